@@ -1,0 +1,1 @@
+//! GPU presets for fragsim, and overlays on them.

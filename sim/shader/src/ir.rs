@@ -1,0 +1,526 @@
+//! The scalar IR: what a driver would hand to the hardware.
+//!
+//! Every value is 32 bits in one lane. A boolean is all ones or all zeros. Registers are allocated,
+//! so each is written many times, and an instruction changes only its active lanes.
+//!
+//! Blocks lie in structured order: every jump goes forward, except the one from a loop's last
+//! block to its first. So running the lowest block at which any lane waits reconverges lanes as
+//! early as possible. The last block is the only one that returns.
+
+use fragsim_trace::Slot;
+
+/// A compiled shader.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The pipeline stage that it runs in.
+    pub stage: Stage,
+    /// The code. Lanes start at the first block.
+    pub blocks: Vec<Block>,
+    /// Registers per lane. Every [`Register`] is below this.
+    pub register_count: u32,
+    /// Words of private memory per lane, for arrays that are indexed at run time. They start zeroed.
+    pub local_words: u32,
+    /// What [`Op::Input`] reads. Inputs that no instruction needs are left out.
+    pub inputs: Vec<Input>,
+    /// What the shader hands on, read when a lane returns. Outputs never written are left out.
+    pub outputs: Vec<(Output, Operand)>,
+    /// What [`Operand::Uniform`] reads.
+    pub uniforms: Vec<Uniform>,
+    /// The memory that the code reads or writes.
+    pub buffers: Vec<BufferUse>,
+    /// The textures that the code reads.
+    pub textures: Vec<TextureUse>,
+    /// Read-only words for [`BufferSource::Table`]: constant arrays that are indexed at run time.
+    pub table: Vec<u32>,
+    /// Whether the shader demands depth and stencil tests before it runs.
+    pub early_fragment_tests: bool,
+    /// What the shader promises about the depth that it exports.
+    pub depth_promise: DepthPromise,
+    /// Whether the source uses anything that makes it run for each sample, even in dead code.
+    pub per_sample: bool,
+    /// The names that [`SourceLine::file`] indexes. There is at least one.
+    pub files: Vec<String>,
+}
+
+impl Program {
+    /// Every instruction, in address order.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    /// Names a line in a message, as `file:line`, or the file alone where the line is unknown.
+    pub fn place(&self, source: SourceLine) -> String {
+        let file = &self.files[source.file as usize];
+        match source.line {
+            0 => file.clone(),
+            line => format!("{file}:{line}"),
+        }
+    }
+}
+
+/// A programmable stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// Runs for each vertex.
+    Vertex,
+    /// Runs for each fragment, in quads.
+    #[default]
+    Fragment,
+}
+
+/// An index into [`Program::blocks`].
+pub type BlockId = u32;
+
+/// A straight run of instructions.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// In issue order.
+    pub instructions: Vec<Instruction>,
+    /// Where lanes go next.
+    pub exit: Exit,
+    /// The source of the exit.
+    pub exit_source: SourceLine,
+}
+
+/// The end of a block.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    /// All lanes go to one block.
+    Jump(BlockId),
+    /// Each lane picks one of two blocks.
+    Branch {
+        /// A boolean.
+        condition: Operand,
+        /// Where lanes go if it is true.
+        if_true: BlockId,
+        /// Where they go otherwise.
+        if_false: BlockId,
+    },
+    /// Lanes whose condition holds lose their coverage. Those still running go to the next block.
+    Discard {
+        /// A boolean.
+        condition: Operand,
+        /// What becomes of those lanes.
+        kind: DiscardKind,
+    },
+    /// The lanes are done.
+    Return,
+}
+
+/// What becomes of a discarded lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DiscardKind {
+    /// It stops.
+    Terminate,
+    /// It goes on as a helper, until its quad holds only helpers.
+    Demote,
+}
+
+/// One operation on all active lanes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instruction {
+    /// What it does.
+    pub op: Op,
+    /// What it reads, as its [`Op`] says.
+    pub arguments: Vec<Operand>,
+    /// What it writes, after reading all arguments: none for a store, one for most, and for a
+    /// texture one for each bit of [`Fetch::channels`].
+    pub results: Vec<Register>,
+    /// Where it came from.
+    pub source: SourceLine,
+}
+
+/// A place in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SourceLine {
+    /// An index into [`Program::files`].
+    pub file: u32,
+    /// From 1, or 0 if unknown.
+    pub line: u32,
+}
+
+/// One 32-bit value for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Register(pub u32);
+
+/// What an instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Operand {
+    /// A value for each lane.
+    Register(Register),
+    /// These bits in every lane.
+    Constant(u32),
+    /// An entry of [`Program::uniforms`], the same for the whole draw.
+    Uniform(u32),
+}
+
+/// The kinds of instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A function of the lane's own arguments.
+    Alu(AluOp),
+    /// Reads an entry of [`Program::inputs`].
+    Input(u32),
+    /// Whether the lane is a helper now, which includes demoted lanes.
+    IsHelper,
+    /// The difference of its argument across the quad.
+    Derivative(Axis, Granularity),
+    /// Reads a texture.
+    Texture(Fetch),
+    /// Reads the word at a byte offset of an entry of [`Program::buffers`]; 0 outside it.
+    Load(u32),
+    /// Takes a byte offset and a value. Helpers and offsets outside the buffer store nothing.
+    Store(u32),
+    /// Takes a byte offset, a value and, to compare and exchange, the expected value. It returns
+    /// the old word. Helpers and offsets outside the buffer change nothing and get 0.
+    Atomic(u32, AtomicOp),
+    /// The length in bytes of an entry of [`Program::buffers`].
+    BufferBytes(u32),
+    /// Reads private memory at a word index; 0 outside it.
+    LoadLocal,
+    /// Takes a word index into private memory and a value. Outside it, nothing is stored.
+    StoreLocal,
+}
+
+impl Op {
+    /// Whether it goes through the caches, and so leaves a [`Footprint`](crate::Footprint).
+    pub fn accesses_memory(self) -> bool {
+        matches!(self, Self::Texture(_) | Self::Load(_) | Self::Store(_) | Self::Atomic(..))
+    }
+
+    /// Whether it changes memory that others can see.
+    pub fn has_side_effect(self) -> bool {
+        matches!(self, Self::Store(_) | Self::Atomic(..))
+    }
+
+    /// Whether it reads the other lanes of its quad.
+    pub fn needs_helpers(self) -> bool {
+        match self {
+            Self::Derivative(..) => true,
+            Self::Texture(fetch) => matches!(fetch.level, Level::Implicit | Level::Biased),
+            _ => false,
+        }
+    }
+}
+
+/// Arithmetic. Each has one defined result for every input, the same on every host; all NaNs that
+/// arithmetic produces count as one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "most names are the meanings; F, S and U give the type")]
+pub enum AluOp {
+    Move,
+    /// `a ? b : c`.
+    Select,
+    FAdd,
+    FSub,
+    FMul,
+    /// `a × b + c`, rounded once.
+    Fma,
+    FNeg,
+    FAbs,
+    /// Clamps to 0..=1; NaN gives 0.
+    FSaturate,
+    /// Of a NaN and a number, the number.
+    FMin,
+    /// Of a NaN and a number, the number.
+    FMax,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundEven,
+    Reciprocal,
+    Sqrt,
+    InverseSqrt,
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+    FEqual,
+    /// True if either is NaN.
+    FNotEqual,
+    FLess,
+    FLessEqual,
+    /// Truncates and saturates; NaN gives 0.
+    FloatToSigned,
+    /// Truncates and saturates; NaN gives 0.
+    FloatToUnsigned,
+    SignedToFloat,
+    UnsignedToFloat,
+    /// To half-precision bits, in the low 16.
+    FloatToHalf,
+    /// From half-precision bits, in the low 16.
+    HalfToFloat,
+    IAdd,
+    ISub,
+    IMul,
+    /// The upper 32 bits of the product.
+    SMulHigh,
+    /// The upper 32 bits of the product.
+    UMulHigh,
+    /// Wraps; division by zero gives all ones.
+    SDiv,
+    /// Division by zero gives all ones.
+    UDiv,
+    /// Takes the dividend's sign; division by zero gives all ones.
+    SRem,
+    /// Division by zero gives all ones.
+    URem,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    And,
+    Or,
+    Xor,
+    Not,
+    /// The count is taken modulo 32, as in the other shifts.
+    ShiftLeft,
+    SShiftRight,
+    UShiftRight,
+    BitCount,
+    BitReverse,
+    LeadingZeros,
+    IEqual,
+    INotEqual,
+    SLess,
+    SLessEqual,
+    ULess,
+    ULessEqual,
+}
+
+/// A direction on the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// Rightwards.
+    X,
+    /// Downwards.
+    Y,
+}
+
+/// Which lanes a derivative subtracts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Granularity {
+    /// The quad's top row or left column, for all four lanes.
+    Coarse,
+    /// The lane's own row or column.
+    Fine,
+}
+
+/// A read-modify-write of one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are the meanings")]
+pub enum AtomicOp {
+    Add,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    CompareExchange,
+}
+
+/// A texture instruction.
+///
+/// Its arguments are, in order and where they apply: [`TextureUse::coordinates`] coordinates, the
+/// array layer, the shadow reference, then those of its [`Level`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fetch {
+    /// An index into [`Program::textures`].
+    pub texture: u32,
+    /// What it returns.
+    pub kind: FetchKind,
+    /// How it picks the mip level.
+    pub level: Level,
+    /// Whether texels are compared with a reference before they are filtered.
+    pub shadow: bool,
+    /// Added to the texel coordinates.
+    pub offset: [i8; 3],
+    /// Bit i asks for channel i.
+    pub channels: u8,
+}
+
+/// What a texture instruction returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FetchKind {
+    /// A filtered colour.
+    Sample,
+    /// One texel, at integer coordinates, layer and level; zeros outside the texture.
+    Texel,
+    /// This channel of the four texels that a bilinear filter would read.
+    Gather(u8),
+    /// The level that would be read, and the unclamped level of detail. It takes no layer.
+    QueryLod,
+    /// Takes only an integer level. It returns that level's size along each axis, then the layers;
+    /// channel 3 is the number of levels.
+    QuerySize,
+}
+
+/// How a fetch picks its mip level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    /// From the coordinates' differences across the quad.
+    Implicit,
+    /// Likewise, plus one argument.
+    Biased,
+    /// From one argument.
+    Explicit,
+    /// From the coordinates' derivatives along x, then those along y, as arguments.
+    Gradients,
+}
+
+/// A texture that the code reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextureUse {
+    /// The variable's name in the source, or empty.
+    pub name: String,
+    /// Where the image is bound.
+    pub image: Slot,
+    /// Where the sampler is bound; the image's slot if the two are combined or none is needed.
+    pub sampler: Slot,
+    /// Its shape.
+    pub dimension: Dimension,
+    /// Whether it has layers.
+    pub arrayed: bool,
+}
+
+impl TextureUse {
+    /// How many coordinates address it, without the layer.
+    pub fn coordinates(&self) -> usize {
+        match self.dimension {
+            Dimension::One => 1,
+            Dimension::Two => 2,
+            Dimension::Three | Dimension::Cube => 3,
+        }
+    }
+}
+
+/// The shape of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are the meanings")]
+pub enum Dimension {
+    One,
+    Two,
+    Three,
+    Cube,
+}
+
+/// Memory that the code reads or writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BufferUse {
+    /// The block's name in the source, or empty.
+    pub name: String,
+    /// Where it comes from.
+    pub source: BufferSource,
+    /// The bytes that it must hold for every member that the code may read.
+    pub needed_bytes: u32,
+}
+
+/// Where a shader's memory comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BufferSource {
+    /// The draw's push constants.
+    PushConstants,
+    /// [`Program::table`].
+    Table,
+    /// A read-only buffer.
+    Uniform(Slot),
+    /// A buffer that shaders may write.
+    Storage(Slot),
+}
+
+/// A word of read-only memory at a fixed place, which hardware reads as an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Uniform {
+    /// An index into [`Program::buffers`].
+    pub buffer: u32,
+    /// Where the word starts.
+    pub offset_bytes: u32,
+}
+
+/// One component of a numbered input or output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    /// The `location` in the source.
+    pub index: u32,
+    /// From 0 to 3.
+    pub component: u32,
+}
+
+/// One scalar that the pipeline hands to a shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// A vertex attribute.
+    Attribute(Location),
+    /// `gl_VertexIndex`.
+    VertexIndex,
+    /// `gl_InstanceIndex`.
+    InstanceIndex,
+    /// An output of the vertex shader, across the triangle.
+    Varying(Location, Interpolation, Sampling),
+    /// A component of `gl_FragCoord`.
+    FragCoord(u32),
+    /// `gl_FrontFacing`, as a boolean.
+    FrontFacing,
+    /// `gl_PrimitiveID`.
+    PrimitiveId,
+    /// `gl_SampleID`.
+    SampleId,
+    /// A component of `gl_SamplePosition`.
+    SamplePosition(u32),
+    /// `gl_SampleMaskIn[0]`.
+    SampleMask,
+}
+
+/// How a varying changes across a triangle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interpolation {
+    /// Linearly in the scene.
+    Perspective,
+    /// Linearly on the screen.
+    Linear,
+    /// Not at all: it is the first vertex's value.
+    Flat,
+}
+
+/// Where in the pixel a varying is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sampling {
+    /// At the centre.
+    Center,
+    /// At a covered sample, where coverage is partial.
+    Centroid,
+    /// At the invocation's sample.
+    Sample,
+}
+
+/// One scalar that a shader hands to the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Output {
+    /// A component of `gl_Position`.
+    Position(u32),
+    /// A varying of a vertex shader, or a colour of a fragment shader.
+    Location(Location),
+    /// `gl_FragDepth`.
+    Depth,
+    /// `gl_SampleMask[0]`.
+    SampleMask,
+    /// `gl_FragStencilRefARB`.
+    StencilReference,
+}
+
+/// How an exported depth relates to the interpolated one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DepthPromise {
+    /// It may be anything.
+    #[default]
+    Any,
+    /// It is no less.
+    Greater,
+    /// It is no greater.
+    Less,
+    /// It is the same.
+    Unchanged,
+}

@@ -1,0 +1,54 @@
+//! What one batch did, for the timing model to play back.
+
+use crate::LaneMask;
+use crate::ir::BlockId;
+use std::ops::Range;
+
+/// The path of one batch. What it says of a warp does not depend on the batch's other warps.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// Each block that ran, in order. A warp took part if any of its lanes was active.
+    pub visits: Vec<Visit>,
+    /// What [`Visit::state`] indexes. Visits share entries, so that a long loop stays small.
+    pub states: Vec<LaneState>,
+    /// For each visit, for each instruction of its block that
+    /// [accesses memory](crate::ir::Op::accesses_memory), one entry for each warp of the batch.
+    pub footprints: Vec<Footprint>,
+    /// What [`Footprint::lines`] indexes: addresses divided by the cache line size.
+    pub lines: Vec<u32>,
+    /// The live lanes that were not discarded.
+    pub survivors: LaneMask,
+}
+
+/// One run of one block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Visit {
+    /// The block.
+    pub block: BlockId,
+    /// An index into [`Record::states`].
+    pub state: u32,
+}
+
+/// What each lane was doing during a visit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LaneState {
+    /// Lanes that ran the block, helpers included.
+    pub active: LaneMask,
+    /// Lanes that were launched and have not been stopped, whether here or waiting elsewhere.
+    pub running: LaneMask,
+    /// Lanes that stand for a real fragment or vertex: launched live, and not discarded so far.
+    pub live: LaneMask,
+}
+
+/// What one memory instruction of one warp asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    /// The distinct cache lines that its active lanes touched, in an order that depends only on the
+    /// warp.
+    pub lines: Range<u32>,
+    /// Quads with an active lane.
+    pub quads: u16,
+    /// Bilinear filter passes, summed over those quads: each quad costs what its dearest active
+    /// lane does, one for each level of each anisotropic probe. A buffer access takes one.
+    pub quad_passes: u16,
+}

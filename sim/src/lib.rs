@@ -1,0 +1,1 @@
+//! A cycle-approximate model of a GPU's fragment stage.

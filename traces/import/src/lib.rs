@@ -1,0 +1,1 @@
+//! Scene files, meshes, images and shader source as fragsim traces.

@@ -1,0 +1,177 @@
+//! A draw call and what it reads.
+
+use crate::{
+    BufferRange, ColorState, DepthState, Format, ImageId, MultisampleState, RasterState, Sampler,
+    ShaderId, StencilState, Viewport,
+};
+
+/// One draw call with all of its state.
+#[derive(Clone, Debug)]
+pub struct Draw {
+    /// What results and messages call this draw.
+    pub name: String,
+    /// Where the draw is written down, such as `scene.ron:12:9`, to place messages about it.
+    pub origin: Option<String>,
+    /// The vertices and how they join.
+    pub geometry: Geometry,
+    /// Runs for each vertex.
+    pub vertex_shader: ShaderId,
+    /// Runs for each fragment. Without one the draw writes no colour.
+    pub fragment_shader: Option<ShaderId>,
+    /// Push constants, for both shaders.
+    pub constants: Vec<u8>,
+    /// Descriptors, for both shaders.
+    pub bindings: Vec<Binding>,
+    /// From clip space to pixels.
+    pub viewport: Viewport,
+    /// Culling and scissor.
+    pub raster: RasterState,
+    /// Sample masks and per-sample shading.
+    pub multisample: MultisampleState,
+    /// The depth test, if it is on.
+    pub depth: Option<DepthState>,
+    /// The stencil test, if it is on.
+    pub stencil: Option<StencilState>,
+    /// One for each colour attachment of the pass.
+    pub colors: Vec<ColorState>,
+    /// Whether the program counts this draw's samples in an occlusion query.
+    pub occlusion_query: bool,
+}
+
+impl Draw {
+    /// An opaque draw over a whole target of one colour attachment, with no tests.
+    pub fn new(
+        geometry: Geometry,
+        vertex_shader: ShaderId,
+        fragment_shader: ShaderId,
+        target_size: [u32; 2],
+    ) -> Self {
+        Self {
+            name: String::new(),
+            origin: None,
+            geometry,
+            vertex_shader,
+            fragment_shader: Some(fragment_shader),
+            constants: Vec::new(),
+            bindings: Vec::new(),
+            viewport: Viewport::covering(target_size),
+            raster: RasterState::default(),
+            multisample: MultisampleState::default(),
+            depth: None,
+            stencil: None,
+            colors: vec![ColorState::default()],
+            occlusion_query: false,
+        }
+    }
+}
+
+/// The input of the vertex shader. Instances draw whole, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Geometry {
+    /// How vertices join into triangles.
+    pub topology: Topology,
+    /// The index buffer, from the draw's first index. Without one, vertices count up from 0.
+    pub indices: Option<Indices>,
+    /// Indices or vertices in one instance.
+    pub vertex_count: u32,
+    /// Added to each index.
+    pub vertex_offset: i32,
+    /// How many instances to draw.
+    pub instance_count: u32,
+    /// The first value of `gl_InstanceIndex`.
+    pub first_instance: u32,
+    /// Where each input of the vertex shader comes from.
+    pub attributes: Vec<Attribute>,
+}
+
+impl Geometry {
+    /// Triangles in one instance.
+    pub fn triangles_per_instance(&self) -> u32 {
+        match self.topology {
+            Topology::TriangleList => self.vertex_count / 3,
+            Topology::TriangleStrip | Topology::TriangleFan => self.vertex_count.saturating_sub(2),
+        }
+    }
+
+    /// Triangles in all instances.
+    pub fn triangles(&self) -> u64 {
+        u64::from(self.triangles_per_instance()) * u64::from(self.instance_count)
+    }
+}
+
+/// How vertices join into primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Topology {
+    /// Three vertices for each triangle.
+    #[default]
+    TriangleList,
+    /// Each vertex makes a triangle with the two before it.
+    TriangleStrip,
+    /// Each vertex makes a triangle with the one before it and the first.
+    TriangleFan,
+}
+
+/// An index buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Indices {
+    /// The indices.
+    pub range: BufferRange,
+    /// The size of one index: 2 or 4.
+    pub bytes_each: usize,
+}
+
+/// The source of one vertex shader input. A read past the range gives zeros.
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute {
+    /// The shader's input location.
+    pub location: u32,
+    /// The values, from that of vertex or instance 0.
+    pub range: BufferRange,
+    /// The distance between values.
+    pub stride_bytes: usize,
+    /// How a value is stored.
+    pub format: Format,
+    /// Whether the value steps with the instance and not the vertex.
+    pub per_instance: bool,
+}
+
+/// A resource at a place that shaders can name.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The place.
+    pub slot: Slot,
+    /// What is there.
+    pub resource: Resource,
+}
+
+/// A descriptor's place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding in that set.
+    pub binding: u32,
+    /// The element of an array of descriptors, or 0.
+    pub element: u32,
+}
+
+impl std::fmt::Display for Slot {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "set {}, binding {}", self.set, self.binding)?;
+        match self.element {
+            0 => Ok(()),
+            element => write!(out, ", element {element}"),
+        }
+    }
+}
+
+/// What a descriptor holds.
+#[derive(Clone, Debug)]
+pub enum Resource {
+    /// A uniform or storage buffer.
+    Buffer(BufferRange),
+    /// An image with its sampler. A shader that declares them apart uses the half that it names.
+    Texture(ImageId, Sampler),
+    /// A sampler alone.
+    Sampler(Sampler),
+}

@@ -1,0 +1,19 @@
+//! The frames, passes, draws and resources that fragsim replays.
+//!
+//! This is plain data with Vulkan's conventions: y points down, depth runs from 0 to 1. Importers
+//! produce it and the simulator consumes it; neither knows the other. Bulk data is shared through
+//! `Arc`, so frames are cheap to clone and edit.
+
+mod check;
+mod draw;
+mod format;
+mod frame;
+mod resource;
+mod state;
+
+pub use check::{FrameError, limits};
+pub use draw::*;
+pub use format::*;
+pub use frame::*;
+pub use resource::*;
+pub use state::*;
