@@ -1,1 +1,88 @@
 //! Scene files, meshes, images and shader source as fragsim traces.
+//!
+//! [`load`] reads a file or a built-in scene. [`load_text`] builds a scene that lives in memory:
+//!
+//! ```
+//! use fragsim_import::{Assets, Mesh, load_text};
+//!
+//! let red = "#version 450
+//!     layout(location = 0) out vec4 color;
+//!     void main() { color = vec4(1, 0, 0, 1); }";
+//! let assets = Assets::default().with_mesh("grid", Mesh::grid(2, 2)).with_file("red.frag", red);
+//! let scene = r#"(target: (width: 64, height: 64), draws: [(mesh: "grid", fragment: "red.frag")])"#;
+//! let trace = load_text("red.ron", scene, &assets)?;
+//! assert_eq!(trace.frames[0].passes().count(), 1);
+//! # Ok::<(), fragsim_import::ImportError>(())
+//! ```
+
+mod assets;
+mod builtin;
+mod error;
+mod mesh;
+mod scene;
+mod shader;
+mod texture;
+pub mod wording;
+
+pub use assets::{Assets, extension};
+pub use error::ImportError;
+pub use mesh::{Mesh, Vertex};
+pub use shader::{Stage, compile_glsl};
+
+use fragsim_trace::Trace;
+use std::path::Path;
+
+/// The largest inputs that the importers accept, beyond [`fragsim_trace::limits`].
+pub mod limits {
+    /// A scene file.
+    pub const SCENE_FILE_BYTES: u64 = 64 << 20;
+    /// A mesh or image file.
+    pub const ASSET_FILE_BYTES: u64 = 1 << 30;
+    /// A SPIR-V module, or a shader's source with all that it includes.
+    pub const SHADER_BYTES: u64 = 16 << 20;
+    /// Includes inside includes.
+    pub const INCLUDE_DEPTH: usize = 32;
+    /// `#include` lines that one shader follows.
+    pub const INCLUDES: usize = 4096;
+    /// Push constants of a draw, in floats.
+    pub const CONSTANTS: usize = 64;
+    /// All buffers and images of a scene.
+    pub const SCENE_BYTES: usize = 8 << 30;
+}
+
+/// Loads a scene file (`.ron`), a model (`.obj`, `.ply`) or the built-in scene of that name.
+pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
+    let path = trace.as_ref();
+    if let Some(trace) = builtin::scene(path) {
+        return trace;
+    }
+    let disk = Assets::default();
+    let refuse = |cause: String| ImportError::new(path.display(), cause);
+    match extension(path).as_str() {
+        "ron" => {
+            let text = disk.text(path, limits::SCENE_FILE_BYTES).map_err(refuse)?;
+            load_text(path, &text, &disk)
+        }
+        "obj" | "ply" => builtin::model_scene(path),
+        _ if path.is_dir() => Err(refuse("this is a folder; name a scene file in it".into())),
+        "" => Err(refuse(wording::unknown(
+            "built-in scene",
+            &path.to_string_lossy(),
+            builtin::names(),
+        ))),
+        other => Err(refuse(format!(
+            "`.{other}` files are not supported; give a scene (.ron) or a model (.obj, .ply)"
+        ))),
+    }
+}
+
+/// Builds the scene in `text` as if it were the file at `path`, with `assets` laid over the disk.
+pub fn load_text(
+    path: impl AsRef<Path>,
+    text: &str,
+    assets: &Assets,
+) -> Result<Trace, ImportError> {
+    let path = path.as_ref();
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Trace { name, frames: vec![scene::build(path, text, assets)?] })
+}

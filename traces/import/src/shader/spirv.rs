@@ -1,0 +1,49 @@
+//! The framing of a SPIR-V module. The simulator checks what is inside.
+
+use super::Stage;
+
+const MAGIC: u32 = 0x0723_0203;
+const HEADER_WORDS: usize = 5;
+const OP_ENTRY_POINT: u32 = 15;
+
+/// The words of a module in either byte order, or `None` if `bytes` is not SPIR-V.
+pub fn words(bytes: &[u8]) -> Result<Option<Vec<u32>>, &'static str> {
+    let (words, rest) = bytes.as_chunks::<4>();
+    let orders = [u32::from_le_bytes, u32::from_be_bytes];
+    let order =
+        orders.into_iter().find(|read| words.first().is_some_and(|&word| read(word) == MAGIC));
+    match order {
+        Some(_) if !rest.is_empty() || words.len() < HEADER_WORDS => Err("the SPIR-V is cut short"),
+        order => Ok(order.map(|read| words.iter().copied().map(read).collect())),
+    }
+}
+
+/// The name of the module's entry point for `stage`: its only one, or else `main`.
+pub fn entry_point(words: &[u32], stage: Stage) -> Result<String, String> {
+    let (model, kind) = match stage {
+        Stage::Vertex => (0, "vertex"),
+        Stage::Fragment => (4, "fragment"),
+    };
+    let mut names = Vec::new();
+    let mut at = HEADER_WORDS;
+    while let Some(first) = words.get(at) {
+        let instruction =
+            words.get(at..at + (first >> 16) as usize).filter(|words| !words.is_empty());
+        let instruction =
+            instruction.ok_or_else(|| format!("the SPIR-V is damaged at word {at}"))?;
+        if let (OP_ENTRY_POINT, &[_, found, _, ref name @ ..]) = (first & 0xffff, instruction)
+            && found == model
+        {
+            let bytes =
+                name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+            names.push(String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned());
+        }
+        at += instruction.len();
+    }
+    match names.len() {
+        0 => Err(format!("the module has no {kind} entry point")),
+        1 => Ok(names.remove(0)),
+        _ if names.iter().any(|name| name == "main") => Ok("main".into()),
+        _ => Err(format!("the module has the {kind} entry points {names:?}, and none is `main`")),
+    }
+}
