@@ -1,0 +1,178 @@
+//! Arithmetic: the one definition of each [`AluOp`], for the executor and for constant folding.
+//!
+//! Products, reciprocals and `exp2` flush denormal results to zero, as GPUs do. That also keeps a
+//! decaying value from parking the host in its slow path.
+
+mod scalar;
+mod transcendental;
+
+use crate::ir::AluOp;
+use crate::registers::{Active, Place, Registers};
+use crate::vector::{
+    Floats, Ints, Mask, SIGN_BIT, SetBits, Words, canonical, clamp, dispatch, to_booleans,
+};
+use crate::{BATCH_LANES, LaneMask, VECTOR_LANES};
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+impl AluOp {
+    /// How many arguments it takes.
+    pub fn arity(self) -> usize {
+        use AluOp::*;
+        match self {
+            Select | Fma => 3,
+            FAdd | FSub | FMul | FMin | FMax | FEqual | FNotEqual | FLess | FLessEqual | IAdd
+            | ISub | IMul | SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem | SMin | SMax
+            | UMin | UMax | And | Or | Xor | ShiftLeft | SShiftRight | UShiftRight | IEqual
+            | INotEqual | SLess | SLessEqual | ULess | ULessEqual => 2,
+            Move | FNeg | FAbs | FSaturate | Floor | Ceil | Trunc | RoundEven | Reciprocal
+            | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | FloatToSigned | FloatToUnsigned
+            | SignedToFloat | UnsignedToFloat | FloatToHalf | HalfToFloat | Not | BitCount
+            | BitReverse | LeadingZeros => 1,
+        }
+    }
+
+    /// The bits that the executor gives. Arguments past [`Self::arity`] are ignored.
+    pub fn evaluate(self, arguments: [u32; 3]) -> u32 {
+        let mut words = [0; 2 * VECTOR_LANES + BATCH_LANES];
+        for (index, argument) in arguments.into_iter().enumerate() {
+            words[index * VECTOR_LANES] = argument;
+        }
+        let arguments = [0, 1, 2].map(|index| Place::shared(0, index));
+        let step = AluStep { op: self, arguments, result: Place::row(0) };
+        let (mut active, first_lane) = (Active::default(), LaneMask([1, 0, 0, 0]));
+        dispatch!(Level::new(), simd => {
+            active.set(simd, first_lane, first_lane);
+            run(simd, &[step], &mut words, &active);
+        });
+        words[0]
+    }
+
+    /// Roughly the nanoseconds that one vector takes on the host.
+    pub(crate) fn work(self) -> u64 {
+        use AluOp::*;
+        match self {
+            SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem | FloatToHalf | HalfToFloat
+            | LeadingZeros => 50,
+            Reciprocal | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos => 6,
+            _ => 1,
+        }
+    }
+}
+
+/// An arithmetic instruction with its operands found.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AluStep {
+    pub op: AluOp,
+    pub arguments: [Place; 3],
+    pub result: Place,
+}
+
+/// Runs instructions on the active lanes.
+#[simd]
+#[inline(never)]
+pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active: &Active) {
+    use AluOp::*;
+    let mut registers = Registers(words);
+    let (converged, diverged) = (active.converged, active.diverged);
+    for &AluStep { op, arguments, result } in steps {
+        // Evaluates a function of typed arguments on some vectors.
+        macro_rules! each {
+            ($vectors:expr, $write:ident $($to:ident)?, |$($name:ident: $type:ident),+| $value:expr) => {
+                for vector in $vectors {
+                    let [$($name),+, ..] = arguments;
+                    $(let $name: $type<S> = registers.read(simd, $name, vector).bitcast();)+
+                    let value: Words<S> = $value.bitcast();
+                    registers.$write(result, vector, value $(, $to)?);
+                }
+            };
+        }
+        // For functions that are rare, or so long that masking adds nothing.
+        macro_rules! masked {
+            ($($function:tt)+) => { each!(SetBits(converged | diverged), write active, $($function)+) };
+        }
+        macro_rules! quick {
+            ($($function:tt)+) => {{
+                each!(SetBits(converged), overwrite, $($function)+);
+                each!(SetBits(diverged), write active, $($function)+);
+            }};
+        }
+        match op {
+            Move => quick!(|a: Words| a),
+            Select => quick!(|a: Words, b: Words, c: Words| a & b | !a & c),
+            FAdd => quick!(|a: Floats, b: Floats| canonical(a + b)),
+            FSub => quick!(|a: Floats, b: Floats| canonical(a - b)),
+            FMul => quick!(|a: Floats, b: Floats| flushed(a * b)),
+            Fma => quick!(|a: Floats, b: Floats, c: Floats| flushed(a.mul_add_precise(b, c))),
+            FNeg => quick!(|a: Words| a ^ SIGN_BIT),
+            FAbs => quick!(|a: Words| a & !SIGN_BIT),
+            FSaturate => quick!(|a: Floats| clamp(a, 0.0, 1.0)),
+            FMin => {
+                quick!(|a: Floats, b: Floats| pick(a, b, a.simd_lt(b), a.to_bits() | b.to_bits()))
+            }
+            FMax => {
+                quick!(|a: Floats, b: Floats| pick(a, b, a.simd_gt(b), a.to_bits() & b.to_bits()))
+            }
+            Floor => quick!(|a: Floats| canonical(a.floor())),
+            Ceil => masked!(|a: Floats| canonical(a.ceil())),
+            Trunc => masked!(|a: Floats| canonical(a.trunc())),
+            RoundEven => masked!(|a: Floats| canonical(a.round_ties_even())),
+            Reciprocal => masked!(|a: Floats| flushed(a.recip())),
+            Sqrt => masked!(|a: Floats| canonical(a.sqrt())),
+            InverseSqrt => masked!(|a: Floats| canonical(a.sqrt().recip())),
+            Exp2 => masked!(|a: Floats| transcendental::exp2(a)),
+            Log2 => masked!(|a: Floats| transcendental::log2(a)),
+            Sin => masked!(|a: Floats| transcendental::sin(a)),
+            Cos => masked!(|a: Floats| transcendental::cos(a)),
+            FEqual => masked!(|a: Floats, b: Floats| to_booleans(a.simd_eq(b))),
+            FNotEqual => masked!(|a: Floats, b: Floats| to_booleans(!a.simd_eq(b))),
+            FLess => quick!(|a: Floats, b: Floats| to_booleans(a.simd_lt(b))),
+            FLessEqual => quick!(|a: Floats, b: Floats| to_booleans(a.simd_le(b))),
+            FloatToSigned => masked!(|a: Floats| a.to_int_precise::<Ints<S>>()),
+            FloatToUnsigned => masked!(|a: Floats| a.to_int_precise::<Words<S>>()),
+            SignedToFloat => masked!(|a: Ints| a.to_float::<Floats<S>>()),
+            UnsignedToFloat => masked!(|a: Words| a.to_float::<Floats<S>>()),
+            IAdd => quick!(|a: Words, b: Words| a + b),
+            ISub => masked!(|a: Words, b: Words| a - b),
+            IMul => quick!(|a: Words, b: Words| a * b),
+            SMin => masked!(|a: Ints, b: Ints| a.min(b)),
+            SMax => masked!(|a: Ints, b: Ints| a.max(b)),
+            UMin => masked!(|a: Words, b: Words| a.min(b)),
+            UMax => masked!(|a: Words, b: Words| a.max(b)),
+            And => quick!(|a: Words, b: Words| a & b),
+            Or => quick!(|a: Words, b: Words| a | b),
+            Xor => quick!(|a: Words, b: Words| a ^ b),
+            Not => masked!(|a: Words| !a),
+            ShiftLeft => masked!(|a: Words, b: Words| a << (b & 31)),
+            SShiftRight => masked!(|a: Ints, b: Ints| a >> (b & 31)),
+            UShiftRight => masked!(|a: Words, b: Words| a >> (b & 31)),
+            BitCount => masked!(|a: Words| a.count_ones()),
+            BitReverse => masked!(|a: Words| a.reverse_bits()),
+            IEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_eq(b))),
+            INotEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_ne(b))),
+            SLess => quick!(|a: Ints, b: Ints| to_booleans(a.simd_lt(b))),
+            SLessEqual => masked!(|a: Ints, b: Ints| to_booleans(a.simd_le(b))),
+            ULess => masked!(|a: Words, b: Words| to_booleans(a.simd_lt(b))),
+            ULessEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_le(b))),
+            SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem | FloatToHalf | HalfToFloat
+            | LeadingZeros => {
+                masked!(|a: Words, b: Words| Words::load_array(simd, scalar::apply(op, *a, *b)))
+            }
+        }
+    }
+}
+
+/// Like [`canonical`], and a denormal becomes a zero of its sign.
+#[inline(always)]
+fn flushed<S: Simd>(value: Floats<S>) -> Words<S> {
+    let (bits, result) = (value.to_bits(), canonical(value));
+    (bits & f32::INFINITY.to_bits()).simd_eq(0).select(result & SIGN_BIT, result)
+}
+
+/// A minimum or maximum that does not depend on the order of `a` and `b`: `tied` settles the sign
+/// of two zeros.
+#[inline(always)]
+fn pick<S: Simd>(a: Floats<S>, b: Floats<S>, a_wins: Mask<S>, tied: Words<S>) -> Words<S> {
+    a.simd_eq(b).select(tied, (a_wins | b.is_nan()).select(canonical(a), b.to_bits()))
+}

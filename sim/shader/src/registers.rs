@@ -1,0 +1,125 @@
+//! The values of a running batch, read and written one vector at a time.
+
+use crate::vector::{Mask, SetBits, Stored, Words, to_booleans};
+use crate::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};
+use fearless_simd::prelude::*;
+
+/// Vectors in a full batch.
+pub(crate) const BATCH_VECTORS: usize = BATCH_LANES / VECTOR_LANES;
+
+/// Words in one row of the register file.
+pub(crate) const ROW_WORDS: usize = size_of::<Lanes>() / size_of::<u32>();
+
+/// Where a value lies in the register file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Place {
+    first_word: u32,
+    /// Masks a lane's number. With zero, all of the batch reads one vector, at no cost in branches.
+    lane_bits: u8,
+}
+
+impl Place {
+    /// A value for each lane.
+    pub fn row(row: usize) -> Self {
+        Self { first_word: (row * ROW_WORDS) as u32, lane_bits: u8::MAX }
+    }
+
+    /// A value that is the same in all lanes, kept as vector `index` from the start of a row.
+    pub fn shared(row: usize, index: usize) -> Self {
+        Self { first_word: (row * ROW_WORDS + index * VECTOR_LANES) as u32, lane_bits: 0 }
+    }
+
+    /// The row, if it has one to itself.
+    pub fn own_row(self) -> Option<usize> {
+        (self.lane_bits != 0).then_some(self.first_word as usize / ROW_WORDS)
+    }
+
+    // Taking a whole batch's words lets the bounds check move out of loops over vectors.
+    #[inline(always)]
+    fn span(self) -> std::ops::Range<usize> {
+        self.first_word as usize..self.first_word as usize + BATCH_LANES
+    }
+}
+
+/// The register file. A whole batch's words must follow the start of every [`Place`].
+pub(crate) struct Registers<'a>(pub &'a mut [u32]);
+
+impl Registers<'_> {
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, simd: S, place: Place, vector: usize) -> Words<S> {
+        let lane = first_lane(vector) & usize::from(place.lane_bits);
+        Words::from_slice(simd, &self.0[place.span()][lane..lane + VECTOR_LANES])
+    }
+
+    /// Writes all lanes of a vector.
+    #[inline(always)]
+    pub fn overwrite<S: Simd>(&mut self, place: Place, vector: usize, value: Words<S>) {
+        let lane = first_lane(vector);
+        value.store_slice(&mut self.0[place.span()][lane..lane + VECTOR_LANES]);
+    }
+
+    /// Writes the active lanes of a vector.
+    #[inline(always)]
+    pub fn write<S: Simd>(&mut self, place: Place, vector: usize, value: Words<S>, to: &Active) {
+        let lane = first_lane(vector);
+        let words = &mut self.0[place.span()][lane..lane + VECTOR_LANES];
+        let active = to.booleans(value.simd, vector);
+        (value & active | Words::from_slice(value.simd, words) & !active).store_slice(words);
+    }
+}
+
+#[inline(always)]
+fn first_lane(vector: usize) -> usize {
+    vector % BATCH_VECTORS * VECTOR_LANES
+}
+
+/// The lanes that run the current block, in the forms that instructions need.
+#[derive(Debug, Default)]
+pub(crate) struct Active {
+    lanes: [u16; BATCH_VECTORS],
+    /// Valid only for vectors with an active lane.
+    booleans: [Stored; BATCH_VECTORS],
+    /// Vectors with an active lane and none that waits elsewhere, so that writes need no mask.
+    pub converged: u16,
+    /// Vectors with both.
+    pub diverged: u16,
+}
+
+impl Active {
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, simd: S, active: LaneMask, running: LaneMask) {
+        let (any, waiting) = (occupied(simd, active), occupied(simd, running & !active));
+        self.lanes = bytemuck::cast(active.0);
+        self.converged = any & !waiting;
+        self.diverged = any & waiting;
+        for vector in SetBits(any) {
+            let mask = Mask::from_bitmask(simd, self.bits(vector).into());
+            to_booleans(mask).store_array(&mut self.booleans[vector % BATCH_VECTORS].0);
+        }
+    }
+
+    /// The vectors with an active lane.
+    #[inline(always)]
+    pub fn vectors(&self) -> SetBits {
+        SetBits(self.converged | self.diverged)
+    }
+
+    /// The active lanes of a vector.
+    #[inline(always)]
+    pub fn bits(&self, vector: usize) -> u16 {
+        self.lanes[vector % BATCH_VECTORS]
+    }
+
+    /// The active lanes of a vector that has some.
+    #[inline(always)]
+    pub fn booleans<S: Simd>(&self, simd: S, vector: usize) -> Words<S> {
+        self.booleans[vector % BATCH_VECTORS].load(simd)
+    }
+}
+
+/// One bit for each vector with a lane set.
+#[inline(always)]
+fn occupied<S: Simd>(simd: S, lanes: LaneMask) -> u16 {
+    let vectors = fearless_simd::u16x16::load_array(simd, bytemuck::cast(lanes.0));
+    vectors.simd_ne(0).to_bitmask() as u16
+}
