@@ -38,7 +38,7 @@ pub mod limits {
     pub const SCENE_FILE_BYTES: u64 = 64 << 20;
     /// A mesh or image file.
     pub const ASSET_FILE_BYTES: u64 = 1 << 30;
-    /// A SPIR-V module, or a shader's source with all that it includes.
+    /// A shader file, and all that it includes.
     pub const SHADER_BYTES: u64 = 16 << 20;
     /// Includes inside includes.
     pub const INCLUDE_DEPTH: usize = 32;

@@ -268,3 +268,41 @@ fn grey_16_bit_and_jpeg_images_become_rgba8() {
         );
     }
 }
+
+/// A module without the instructions that record how it was compiled.
+fn code(shader: &Shader) -> Vec<u32> {
+    let (op_source, op_source_extension, op_module_processed) = (3, 4, 330);
+    let (mut rest, mut code) = (&shader.spirv[5..], Vec::new());
+    while let Some(first) = rest.first() {
+        let instruction = rest.split_off(..(first >> 16) as usize).unwrap();
+        if ![op_source, op_source_extension, op_module_processed].contains(&(first & 0xffff)) {
+            code.extend(instruction);
+        }
+    }
+    code
+}
+
+#[test]
+fn compiling_as_an_earlier_glsl_version_changes_no_code() {
+    let scenes = Path::new(env!("CARGO_MANIFEST_DIR")).join("../hardware/scenes");
+    for path in std::fs::read_dir(scenes).unwrap().map(|entry| entry.unwrap().path()) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        // A shader that can see its version is always compiled as that version.
+        let strict = text.replace("defines: {", r#"defines: {"SEEN": "__VERSION__", "#);
+        let [quick, strict] = [text, strict]
+            .map(|text| load_text(&path, &text, &assets()).unwrap().frames.remove(0).shaders);
+        // Vertex shaders differ in declaring `gl_CullDistance`.
+        let fragment = |shader: &Shader| shader.name.ends_with(".frag").then(|| code(shader));
+        assert!(quick.iter().map(fragment).eq(strict.iter().map(fragment)), "{path:?}");
+        assert_ne!(quick[0].spirv, strict[0].spirv);
+    }
+    for newer in ["bool b = gl_HelperInvocation;", "float a[__VERSION__ - 449];"] {
+        compile_glsl(
+            "x",
+            Stage::Fragment,
+            &format!("#version 450\nvoid main() {{ {newer} }}"),
+            &[],
+        )
+        .unwrap();
+    }
+}

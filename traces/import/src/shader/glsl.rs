@@ -4,6 +4,14 @@ use super::{Stage, glslang};
 use crate::{Assets, ImportError, assets, limits};
 use std::path::Path;
 
+/// glslang spends most of a small run declaring the built-in functions of the shader's version,
+/// and 4.30 has under half as many. Later versions only add names and types, so a shader that
+/// compiles as 4.30 means the same there. These extensions are the additions in common use.
+const QUICK_VERSION: &str = "#version 430
+#extension GL_ARB_derivative_control : enable
+#extension GL_ARB_enhanced_layouts : enable
+#extension GL_EXT_shader_integer_mix : enable";
+
 pub fn compile(
     path: &Path,
     source: &str,
@@ -11,46 +19,59 @@ pub fn compile(
     defines: &[(&str, &str)],
     assets: &Assets,
 ) -> Result<Vec<u32>, ImportError> {
-    let name = path.display().to_string();
-    let source = named_source(&name, source)?;
+    let name = &path.display().to_string();
+    let (head, version, body) = split_at_version(source).ok_or_else(|| {
+        ImportError::new(
+            format!("{name}:1"),
+            "a GLSL shader must start with `#version 450` or the like",
+        )
+    })?;
     let preamble: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    let mut includes = Includes { assets, bytes: source.len() as u64, count: 0, failure: None };
-    // The compiler leaves the outermost file nameless.
-    let mut include = |included: &str, from: &str, depth| {
-        includes.open(included, if from.is_empty() { &name } else { from }, depth)
+    let compile_as = |version: &str| {
+        // Neither of these lines may come before `#version`, as the preamble does.
+        let includes_on = "#extension GL_GOOGLE_include_directive : enable";
+        let numbering =
+            format!("#line {} \"{}\"", head.lines().count() + 2, name.replace('"', "'"));
+        let source = format!("{head}{version}\n{includes_on}\n{numbering}\n{body}\n");
+        let mut includes = Includes { assets, texts: String::new(), count: 0, failure: None };
+        let compiled =
+            glslang::compile(stage, name, &source, &preamble, &mut |included, from, depth| {
+                // The compiler leaves the outermost file nameless.
+                includes.open(included, if from.is_empty() { name } else { from }, depth)
+            });
+        (compiled, includes)
     };
-    let compiled = glslang::compile(stage, &name, &source, &preamble, &mut include);
+    if matches!(version.split_whitespace().collect::<Vec<_>>()[..], ["#version", "440" | "450" | "460", ref profile @ ..] if matches!(profile, [] | ["core"]))
+        && let (Ok(words), includes) = compile_as(QUICK_VERSION)
+        && ![body, &preamble, &includes.texts].iter().any(|text| text.contains("__VERSION__"))
+    {
+        return Ok(words);
+    }
+    let (compiled, includes) = compile_as(version);
     compiled.map_err(|log| {
-        let mut error = first_error(&log, &name);
-        error.cause = includes.failure.unwrap_or(error.cause);
-        error
+        let error = first_error(&log, name);
+        ImportError { cause: includes.failure.unwrap_or(error.cause), ..error }
     })
 }
 
-/// Turns includes on and names the file. Both must follow `#version`, so neither can go in the
-/// preamble.
-fn named_source(name: &str, source: &str) -> Result<String, ImportError> {
-    let mut end = 0;
-    for (index, line) in source.split_inclusive('\n').enumerate() {
-        end += line.len();
+/// The text before the `#version` line, that line, and the text after it.
+fn split_at_version(source: &str) -> Option<(&str, &str, &str)> {
+    let mut start = 0;
+    for line in source.split_inclusive('\n') {
         let directive = line.trim_start().strip_prefix('#');
         if directive.is_some_and(|directive| directive.trim_start().starts_with("version")) {
-            let (head, body) = source.split_at(end);
-            let (head, name, next_line) = (head.trim_end(), name.replace('"', "'"), index + 2);
-            let includes = "#extension GL_GOOGLE_include_directive : enable";
-            return Ok(format!("{head}\n{includes}\n#line {next_line} \"{name}\"\n{body}\n"));
+            return Some((&source[..start], line.trim(), &source[start + line.len()..]));
         }
+        start += line.len();
     }
-    Err(ImportError::new(
-        format!("{name}:1"),
-        "a GLSL shader must start with `#version 450` or the like",
-    ))
+    None
 }
 
 struct Includes<'a> {
     assets: &'a Assets,
-    bytes: u64,
+    /// All that has been included so far.
+    texts: String,
     count: usize,
     /// The compiler's own message gives only the place.
     failure: Option<String>,
@@ -78,9 +99,9 @@ impl Includes<'_> {
             ));
         }
         let text = self.assets.text(path, SHADER_BYTES)?;
-        self.bytes += text.len() as u64;
+        self.texts += &text;
         self.count += 1;
-        if self.bytes > SHADER_BYTES || self.count > INCLUDES {
+        if self.texts.len() as u64 > SHADER_BYTES || self.count > INCLUDES {
             return Err(format!(
                 "a shader is limited to {INCLUDES} includes and {} MiB",
                 SHADER_BYTES >> 20
