@@ -1,0 +1,167 @@
+//! The folder that `--out` names.
+//!
+//! A hidden list there records each file that fragsim wrote, with a hash of its contents. The next
+//! run of the same command replaces exactly those, so runs never mix and nothing else is lost.
+
+use crate::{Error, Result};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+const LIST_NAME: &str = ".fragsim-files";
+
+/// A folder that is checked, and locked against other runs.
+#[derive(Debug)]
+pub struct OutputFolder {
+    path: PathBuf,
+    heading: String,
+    list: File,
+}
+
+impl OutputFolder {
+    /// Makes sure, before any long work, that `command` may write the files `names` there.
+    pub fn claim(path: &Path, command: &str, names: &[impl AsRef<str>]) -> Result<Self> {
+        let failed = |error| write_error(path, error);
+        fs::create_dir_all(path).map_err(failed)?;
+        let list_path = path.join(LIST_NAME);
+        if list_path.is_symlink() {
+            return Err(in_the_way(&list_path, "fragsim did not write this link"));
+        }
+        let list = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(list_path)
+            .map_err(failed)?;
+        // A file system with no locks is still usable.
+        if let Err(fs::TryLockError::WouldBlock) = list.try_lock() {
+            return Err(Error::at(
+                path.display(),
+                "another run of fragsim is writing to this folder",
+            ));
+        }
+        let mut folder = Self { path: path.into(), heading: format!("fragsim {command}"), list };
+        folder.earlier_files(names.iter().map(AsRef::as_ref))?;
+        Ok(folder)
+    }
+
+    /// Replaces the earlier run's files with these, each a name and its contents.
+    pub fn write(mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
+        for old in self.earlier_files(files.iter().map(|file| &*file.0))? {
+            fs::remove_file(&old).map_err(|error| write_error(&old, error))?;
+        }
+        let entries: String =
+            files.iter().map(|(name, bytes)| format!("{} {name}\n", hash(bytes))).collect();
+        let emptied = self.list.set_len(0).and_then(|()| self.list.rewind());
+        let listed = emptied.and_then(|()| write!(self.list, "{}\n{entries}", self.heading));
+        listed.map_err(|error| write_error(&self.path, error))?;
+        files.iter().try_for_each(|(name, bytes)| {
+            let path = self.path.join(name);
+            let folder = fs::create_dir_all(path.parent().unwrap_or(&self.path));
+            folder
+                .and_then(|()| File::create_new(&path)?.write_all(bytes))
+                .map_err(|error| write_error(&path, error))
+        })
+    }
+
+    /// The files that the last run left, provided that they and `names` can all be replaced.
+    fn earlier_files<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<Vec<PathBuf>> {
+        let mut list = String::new();
+        let read = self.list.rewind().and_then(|()| self.list.read_to_string(&mut list));
+        let root = read
+            .and_then(|_| self.path.canonicalize())
+            .map_err(|error| write_error(&self.path, error))?;
+        let mut lines = list.lines();
+        let heading = lines.next().unwrap_or_default();
+        let mut earlier = Vec::new();
+        for (written_hash, name) in lines.filter_map(|line| line.split_once(' ')) {
+            let path = self.path.join(name);
+            // A list from elsewhere must not reach outside the folder.
+            if !path.canonicalize().is_ok_and(|real| real.starts_with(&root)) {
+                continue;
+            } else if heading != self.heading {
+                return Err(Error::at(
+                    self.path.display(),
+                    format!("it holds the results of `{heading}`; choose another --out"),
+                ));
+            } else if !fs::read(&path).is_ok_and(|bytes| hash(&bytes) == written_hash) {
+                return Err(in_the_way(&path, "this file has changed since fragsim wrote it"));
+            }
+            earlier.push(path);
+        }
+        let mut paths = names.map(|name| self.path.join(name));
+        match paths.find(|path| path.symlink_metadata().is_ok() && !earlier.contains(path)) {
+            Some(path) => Err(in_the_way(&path, "fragsim did not write this file")),
+            None => Ok(earlier),
+        }
+    }
+}
+
+fn in_the_way(path: &Path, why: &str) -> Error {
+    Error::at(
+        path.display(),
+        format!("{why}, and will not replace it; move it, or choose another --out"),
+    )
+}
+
+fn write_error(path: &Path, error: io::Error) -> Error {
+    Error::at(path.display(), format!("cannot write here: {error}"))
+}
+
+/// FNV-1a, which unlike the standard library's hashes never changes.
+fn hash(bytes: &[u8]) -> String {
+    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(folder: &Path, command: &str, names: &[&str]) -> Result<()> {
+        let files: Vec<_> = names.iter().map(|name| (name.to_string(), b"new".to_vec())).collect();
+        OutputFolder::claim(folder, command, names)?.write(&files)
+    }
+
+    #[test]
+    fn a_run_replaces_the_last_one_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path();
+        fs::write(path.join("notes"), "mine").unwrap();
+        write(path, "run", &["a", "images/b c"]).unwrap();
+        write(path, "run", &["a"]).unwrap();
+        assert!(path.join("a").exists() && !path.join("images/b c").exists());
+
+        let refusal = |command, name| write(path, command, &[name]).unwrap_err().to_string();
+        assert!(refusal("run", "notes").contains("did not write"));
+        assert!(refusal("measure", "other").contains("results of `fragsim run`"));
+        fs::write(path.join("a"), "edited").unwrap();
+        assert!(refusal("run", "a").contains("has changed"));
+        assert_eq!(
+            ["a", "notes"].map(|name| fs::read_to_string(path.join(name)).unwrap()),
+            ["edited", "mine"]
+        );
+    }
+
+    #[test]
+    fn two_runs_cannot_share_a_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let _first = OutputFolder::claim(folder.path(), "run", &["a"]).unwrap();
+        assert!(
+            write(folder.path(), "run", &["a"]).unwrap_err().to_string().contains("another run")
+        );
+    }
+
+    #[test]
+    fn a_list_cannot_remove_files_outside_its_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let (outside, out) = (folder.path().join("outside"), folder.path().join("out"));
+        fs::write(&outside, "x").unwrap();
+        fs::create_dir(&out).unwrap();
+        fs::write(out.join(LIST_NAME), format!("fragsim run\n{} ../outside\n", hash(b"x")))
+            .unwrap();
+        write(&out, "run", &["a"]).unwrap();
+        assert!(outside.exists());
+    }
+}

@@ -1,0 +1,55 @@
+//! Tables of text: CSV files for programs, and aligned columns for people.
+
+use crate::{Error, Result};
+
+/// A spreadsheet takes a cell that starts with one of these for a formula.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// A name as a CSV cell that a spreadsheet shows as text.
+pub fn text_cell(name: &str) -> String {
+    if name.starts_with(FORMULA_STARTS) { format!("'{name}") } else { name.into() }
+}
+
+/// Undoes [`text_cell`].
+pub fn name_in_cell(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|name| name.starts_with(FORMULA_STARTS)).unwrap_or(cell)
+}
+
+/// A number as a CSV cell, which is empty where there is none.
+pub fn number_cell(number: Option<impl ToString>) -> String {
+    number.map(|number| number.to_string()).unwrap_or_default()
+}
+
+/// The contents of a CSV file.
+pub fn to_csv<Heading: AsRef<[u8]>>(
+    headings: impl IntoIterator<Item = Heading>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(headings).map_err(Error::new)?;
+    rows.into_iter().try_for_each(|row| writer.write_record(row)).map_err(Error::new)?;
+    writer.into_inner().map_err(Error::new)
+}
+
+/// Lines up cells in columns. `alignment` has a `<` or `>` for each column.
+pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell: &String| cell.chars().count())
+            .max()
+    };
+    let columns: Vec<_> = alignment
+        .chars()
+        .enumerate()
+        .map(|(column, side)| (side, width(column).unwrap_or(0)))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&columns).map(|(cell, &(side, width))| match side {
+            '>' => format!("{cell:>width$}"),
+            _ => format!("{cell:<width$}"),
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_string()
+    };
+    rows.iter().map(line).collect()
+}
