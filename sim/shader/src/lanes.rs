@@ -9,8 +9,8 @@ pub const BATCH_LANES: usize = 256;
 pub const VECTOR_LANES: usize = 16;
 
 /// One 32-bit value for each lane, and one spare vector so that a store may start at any lane.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub struct Lanes(pub [u32; BATCH_LANES + VECTOR_LANES]);
 
 impl Lanes {

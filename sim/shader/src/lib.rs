@@ -1,13 +1,18 @@
 //! SPIR-V to a scalar IR, and its executor on host SIMD.
 
 mod alu;
+mod execute;
+mod footprint;
 pub mod ir;
 mod lanes;
 mod record;
 mod registers;
+mod texture;
 mod vector;
 
+pub use execute::{Batch, Bindings, BufferView, Executable, ExecuteOptions, Executor, Runaway};
 pub use fearless_simd::Level as SimdLevel;
 pub use lanes::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};
 pub use record::{Footprint, LaneState, Record, Visit};
+pub use texture::Texture;
 pub use vector::simd_levels;

@@ -94,7 +94,7 @@ impl Active {
         self.diverged = any & waiting;
         for vector in SetBits(any) {
             let mask = Mask::from_bitmask(simd, self.bits(vector).into());
-            to_booleans(mask).store_array(&mut self.booleans[vector % BATCH_VECTORS].0);
+            self.booleans[vector % BATCH_VECTORS].store(to_booleans(mask));
         }
     }
 

@@ -4,6 +4,7 @@
 //! not, for NaN and signed zero.
 
 use crate::VECTOR_LANES;
+use crate::ir::{Axis, Granularity};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x16, i32x16, mask32x16, u8x64, u32x16};
 
@@ -59,6 +60,11 @@ impl Stored {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Words<S> {
         Words::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: Words<S>) {
+        value.store_array(&mut self.0);
     }
 }
 
@@ -134,4 +140,33 @@ pub(crate) fn look_up<S: Simd>(table: &Stored, indices: Words<S>) -> Words<S> {
 #[inline(always)]
 fn byte_indices<S: Simd>(word_indices: Words<S>) -> u8x64<S> {
     (word_indices * 0x0404_0404 + 0x0302_0100).bitcast()
+}
+
+/// The value that all of `lanes` hold, if they agree. There must be at least one.
+#[inline(always)]
+pub(crate) fn common_value<S: Simd>(values: Words<S>, lanes: u16) -> Option<u32> {
+    let first = values[lanes.trailing_zeros() as usize % VECTOR_LANES];
+    (values.simd_ne(first).to_bitmask() as u16 & lanes == 0).then_some(first)
+}
+
+/// A derivative. It is zero where either of the lanes that it subtracts is not among `active`.
+#[inline(always)]
+pub(crate) fn quad_difference<S: Simd>(
+    value: Floats<S>,
+    active: Words<S>,
+    axis: Axis,
+    granularity: Granularity,
+) -> Floats<S> {
+    let (from, to) = match (axis, granularity) {
+        (Axis::X, Granularity::Coarse) => ([0; 4], [1; 4]),
+        (Axis::Y, Granularity::Coarse) => ([0; 4], [2; 4]),
+        (Axis::X, Granularity::Fine) => ([0, 0, 2, 2], [1, 1, 3, 3]),
+        (Axis::Y, Granularity::Fine) => ([0, 1, 0, 1], [2, 3, 2, 3]),
+    };
+    let bits = value.to_bits();
+    let difference =
+        Floats::from_bits(shuffle_quads(bits, to)) - Floats::from_bits(shuffle_quads(bits, from));
+    Floats::from_bits(
+        difference.to_bits() & shuffle_quads(active, from) & shuffle_quads(active, to),
+    )
 }

@@ -1,0 +1,121 @@
+//! Loads, stores and atomics.
+
+use super::BufferView;
+use crate::footprint::{Footprints, SECTOR_BYTES};
+use crate::ir::AtomicOp;
+use crate::registers::{Active, Place, Registers};
+use crate::vector::{Mask, SetBits, Stored, Words, common_value};
+use crate::{LaneMask, VECTOR_LANES};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use std::sync::Arc;
+
+type Vector = [u32; VECTOR_LANES];
+
+const WORD_BYTES: usize = size_of::<u32>();
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Access {
+    Load,
+    /// A store is an exchange that returns nothing.
+    Update(AtomicOp),
+}
+
+#[derive(Debug)]
+pub(super) struct BufferStep {
+    pub buffer: usize,
+    pub access: Access,
+    /// The byte offset, the value and the expected value, as far as they apply.
+    pub arguments: [Place; 3],
+    pub result: Option<Place>,
+}
+
+/// A bound buffer and the memory that it lies in.
+pub(super) struct Target<'a> {
+    pub view: &'a BufferView,
+    pub memory: &'a mut Arc<Vec<u8>>,
+}
+
+#[simd]
+pub(super) fn run<S: Simd>(
+    simd: S,
+    step: &BufferStep,
+    target: Target,
+    registers: &mut Registers,
+    active: &Active,
+    live: &LaneMask,
+    footprints: &mut Footprints,
+) {
+    let Target { view, memory } = target;
+    let offset_limit = view.bytes.len().saturating_sub(WORD_BYTES - 1) as u32;
+    footprints.start(view.bytes.len() as u64);
+    for vector in active.vectors() {
+        let offsets = registers.read(simd, step.arguments[0], vector);
+        let mut lanes = active.bits(vector) & offsets.simd_lt(offset_limit).to_bitmask() as u16;
+        if step.access != Access::Load {
+            lanes &= live.group(vector, VECTOR_LANES) as u16;
+        }
+        let mask = Mask::from_bitmask(simd, lanes.into());
+        let mut old = Words::splat(simd, 0);
+        match step.access {
+            _ if lanes == 0 => {}
+            Access::Load => {
+                let bytes = &memory[view.bytes.clone()];
+                old = match common_value(offsets, lanes) {
+                    Some(offset) => mask.select(Words::splat(simd, read(bytes, offset)), old),
+                    None => load(bytes, &offsets, lanes).load(simd),
+                };
+            }
+            Access::Update(op) => {
+                let bytes = &mut Arc::make_mut(memory)[view.bytes.clone()];
+                let values = registers.read(simd, step.arguments[1], vector);
+                let expected = registers.read(simd, step.arguments[2], vector);
+                old = update(op, bytes, [&offsets, &values, &expected], lanes).load(simd);
+            }
+        }
+        let sectors = ((offsets + (view.address % SECTOR_BYTES) as u32) >> SECTOR_BYTES.ilog2())
+            + (view.address / SECTOR_BYTES) as u32;
+        footprints.touch(vector, sectors, mask);
+        footprints.charge(vector, active.booleans(simd, vector) & 1);
+        if let Some(result) = step.result {
+            registers.write(result, vector, old, active);
+        }
+    }
+}
+
+#[inline]
+fn read(bytes: &[u8], offset: u32) -> u32 {
+    u32::from_le_bytes(*bytes[offset as usize..].first_chunk().expect("offsets are checked"))
+}
+
+fn load(bytes: &[u8], offsets: &Vector, lanes: u16) -> Stored {
+    let mut words = Stored::default();
+    for lane in SetBits(lanes) {
+        words.0[lane] = read(bytes, offsets[lane]);
+    }
+    words
+}
+
+/// Changes words in lane order, and returns what each lane found.
+fn update(op: AtomicOp, bytes: &mut [u8], arguments: [&Vector; 3], lanes: u16) -> Stored {
+    let [offsets, values, expected] = arguments;
+    let mut found = Stored::default();
+    for lane in SetBits(lanes) {
+        let (old, value) = (read(bytes, offsets[lane]), values[lane]);
+        let new = match op {
+            AtomicOp::Add => old.wrapping_add(value),
+            AtomicOp::SMin => (old as i32).min(value as i32) as u32,
+            AtomicOp::SMax => (old as i32).max(value as i32) as u32,
+            AtomicOp::UMin => old.min(value),
+            AtomicOp::UMax => old.max(value),
+            AtomicOp::And => old & value,
+            AtomicOp::Or => old | value,
+            AtomicOp::Xor => old ^ value,
+            AtomicOp::CompareExchange if old != expected[lane] => old,
+            AtomicOp::Exchange | AtomicOp::CompareExchange => value,
+        };
+        bytes[offsets[lane] as usize..][..WORD_BYTES].copy_from_slice(&new.to_le_bytes());
+        found.0[lane] = old;
+    }
+    found
+}

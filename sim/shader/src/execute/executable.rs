@@ -1,0 +1,256 @@
+//! A program decoded for the executor: every operand resolved to a place in the register file.
+//!
+//! The file's rows are the inputs, the registers, a row for each output that is the same in all
+//! lanes, and then one vector for each uniform and constant.
+
+use super::buffer::{Access, BufferStep};
+use crate::alu::AluStep;
+use crate::ir::{
+    self, AluOp, Axis, BlockId, DiscardKind, Exit, Granularity, Instruction, Op, Operand, Program,
+    Register,
+};
+use crate::registers::{Place, ROW_WORDS};
+use crate::texture::FetchStep;
+use crate::{BATCH_LANES, VECTOR_LANES};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// A program that is ready to run.
+#[derive(Debug)]
+pub struct Executable {
+    program: Program,
+    pub(super) blocks: Vec<Block>,
+    /// Where the uniforms start. The constants follow them.
+    pub(super) shared_row: usize,
+    pub(super) constants: Vec<u32>,
+    pub(super) rows: usize,
+    pub(super) output_rows: Vec<usize>,
+    /// Registers that some path may read before writing. They start at zero, so that nothing leaks
+    /// from one batch into the next.
+    pub(super) zeroed: Vec<Place>,
+}
+
+#[derive(Debug)]
+pub(super) struct Block {
+    pub steps: Vec<Step>,
+    pub exit: Ending,
+    /// The work of a visit, fetches aside, is `fixed_work + vectors × vector_work`.
+    pub fixed_work: u64,
+    pub vector_work: u64,
+}
+
+#[derive(Debug)]
+pub(super) enum Step {
+    Arithmetic(Vec<AluStep>),
+    IsHelper(Place),
+    Derivative { axis: Axis, granularity: Granularity, argument: Place, result: Place },
+    Texture(Box<FetchStep>),
+    Buffer(BufferStep),
+    BufferBytes { buffer: usize, result: Place },
+    LoadLocal { index: Place, result: Place },
+    StoreLocal { index: Place, value: Place },
+}
+
+/// An [`Exit`] with its condition found.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Ending {
+    Jump(BlockId),
+    Branch { condition: Place, if_true: BlockId, if_false: BlockId },
+    Discard { condition: Place, kind: DiscardKind },
+    Return,
+}
+
+impl Executable {
+    /// Decodes a program.
+    pub fn new(program: Program) -> Self {
+        let spare_row = program.inputs.len() + program.register_count as usize;
+        let is_shared = |(_, value): &&(_, Operand)| !matches!(value, Operand::Register(_));
+        let shared_row = spare_row + program.outputs.iter().filter(is_shared).count();
+        let mut decoder = Decoder {
+            program: &program,
+            crossing: crossing_registers(&program),
+            spare_row,
+            shared_row,
+            constants: Vec::new(),
+            constant_indices: HashMap::new(),
+            unread_inputs: BTreeMap::new(),
+            output_rows: Vec::new(),
+        };
+        let blocks = program.blocks.iter().map(|block| decoder.block(block)).collect();
+        let mut unwritten = decoder.crossing.clone();
+        if let Some(first) = program.blocks.first() {
+            for register in first.instructions.iter().flat_map(|instruction| &instruction.results) {
+                unwritten.remove(register);
+            }
+            unwritten.extend(read_before_written(&program, first));
+        }
+        let zeroed = unwritten.into_iter().map(|register| decoder.home(register)).collect();
+        let Decoder { constants, output_rows, .. } = decoder;
+        let shared_words = (program.uniforms.len() + constants.len()) * VECTOR_LANES + BATCH_LANES;
+        let rows = shared_row + shared_words.div_ceil(ROW_WORDS);
+        Self { program, blocks, shared_row, constants, rows, output_rows, zeroed }
+    }
+
+    /// The program that it came from.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+}
+
+/// The registers whose values may pass from one block to another.
+fn crossing_registers(program: &Program) -> BTreeSet<Register> {
+    program.blocks.iter().flat_map(|block| read_before_written(program, block)).collect()
+}
+
+fn read_before_written(program: &Program, block: &ir::Block) -> BTreeSet<Register> {
+    let register = |operand: &Operand| match operand {
+        Operand::Register(register) => Some(*register),
+        _ => None,
+    };
+    let mut read: BTreeSet<_> = match &block.exit {
+        Exit::Jump(_) => BTreeSet::new(),
+        Exit::Branch { condition, .. } | Exit::Discard { condition, .. } => {
+            register(condition).into_iter().collect()
+        }
+        Exit::Return => program.outputs.iter().filter_map(|(_, value)| register(value)).collect(),
+    };
+    for instruction in block.instructions.iter().rev() {
+        for result in &instruction.results {
+            read.remove(result);
+        }
+        read.extend(instruction.arguments.iter().filter_map(register));
+    }
+    read
+}
+
+struct Decoder<'a> {
+    program: &'a Program,
+    crossing: BTreeSet<Register>,
+    spare_row: usize,
+    shared_row: usize,
+    constants: Vec<u32>,
+    constant_indices: HashMap<u32, usize>,
+    /// Registers of this block that stand for an input. Readers go to the input's own row.
+    unread_inputs: BTreeMap<Register, Place>,
+    output_rows: Vec<usize>,
+}
+
+impl Decoder<'_> {
+    fn block(&mut self, block: &ir::Block) -> Block {
+        let mut steps = Vec::new();
+        for instruction in &block.instructions {
+            self.instruction(instruction, &mut steps);
+        }
+        let exit = match block.exit {
+            Exit::Jump(target) => Ending::Jump(target),
+            Exit::Branch { condition, if_true, if_false } => {
+                Ending::Branch { condition: self.place(condition), if_true, if_false }
+            }
+            Exit::Discard { condition, kind } => {
+                Ending::Discard { condition: self.place(condition), kind }
+            }
+            Exit::Return => {
+                self.outputs(&mut steps);
+                self.unread_inputs.clear();
+                Ending::Return
+            }
+        };
+        for (register, input) in std::mem::take(&mut self.unread_inputs) {
+            if self.crossing.contains(&register) {
+                push_move(&mut steps, input, self.home(register));
+            }
+        }
+        let vector_work = 2 + block.instructions.iter().map(vector_work).sum::<u64>();
+        let fixed_work = 15 + 3 * block.instructions.len() as u64 + 10 * steps.len() as u64;
+        Block { steps, exit, fixed_work, vector_work }
+    }
+
+    fn outputs(&mut self, steps: &mut Vec<Step>) {
+        for &(_, value) in &self.program.outputs {
+            let place = self.place(value);
+            let row = place.own_row().unwrap_or_else(|| {
+                push_move(steps, place, Place::row(self.spare_row));
+                self.spare_row += 1;
+                self.spare_row - 1
+            });
+            self.output_rows.push(row);
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, steps: &mut Vec<Step>) {
+        let all: Vec<_> = instruction.arguments.iter().map(|&value| self.place(value)).collect();
+        let arguments = std::array::from_fn(|index| all.get(index).copied().unwrap_or_default());
+        let results: Vec<_> = instruction.results.iter().map(|&result| self.home(result)).collect();
+        for result in &instruction.results {
+            self.unread_inputs.remove(result);
+        }
+        let buffer_step = |buffer: u32, access| {
+            let result = results.first().copied();
+            Step::Buffer(BufferStep { buffer: buffer as usize, access, arguments, result })
+        };
+        let step = match instruction.op {
+            Op::Alu(op) => return push_alu(steps, AluStep { op, arguments, result: results[0] }),
+            Op::Input(input) => {
+                self.unread_inputs.insert(instruction.results[0], Place::row(input as usize));
+                return;
+            }
+            Op::IsHelper => Step::IsHelper(results[0]),
+            Op::Derivative(axis, granularity) => {
+                Step::Derivative { axis, granularity, argument: all[0], result: results[0] }
+            }
+            Op::Texture(fetch) => {
+                let texture = &self.program.textures[fetch.texture as usize];
+                Step::Texture(Box::new(FetchStep::new(fetch, texture, &all, &results)))
+            }
+            Op::Load(buffer) => buffer_step(buffer, Access::Load),
+            Op::Store(buffer) => buffer_step(buffer, Access::Update(ir::AtomicOp::Exchange)),
+            Op::Atomic(buffer, op) => buffer_step(buffer, Access::Update(op)),
+            Op::BufferBytes(buffer) => {
+                Step::BufferBytes { buffer: buffer as usize, result: results[0] }
+            }
+            Op::LoadLocal => Step::LoadLocal { index: all[0], result: results[0] },
+            Op::StoreLocal => Step::StoreLocal { index: all[0], value: all[1] },
+        };
+        steps.push(step);
+    }
+
+    fn home(&self, register: Register) -> Place {
+        Place::row(self.program.inputs.len() + register.0 as usize)
+    }
+
+    fn place(&mut self, operand: Operand) -> Place {
+        match operand {
+            Operand::Register(register) => {
+                self.unread_inputs.get(&register).copied().unwrap_or(self.home(register))
+            }
+            Operand::Uniform(index) => Place::shared(self.shared_row, index as usize),
+            Operand::Constant(bits) => {
+                let index = *self.constant_indices.entry(bits).or_insert_with(|| {
+                    self.constants.push(bits);
+                    self.constants.len() - 1
+                });
+                Place::shared(self.shared_row, self.program.uniforms.len() + index)
+            }
+        }
+    }
+}
+
+fn push_alu(steps: &mut Vec<Step>, step: AluStep) {
+    match steps.last_mut() {
+        Some(Step::Arithmetic(run)) => run.push(step),
+        _ => steps.push(Step::Arithmetic(vec![step])),
+    }
+}
+
+fn push_move(steps: &mut Vec<Step>, from: Place, result: Place) {
+    push_alu(steps, AluStep { op: AluOp::Move, arguments: [from; 3], result });
+}
+
+/// Roughly the nanoseconds that one vector takes on the host. A fetch adds its taps as it runs.
+fn vector_work(instruction: &Instruction) -> u64 {
+    match instruction.op {
+        Op::Alu(op) => op.work(),
+        Op::Input(_) | Op::IsHelper | Op::BufferBytes(_) | Op::Derivative(..) => 2,
+        Op::LoadLocal | Op::StoreLocal | Op::Texture(_) => 25,
+        Op::Load(_) | Op::Store(_) | Op::Atomic(..) => 60,
+    }
+}

@@ -1,0 +1,171 @@
+//! Control flow: which block runs next, and with which lanes.
+
+use super::executable::Ending;
+use super::{Batch, Run, Runaway, steps};
+use crate::ir::{BlockId, DiscardKind, Program, SourceLine};
+use crate::registers::{Active, BATCH_VECTORS, Place, ROW_WORDS, Registers};
+use crate::vector::{Words, to_mask};
+use crate::{LaneMask, LaneState, Record, VECTOR_LANES, Visit};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+/// The work that pays for one byte of record.
+const WORK_PER_RECORD_BYTE: u64 = 8;
+
+/// Where the lanes of a batch are.
+#[derive(Debug, Default)]
+pub(super) struct Paths {
+    /// The blocks at which lanes wait, lowest last.
+    waiting: Vec<(BlockId, LaneMask)>,
+    /// For each block, the entry of [`Record::states`] that its next visit will most likely share.
+    last_states: Vec<u32>,
+}
+
+impl Paths {
+    #[inline(always)]
+    fn send(&mut self, lanes: LaneMask, target: BlockId) {
+        if lanes.is_empty() {
+            return;
+        }
+        let later = self.waiting.iter().rposition(|&(block, _)| block >= target);
+        match later {
+            Some(index) if self.waiting[index].0 == target => {
+                self.waiting[index].1 = self.waiting[index].1 | lanes;
+            }
+            _ => {
+                let position = later.map_or(0, |index| index + 1);
+                self.waiting.push((target, lanes));
+                for index in (position + 1..self.waiting.len()).rev() {
+                    self.waiting.swap(index, index - 1);
+                }
+            }
+        }
+    }
+
+    /// The index of `state` in the record, which gains an entry only if the block's last one differs.
+    #[inline(always)]
+    fn intern(&mut self, block: BlockId, state: LaneState, record: &mut Record) -> u32 {
+        let last = &mut self.last_states[block as usize];
+        if record.states.get(*last as usize) != Some(&state) {
+            *last = record.states.len() as u32;
+            record.states.push(state);
+        }
+        *last
+    }
+}
+
+/// Runs blocks, lowest first, until no lane is left.
+#[simd]
+pub(super) fn follow<S: Simd>(
+    simd: S,
+    run: &mut Run,
+    batch: &Batch,
+    work_limit: u64,
+) -> Result<(), Runaway> {
+    let executable = run.executable;
+    let (mut running, mut live) = (batch.running, batch.live);
+    set_up_registers(simd, run, batch);
+    let paths = &mut run.scratch.paths;
+    paths.waiting.clear();
+    paths.last_states.clear();
+    paths.last_states.resize(executable.blocks.len(), 0);
+    paths.send(running, 0);
+
+    let mut work = 0;
+    let mut previous = None;
+    let mut visit = Visit { block: 0, state: 0 };
+    while let Some((id, waiting)) = run.scratch.paths.waiting.pop() {
+        // A discard elsewhere in a quad may have stopped lanes while they waited.
+        let active = waiting & running;
+        if active.is_empty() {
+            continue;
+        }
+        let looped = id <= visit.block && previous.is_some();
+        if looped && work.max(record_bytes(run.record) * WORK_PER_RECORD_BYTE) > work_limit {
+            return Err(Runaway { source: loop_line(executable.program(), id, visit.block) });
+        }
+        let state = LaneState { active, running, live };
+        if previous != Some(state) {
+            previous = Some(state);
+            run.scratch.active.set(simd, active, running);
+            visit.state = run.scratch.paths.intern(id, state, run.record);
+        }
+        visit.block = id;
+        run.record.visits.push(visit);
+
+        let block = &executable.blocks[id as usize];
+        let vectors = u64::from(run.scratch.active.vectors().0.count_ones());
+        work += block.fixed_work + vectors * block.vector_work;
+        for step in &block.steps {
+            work += steps::run(simd, step, run, &live);
+        }
+
+        let (lanes, paths) = (&run.scratch.active, &mut run.scratch.paths);
+        match block.exit {
+            Ending::Jump(target) => paths.send(active, target),
+            Ending::Branch { condition, if_true, if_false } => {
+                let taken = active & lanes_where(simd, run.words, condition, lanes);
+                paths.send(active & !taken, if_false);
+                paths.send(taken, if_true);
+            }
+            Ending::Discard { condition, kind } => {
+                let discarded = active & lanes_where(simd, run.words, condition, lanes);
+                live = live & !discarded;
+                running = running & !(active.whole_quads() & !live.whole_quads());
+                if kind == DiscardKind::Terminate {
+                    running = running & !discarded;
+                }
+                paths.send(active, id + 1);
+            }
+            Ending::Return => {}
+        }
+    }
+    run.record.survivors = live;
+    Ok(())
+}
+
+#[inline(always)]
+fn set_up_registers<S: Simd>(simd: S, run: &mut Run, batch: &Batch) {
+    let shared = &mut run.words[run.executable.shared_row * ROW_WORDS..];
+    let (uniforms, constants) = shared.split_at_mut(run.bindings.uniforms.len() * VECTOR_LANES);
+    let lists = [(uniforms, &run.bindings.uniforms), (constants, &run.executable.constants)];
+    for (words, values) in lists {
+        for (vector, &bits) in words.as_chunks_mut().0.iter_mut().zip(values) {
+            Words::splat(simd, bits).store_array(vector);
+        }
+    }
+    for &place in &run.executable.zeroed {
+        for vector in 0..(batch.warps * batch.warp_lanes).div_ceil(VECTOR_LANES) {
+            Registers(run.words).overwrite(place, vector, Words::splat(simd, 0));
+        }
+    }
+}
+
+/// The lanes whose boolean is true, among the vectors with an active lane.
+#[inline(always)]
+fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> LaneMask {
+    let registers = Registers(words);
+    let mut bits = [0u16; BATCH_VECTORS];
+    for vector in active.vectors() {
+        let holds = to_mask(registers.read(simd, boolean, vector));
+        bits[vector % BATCH_VECTORS] = holds.to_bitmask() as u16;
+    }
+    LaneMask(bytemuck::cast(bits))
+}
+
+#[inline]
+fn record_bytes(record: &Record) -> u64 {
+    let Record { visits, states, footprints, lines, survivors: _ } = record;
+    let path = size_of_val(&visits[..]) + size_of_val(&states[..]);
+    (path + size_of_val(&footprints[..]) + size_of_val(&lines[..])) as u64
+}
+
+/// The first known line of the loop that spans these blocks.
+#[cold]
+fn loop_line(program: &Program, first: BlockId, last: BlockId) -> SourceLine {
+    let blocks = &program.blocks[first as usize..=last as usize];
+    let exits = blocks.iter().map(|block| block.exit_source);
+    let instructions = blocks.iter().flat_map(|block| &block.instructions);
+    let mut lines = exits.chain(instructions.map(|instruction| instruction.source));
+    lines.find(|source| source.line != 0).unwrap_or(blocks[0].exit_source)
+}

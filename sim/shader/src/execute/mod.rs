@@ -1,0 +1,170 @@
+//! Runs a program on a batch of warps, and records the path that they took.
+
+mod buffer;
+mod executable;
+mod flow;
+mod local;
+mod steps;
+
+pub use executable::Executable;
+
+use crate::footprint::Footprints;
+use crate::ir::SourceLine;
+use crate::registers::Active;
+use crate::texture::{Plans, Texture};
+use crate::vector::dispatch;
+use crate::{BATCH_LANES, LaneMask, Lanes, Record, SimdLevel};
+use fragsim_trace::Sampler;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The memory behind one entry of [`Program::buffers`](crate::ir::Program::buffers).
+#[derive(Clone, Debug)]
+pub struct BufferView {
+    /// An index into the memory given to [`Executor::run`].
+    pub memory: usize,
+    /// The part of that memory which the shader sees.
+    pub bytes: Range<usize>,
+    /// The simulated address of the first of those bytes.
+    pub address: u64,
+}
+
+/// What a draw gives a program. Each list is parallel to the program's list of the same name.
+#[derive(Clone, Debug, Default)]
+pub struct Bindings {
+    /// The bits of each uniform.
+    pub uniforms: Vec<u32>,
+    /// A view of every buffer, push constants and the table included.
+    pub buffers: Vec<BufferView>,
+    /// Each texture and how it is filtered.
+    pub textures: Vec<(Arc<Texture>, Sampler)>,
+}
+
+/// The warps that run together. Warp `i` starts at lane `i × warp_lanes`.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    /// How many warps; all must fit in [`BATCH_LANES`].
+    pub warps: usize,
+    /// A power of two from 4 to 128.
+    pub warp_lanes: usize,
+    /// The lanes launched, helpers included.
+    pub running: LaneMask,
+    /// Those that stand for a real fragment or vertex.
+    pub live: LaneMask,
+}
+
+/// How an [`Executor`] runs.
+#[derive(Clone, Copy, Debug)]
+pub struct ExecuteOptions {
+    /// The host's instruction set. It changes no result.
+    pub simd: SimdLevel,
+    /// The size of the cache lines in a [`Record`]: 32, 64, 128 or 256.
+    pub line_bytes: u32,
+    /// The work after which a batch that is still looping is stopped. Work is counted, not timed:
+    /// a unit is about a nanosecond of host time. The record may take a byte for every eight units.
+    pub work_limit: u64,
+}
+
+impl Default for ExecuteOptions {
+    fn default() -> Self {
+        Self { simd: SimdLevel::new(), line_bytes: 128, work_limit: 3_000_000_000 }
+    }
+}
+
+/// A loop ran past [`ExecuteOptions::work_limit`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Runaway {
+    /// A line of the loop.
+    pub source: SourceLine,
+}
+
+/// The working memory for running batches, of any programs in turn.
+#[derive(Debug)]
+pub struct Executor {
+    options: ExecuteOptions,
+    rows: Vec<Lanes>,
+    scratch: Box<Scratch>,
+}
+
+#[derive(Debug)]
+struct Scratch {
+    active: Active,
+    paths: flow::Paths,
+    locals: local::Locals,
+    footprints: Footprints,
+    plans: Plans,
+}
+
+/// One call of [`Executor::run`].
+struct Run<'a> {
+    executable: &'a Executable,
+    bindings: &'a Bindings,
+    memory: &'a mut [Arc<Vec<u8>>],
+    words: &'a mut [u32],
+    scratch: &'a mut Scratch,
+    record: &'a mut Record,
+}
+
+impl Executor {
+    /// # Panics
+    /// If the line size is not one of those allowed.
+    pub fn new(options: ExecuteOptions) -> Self {
+        let scratch = Box::new(Scratch {
+            active: Active::default(),
+            paths: flow::Paths::default(),
+            locals: local::Locals::default(),
+            footprints: Footprints::new(options.line_bytes),
+            plans: Plans::default(),
+        });
+        Self { options, rows: Vec::new(), scratch }
+    }
+
+    /// Where the next run reads [`Program::inputs`](crate::ir::Program::inputs). Running this
+    /// program leaves them as they are; running another does not.
+    pub fn inputs_mut(&mut self, executable: &Executable) -> &mut [Lanes] {
+        self.make_room(executable);
+        &mut self.rows[..executable.program().inputs.len()]
+    }
+
+    /// Runs a batch and writes its path over `record`.
+    ///
+    /// # Panics
+    /// If the batch or the bindings are not as their types describe.
+    pub fn run(
+        &mut self,
+        executable: &Executable,
+        bindings: &Bindings,
+        memory: &mut [Arc<Vec<u8>>],
+        batch: Batch,
+        record: &mut Record,
+    ) -> Result<(), Runaway> {
+        let lanes = batch.warps * batch.warp_lanes;
+        assert!(batch.warp_lanes.is_power_of_two() && (4..=128).contains(&batch.warp_lanes));
+        assert!(lanes <= BATCH_LANES);
+        assert_eq!(bindings.uniforms.len(), executable.program().uniforms.len());
+        record.visits.clear();
+        record.states.clear();
+        record.footprints.clear();
+        record.lines.clear();
+        self.make_room(executable);
+        let scratch = &mut *self.scratch;
+        scratch.locals.reset(executable.program().local_words as usize, lanes);
+        scratch.footprints.start_batch(batch.warps, batch.warp_lanes);
+        let words = bytemuck::cast_slice_mut(&mut self.rows);
+        let mut run = Run { executable, bindings, memory, words, scratch, record };
+        let work_limit = self.options.work_limit;
+        dispatch!(self.options.simd, simd => flow::follow(simd, &mut run, &batch, work_limit))
+    }
+
+    /// An entry of [`Program::outputs`](crate::ir::Program::outputs), after a run. It is defined in
+    /// the lanes that were not stopped.
+    pub fn output(&self, executable: &Executable, index: usize) -> &Lanes {
+        &self.rows[executable.output_rows[index]]
+    }
+
+    fn make_room(&mut self, executable: &Executable) {
+        if self.rows.len() < executable.rows {
+            self.rows.resize(executable.rows, Lanes::ZERO);
+        }
+    }
+}

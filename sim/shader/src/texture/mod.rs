@@ -1,0 +1,138 @@
+//! The texture sampler: colours for the shader, and cache lines and filter passes for the record.
+//!
+//! A filtered fetch makes a [`plan`] for the whole batch, and then [`filter`]s it in taps. Each
+//! lane's result depends only on its own quad.
+
+mod cube;
+mod decoded;
+mod detail;
+mod filter;
+mod layout;
+mod packed;
+mod plan;
+mod unfiltered;
+mod wrap;
+
+pub use layout::Texture;
+pub(crate) use plan::Plans;
+
+use crate::footprint::Footprints;
+use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureUse};
+use crate::registers::{Active, Place, Registers};
+use crate::vector::Words;
+use fearless_simd::prelude::*;
+use fragsim_trace::Sampler;
+
+/// A texture instruction with its operands found. Places that it has no use for are row 0.
+#[derive(Debug)]
+pub(crate) struct FetchStep {
+    pub fetch: Fetch,
+    dimension: Dimension,
+    /// How many entries of `position` count.
+    coordinates: usize,
+    position: [Place; 3],
+    layer: Option<Place>,
+    reference: Place,
+    /// The bias, the level or the gradients.
+    level: [Place; 6],
+    results: [Option<Place>; 4],
+}
+
+impl FetchStep {
+    pub fn new(fetch: Fetch, texture: &TextureUse, arguments: &[Place], results: &[Place]) -> Self {
+        let coordinates = texture.coordinates();
+        let (mut arguments, mut results) = (arguments.iter().copied(), results.iter().copied());
+        let mut next_if = |applies: bool| applies.then(|| arguments.next()).flatten();
+        let addressed = fetch.kind != FetchKind::QuerySize;
+        let reads = addressed && fetch.kind != FetchKind::QueryLod;
+        Self {
+            fetch,
+            dimension: texture.dimension,
+            coordinates,
+            position: [0, 1, 2]
+                .map(|axis| next_if(addressed && axis < coordinates).unwrap_or_default()),
+            layer: next_if(reads && texture.arrayed),
+            reference: next_if(reads && fetch.shadow).unwrap_or_default(),
+            level: std::array::from_fn(|_| next_if(true).unwrap_or_default()),
+            results: [1, 2, 4, 8].map(|bit| (fetch.channels & bit != 0).then(|| results.next())?),
+        }
+    }
+
+    /// How many sides a layer has.
+    #[inline]
+    fn axes(&self) -> usize {
+        self.coordinates - usize::from(self.dimension == Dimension::Cube)
+    }
+
+    /// Writes the channels that were asked for.
+    #[inline(always)]
+    fn write<S: Simd>(
+        &self,
+        registers: &mut Registers,
+        vector: usize,
+        channels: [Words<S>; 4],
+        active: &Active,
+    ) {
+        for (result, value) in self.results.iter().zip(channels) {
+            if let Some(result) = *result {
+                registers.write(result, vector, value, active);
+            }
+        }
+    }
+}
+
+/// A texture instruction and what the draw binds to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Bound<'a> {
+    pub step: &'a FetchStep,
+    pub texture: &'a Texture,
+    pub sampler: &'a Sampler,
+}
+
+impl Bound<'_> {
+    /// The layers as a shader counts them, in which a cube is one.
+    #[inline]
+    fn array_layers(self) -> u32 {
+        match self.step.dimension {
+            Dimension::Cube => self.texture.layers / cube::FACES,
+            _ => self.texture.layers,
+        }
+    }
+
+    #[inline]
+    fn is_anisotropic(self) -> bool {
+        let fetch = &self.step.fetch;
+        self.sampler.anisotropy > 1
+            && fetch.kind == FetchKind::Sample
+            && fetch.level != Level::Explicit
+    }
+}
+
+/// Runs a fetch on the active lanes, and returns the work of its taps.
+#[inline(always)]
+pub(crate) fn run<S: Simd>(
+    simd: S,
+    bound: Bound,
+    registers: &mut Registers,
+    active: &Active,
+    plans: &mut Plans,
+    footprints: &mut Footprints,
+) -> u64 {
+    footprints.start(bound.texture.address_bytes);
+    match bound.step.fetch.kind {
+        FetchKind::Texel | FetchKind::QuerySize => {
+            unfiltered::run(simd, bound, registers, active, footprints)
+        }
+        FetchKind::QueryLod => {
+            plan::make(simd, bound, registers, active, plans);
+            for vector in active.vectors() {
+                footprints.charge(vector, active.booleans(simd, vector) & 1);
+            }
+            0
+        }
+        FetchKind::Sample | FetchKind::Gather(_) => {
+            plan::make(simd, bound, registers, active, plans);
+            filter::run(simd, bound, registers, active, plans, footprints)
+        }
+    }
+}

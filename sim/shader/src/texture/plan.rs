@@ -1,0 +1,132 @@
+//! The first half of a filtered fetch: where each lane reads, and at which level.
+
+use super::Bound;
+use super::cube::{FACES, Projection};
+use super::detail::{choose_level, measure};
+use super::wrap::FRACTION_ONE;
+use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
+use crate::registers::{Active, BATCH_VECTORS, Registers};
+use crate::vector::{Floats, Mask, Stored, Words, canonical, clamp, quad_difference, to_booleans};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use fragsim_trace::Filter;
+
+pub(crate) type Plans = [Plan; BATCH_VECTORS];
+
+/// What one vector of lanes will read.
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    /// Floats. A cube's are those on its face.
+    pub(super) coordinates: [Stored; 3],
+    /// Counts a cube's faces. Set only for cubes and arrays.
+    pub(super) layer: Stored,
+    /// In fixed point.
+    pub(super) level: Stored,
+    /// Booleans: whether texels are blended.
+    pub(super) linear: Stored,
+    /// Floats. Set, like the step, only for an [anisotropic](Bound::is_anisotropic) fetch.
+    pub(super) probes: Stored,
+    pub(super) probe_step: [Stored; 3],
+}
+
+/// Fills in the plan of each active vector, or answers a query for the level of detail.
+#[simd]
+pub(super) fn make<S: Simd>(
+    simd: S,
+    bound: Bound,
+    registers: &mut Registers,
+    active: &Active,
+    plans: &mut Plans,
+) {
+    if bound.step.coordinates == 3 {
+        make_with::<S, 3>(simd, bound, registers, active, plans);
+    } else {
+        make_with::<S, 2>(simd, bound, registers, active, plans);
+    }
+}
+
+#[inline(always)]
+fn make_with<S: Simd, const AXES: usize>(
+    simd: S,
+    bound: Bound,
+    registers: &mut Registers,
+    active: &Active,
+    plans: &mut Plans,
+) {
+    let Bound { step, texture, sampler } = bound;
+    let (level_kind, is_cube) = (step.fetch.level, AXES == 3 && step.dimension == Dimension::Cube);
+    let zero = Floats::splat(simd, 0.0);
+    for vector in active.vectors() {
+        let plan = &mut plans[vector % BATCH_VECTORS];
+        let mut coordinates = [zero; 3];
+        let mut gradients = [[zero; 3]; 2];
+        for axis in 0..AXES {
+            if axis >= step.coordinates {
+                continue;
+            }
+            coordinates[axis] = registers.read(simd, step.position[axis], vector).bitcast();
+            for (index, screen) in [(0, Axis::X), (1, Axis::Y)] {
+                gradients[index][axis] = match level_kind {
+                    Level::Implicit | Level::Biased => {
+                        let lanes = active.booleans(simd, vector);
+                        quad_difference(coordinates[axis], lanes, screen, Granularity::Coarse)
+                    }
+                    Level::Gradients => {
+                        let place = step.level[index * step.coordinates + axis];
+                        registers.read(simd, place, vector).bitcast()
+                    }
+                    Level::Explicit => zero,
+                };
+            }
+        }
+
+        let mut layer = Words::splat(simd, 0);
+        if let Some(place) = step.layer {
+            let given: Floats<S> = registers.read(simd, place, vector).bitcast();
+            let last = (bound.array_layers().max(1) - 1) as f32;
+            layer = clamp(given, 0.0, last).round_ties_even().to_int();
+        }
+        if is_cube {
+            let projection = Projection::new(coordinates);
+            coordinates = projection.coordinates();
+            gradients = [projection.gradient(gradients[0]), projection.gradient(gradients[1])];
+            layer = layer * FACES + projection.face();
+        }
+        if is_cube || step.layer.is_some() {
+            plan.layer.store(layer);
+        }
+        for (stored, coordinate) in plan.coordinates.iter_mut().zip(&coordinates[..AXES]) {
+            stored.store(coordinate.to_bits());
+        }
+        if let FetchKind::Gather(_) = step.fetch.kind {
+            plan.level.store(Words::splat(simd, 0));
+            plan.linear.store(Words::splat(simd, u32::MAX));
+            continue;
+        }
+
+        let mut lod = zero + sampler.lod_bias;
+        if let Level::Biased | Level::Explicit = level_kind {
+            lod += registers.read(simd, step.level[0], vector).bitcast::<Floats<S>>();
+        }
+        if level_kind != Level::Explicit {
+            let detail = measure(&gradients, texture.size, AXES, sampler);
+            lod += detail.lod;
+            if bound.is_anisotropic() {
+                plan.probes.store(detail.probes.to_bits());
+                for axis in 0..AXES {
+                    plan.probe_step[axis].store(detail.probe_step[axis].to_bits());
+                }
+            }
+        }
+        let (level, magnified) = choose_level(lod, sampler, texture.levels);
+        let linear = magnified & Mask::splat(simd, sampler.magnify == Filter::Linear)
+            | !magnified & Mask::splat(simd, sampler.minify == Filter::Linear);
+        plan.level.store(level);
+        plan.linear.store(to_booleans(linear));
+        if step.fetch.kind == FetchKind::QueryLod {
+            let level = level.to_float::<Floats<S>>() / FRACTION_ONE as f32;
+            let answer = [level.to_bits(), canonical(lod), zero.to_bits(), zero.to_bits()];
+            step.write(registers, vector, answer, active);
+        }
+    }
+}
