@@ -219,7 +219,11 @@ fn mesh_formats_agree() {
     for parsed in [mesh("a.PLY", ascii), mesh("b.ply", &*binary), mesh("c.Obj", obj)] {
         assert_eq!(parsed.unwrap(), Mesh::grid(1, 1));
     }
-    assert_fails(mesh("b.ply", &binary[..binary.len() - 3]), "b.ply", "");
+    let mut negative = binary.clone();
+    negative[header("binary_big_endian").len() + 9..][..2]
+        .copy_from_slice(&(-300i16).to_be_bytes());
+    assert_eq!(mesh("b.ply", negative).unwrap().vertices[0].position, [0.0, -300.0, 0.0]);
+    assert_fails(mesh("b.ply", &binary[..binary.len() - 3]), "b.ply: face 0", "ends too soon");
 }
 
 #[test]
@@ -245,8 +249,9 @@ fn mesh_faults_are_placed() {
         )
     };
     assert_fails(ply(1, "0 zero\n"), "a.ply:9: ", "zero");
-    assert_fails(ply(1, "0 0\n3 0 0 1\n"), "a.ply: ", "names vertex 1");
-    assert_fails(ply(1, "0 0\n3 0 0 -1\n"), "a.ply: ", "face 0");
+    assert_fails(ply(1, "0 0\n3 0 0 1\n"), "a.ply:10: ", "names vertex 1");
+    assert_fails(ply(1, "0 0\n3 0 0 -1\n"), "a.ply:10: ", "face 0: it names vertex -1");
+    assert_fails(ply(1, "\n0 0 0\n"), "a.ply:10: ", "more numbers");
     assert_fails(ply(4_000_000_000, ""), "a.ply: ", "more than the file can hold");
 }
 
