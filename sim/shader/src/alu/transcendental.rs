@@ -74,9 +74,7 @@ pub(super) fn sin<S: Simd>(x: Floats<S>) -> Words<S> {
 pub(super) fn cos<S: Simd>(x: Floats<S>) -> Words<S> {
     // cos x = (−1)ⁿ sin(x − (n − ½)π).
     let rounded = x.mul_add_precise(std::f32::consts::FRAC_1_PI, 0.5) + ROUNDER;
-    let cosine = reduced_sine(x, rounded - ROUNDER - 0.5, rounded.to_bits());
-    // Shaders count on an exact 1 for no rotation.
-    x.abs().simd_lt(1.0 / 4096.0).select(Words::splat(x.simd, 1f32.to_bits()), cosine)
+    reduced_sine(x, rounded - ROUNDER - 0.5, rounded.to_bits())
 }
 
 /// `sin(x − half_turns × π)`, negated where `flip` is odd. Beyond about four million, where floats
@@ -93,5 +91,8 @@ fn reduced_sine<S: Simd>(x: Floats<S>, half_turns: Floats<S>, flip: Words<S>) ->
     let square = angle * angle;
     let series = polynomial!(square; T[13], -T[11], T[9], -T[7], T[5], -T[3]);
     let sine = clamp((series * square).mul_add_precise(angle, angle), -1.0, 1.0);
+    // Shaders count on an exact 1 at the peak, which the series misses by a rounding.
+    let at_peak = (angle.abs() - std::f32::consts::FRAC_PI_2).abs().simd_lt(1.0 / 4096.0);
+    let sine = at_peak.select(Floats::splat(x.simd, 1.0).copysign(angle), sine);
     nan_unless(x.is_finite(), Floats::from_bits(sine.to_bits() ^ flip << 31))
 }

@@ -1,0 +1,9 @@
+//! The executor and the sampler, on programs written directly in the IR.
+
+mod arithmetic;
+mod flow;
+mod harness;
+mod memory;
+mod reference_sampler;
+mod sampling;
+mod texture_rules;
