@@ -131,16 +131,15 @@ fn main() {
         fetches("half floats", Format::Rgba16Float, bilinear, [1.0; 2]),
     ];
     let wanted = std::env::args().nth(1).unwrap_or_default();
+    println!("{:<32}{:>10}{:>10}", "", "8 warps", "1 warp");
     for simd in simd_levels() {
-        println!(
-            "{:<24}{:>10}{:>10}",
-            format!("{simd:?}").split('(').next().unwrap(),
-            "8 warps",
-            "1 warp"
-        );
-        for workload in workloads.iter().filter(|workload| workload.name.contains(&wanted)) {
-            let [full, single] = [8, 1].map(|warps| nanoseconds(workload, simd, warps));
-            println!("  {:<22}{full:>10.2}{single:>10.2}", workload.name);
+        for workload in &workloads {
+            let name =
+                format!("{} {}", format!("{simd:?}").split('(').next().unwrap(), workload.name);
+            if name.contains(&wanted) {
+                let [full, single] = [8, 1].map(|warps| nanoseconds(workload, simd, warps));
+                println!("{name:<32}{full:>10.2}{single:>10.2}");
+            }
         }
     }
 }

@@ -5,7 +5,7 @@
 //! are. A warp's lines come out in the order of first touch.
 
 use crate::registers::BATCH_VECTORS;
-use crate::vector::{Mask, Stored, Words, shuffle_quads};
+use crate::vector::{Mask, Words, shuffle_quads};
 use crate::{Footprint, Record, VECTOR_LANES};
 use fearless_simd::prelude::*;
 
@@ -13,6 +13,10 @@ use fearless_simd::prelude::*;
 pub(crate) const SECTOR_BYTES: u64 = 32;
 
 const QUAD_LANES: usize = 4;
+const VECTOR_QUADS: usize = VECTOR_LANES / QUAD_LANES;
+
+/// Lets one sum count both quads and their passes.
+const ONE_QUAD: u32 = 1 << u16::BITS;
 
 /// Stands for the line of a lane that touches none.
 const NO_LINE: u32 = u32::MAX;
@@ -24,8 +28,10 @@ pub(crate) struct Footprints {
     warps: usize,
     warp_lanes: usize,
     candidates: Vec<Candidates>,
-    /// In the first lane of each quad, its filter passes; zero between instructions.
-    passes: [Stored; BATCH_VECTORS],
+    /// Each quad's filter passes, plus [`ONE_QUAD`] if it has any; zero between instructions.
+    costs: [[u32; VECTOR_QUADS]; BATCH_VECTORS],
+    /// The lines of this instruction's warps so far, followed by spare room.
+    distinct: Vec<u32>,
     /// The last warp to touch each line, indexed by the line's low bits. No resource has more lines
     /// than this has entries.
     stamps: Vec<u16>,
@@ -48,7 +54,8 @@ impl Footprints {
             warps: 0,
             warp_lanes: 0,
             candidates: vec![Candidates::default(); crate::BATCH_LANES / QUAD_LANES],
-            passes: Default::default(),
+            costs: Default::default(),
+            distinct: Vec::new(),
             stamps: Vec::new(),
             stamp: 0,
         }
@@ -92,7 +99,9 @@ impl Footprints {
     #[inline(always)]
     pub fn charge<S: Simd>(&mut self, vector: usize, passes: Words<S>) {
         let pairs = passes.max(shuffle_quads(passes, [1, 0, 3, 2]));
-        self.passes[vector % BATCH_VECTORS].store(pairs.max(shuffle_quads(pairs, [2, 3, 0, 1])));
+        let most = pairs.max(shuffle_quads(pairs, [2, 3, 0, 1]));
+        let costs = most | (most.min(1) * ONE_QUAD);
+        self.costs[vector % BATCH_VECTORS] = [costs[0], costs[4], costs[8], costs[12]];
     }
 
     #[inline(always)]
@@ -103,67 +112,77 @@ impl Footprints {
     #[inline(always)]
     fn add<S: Simd, const N: usize>(&mut self, vector: usize, touches: [(Words<S>, Mask<S>); N]) {
         let mut warp = (vector * VECTOR_LANES) >> self.warp_lanes.trailing_zeros();
-        let width = self.warp_lanes.min(VECTOR_LANES);
-        let mut warp_bits = (1u64 << width) - 1;
+        if self.warp_lanes >= VECTOR_LANES {
+            return self.candidates[warp].add(&touches);
+        }
+        let mut warp_bits = (1u64 << self.warp_lanes) - 1;
         while warp_bits < 1 << VECTOR_LANES {
-            let Candidates { lines, count } = &mut self.candidates[warp];
-            if lines.len() < *count + N * VECTOR_LANES {
-                grow(lines, *count + N * VECTOR_LANES);
+            let mut own = touches;
+            for (lines, wanted) in &mut own {
+                *wanted &= Mask::from_bitmask(lines.simd, warp_bits);
             }
-            let in_warp = Mask::from_bitmask(touches[0].0.simd, warp_bits);
-            let (mut end, lines) = (*count, &mut lines[..]);
-            for &(touched, wanted) in &touches {
-                let wanted = wanted & in_warp;
-                touched.compress(wanted).store_slice(&mut lines[end..end + VECTOR_LANES]);
-                end += wanted.to_bitmask().count_ones() as usize;
-            }
-            *count = end;
+            self.candidates[warp].add(&own);
             warp += 1;
-            warp_bits <<= width;
+            warp_bits <<= self.warp_lanes;
         }
     }
 
     /// Ends the instruction, adding one footprint for each warp.
     pub fn finish(&mut self, record: &mut Record) {
-        let mut lane = 0;
+        let (first, warp_quads) = (record.lines.len(), self.warp_lanes / QUAD_LANES);
+        let mut count = 0;
         for warp in 0..self.warps {
-            let (mut quads, mut quad_passes) = (0, 0);
-            for _ in 0..self.warp_lanes / QUAD_LANES {
-                let vector = &mut self.passes[lane / VECTOR_LANES % BATCH_VECTORS];
-                let passes = std::mem::take(&mut vector.0[lane % VECTOR_LANES]);
-                quads += u16::from(passes != 0);
-                quad_passes += passes as u16;
-                lane += QUAD_LANES;
-            }
-            let first = record.lines.len() as u32;
-            record.lines.extend_from_slice(self.take_distinct(warp));
-            let lines = first..record.lines.len() as u32;
-            record.footprints.push(Footprint { lines, quads, quad_passes });
+            let start = (first + count) as u32;
+            count = self.keep_distinct(warp, count);
+            let cost: u32 =
+                self.costs.as_flattened()[warp * warp_quads..][..warp_quads].iter().sum();
+            let (quads, quad_passes) = ((cost / ONE_QUAD) as u16, cost as u16);
+            record.footprints.push(Footprint {
+                lines: start..(first + count) as u32,
+                quads,
+                quad_passes,
+            });
         }
+        record.lines.extend_from_slice(&self.distinct[..count]);
+        self.costs = Default::default();
     }
 
+    /// Moves a warp's lines to follow the `count` distinct ones so far, and returns the new count.
     #[inline]
-    fn take_distinct(&mut self, warp: usize) -> &[u32] {
-        let Candidates { lines, count } = &mut self.candidates[warp];
-        let lines = &mut lines[..std::mem::take(count)];
-        if lines.is_empty() {
-            return lines;
+    fn keep_distinct(&mut self, warp: usize, mut count: usize) -> usize {
+        let candidates = &mut self.candidates[warp];
+        let lines = &candidates.lines[..std::mem::take(&mut candidates.count)];
+        if self.distinct.len() < count + lines.len() {
+            grow(&mut self.distinct, count + lines.len());
         }
         if self.stamp == u16::MAX {
             self.stamps.fill(0);
             self.stamp = 0;
         }
         self.stamp += 1;
-        let (stamps, stamp) = (&mut self.stamps[..], self.stamp);
-        let low_bits = stamps.len() - 1;
-        let mut distinct = 0;
-        for index in 0..lines.len() {
-            let line = lines[index];
+        let (distinct, stamps, stamp) = (&mut self.distinct[..], &mut self.stamps[..], self.stamp);
+        let low_bits = stamps.len().checked_sub(1).expect("the instruction was started");
+        for &line in lines {
             let last = std::mem::replace(&mut stamps[line as usize & low_bits], stamp);
-            lines[distinct] = line;
-            distinct += usize::from(last != stamp);
+            distinct[count] = line;
+            count += usize::from(last != stamp);
         }
-        &lines[..distinct]
+        count
+    }
+}
+
+impl Candidates {
+    #[inline(always)]
+    fn add<S: Simd, const N: usize>(&mut self, touches: &[(Words<S>, Mask<S>); N]) {
+        if self.lines.len() < self.count + N * VECTOR_LANES {
+            grow(&mut self.lines, self.count + N * VECTOR_LANES);
+        }
+        let (room, mut added) = (&mut self.lines[self.count..][..N * VECTOR_LANES], 0);
+        for &(lines, wanted) in touches {
+            lines.compress(wanted).store_slice(&mut room[added..added + VECTOR_LANES]);
+            added += (wanted.to_bitmask() as u16).count_ones() as usize;
+        }
+        self.count += added;
     }
 }
 
@@ -175,7 +194,8 @@ fn grow(lines: &mut Vec<u32>, length: usize) {
 /// The lanes whose line differs from those of the lanes to their left and above.
 #[inline(always)]
 fn new_in_quad<S: Simd>(lines: Words<S>) -> Mask<S> {
-    let first = Mask::from_bitmask(lines.simd, 0x1111);
+    // The first lane has no such neighbours, and compares with something that cannot be equal.
+    let first = Words::block_splat([1, 0, 0, 0].simd_into(lines.simd));
     let (left, above) = (shuffle_quads(lines, [0, 0, 0, 2]), shuffle_quads(lines, [0, 0, 0, 1]));
-    first | lines.simd_ne(left) & lines.simd_ne(above)
+    lines.simd_ne(left ^ first) & lines.simd_ne(above ^ first)
 }

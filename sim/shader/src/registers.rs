@@ -10,11 +10,14 @@ pub(crate) const BATCH_VECTORS: usize = BATCH_LANES / VECTOR_LANES;
 /// Words in one row of the register file.
 pub(crate) const ROW_WORDS: usize = size_of::<Lanes>() / size_of::<u32>();
 
+/// Words that hold a value which is the same in all lanes.
+pub(crate) const SHARED_WORDS: usize = 2 * VECTOR_LANES;
+
 /// Where a value lies in the register file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Place {
     first_word: u32,
-    /// Masks a lane's number. With zero, all of the batch reads one vector, at no cost in branches.
+    /// Masks a lane's number. With zero, all lanes read the same words, at no cost in branches.
     lane_bits: u8,
 }
 
@@ -24,9 +27,9 @@ impl Place {
         Self { first_word: (row * ROW_WORDS) as u32, lane_bits: u8::MAX }
     }
 
-    /// A value that is the same in all lanes, kept as vector `index` from the start of a row.
+    /// A value that is the same in all lanes, kept as number `index` from the start of a row.
     pub fn shared(row: usize, index: usize) -> Self {
-        Self { first_word: (row * ROW_WORDS + index * VECTOR_LANES) as u32, lane_bits: 0 }
+        Self { first_word: (row * ROW_WORDS + index * SHARED_WORDS) as u32, lane_bits: 0 }
     }
 
     /// The row, if it has one to itself.
@@ -51,11 +54,22 @@ impl Registers<'_> {
         Words::from_slice(simd, &self.0[place.span()][lane..lane + VECTOR_LANES])
     }
 
-    /// Writes all lanes of a vector.
+    /// Reads an even vector and the next.
     #[inline(always)]
-    pub fn overwrite<S: Simd>(&mut self, place: Place, vector: usize, value: Words<S>) {
-        let lane = first_lane(vector);
-        value.store_slice(&mut self.0[place.span()][lane..lane + VECTOR_LANES]);
+    pub fn read_pair<S: Simd>(&self, simd: S, place: Place, vector: usize) -> [Words<S>; 2] {
+        let lane = first_lane(vector & !1) & usize::from(place.lane_bits);
+        let (low, high) = self.0[place.span()][lane..lane + SHARED_WORDS].split_at(VECTOR_LANES);
+        [Words::from_slice(simd, low), Words::from_slice(simd, high)]
+    }
+
+    /// Writes all lanes of an even vector and the next.
+    #[inline(always)]
+    pub fn overwrite_pair<S: Simd>(&mut self, place: Place, vector: usize, values: [Words<S>; 2]) {
+        let lane = first_lane(vector & !1);
+        let (low, high) =
+            self.0[place.span()][lane..lane + SHARED_WORDS].split_at_mut(VECTOR_LANES);
+        values[0].store_slice(low);
+        values[1].store_slice(high);
     }
 
     /// Writes the active lanes of a vector.
@@ -79,10 +93,13 @@ pub(crate) struct Active {
     lanes: [u16; BATCH_VECTORS],
     /// Valid only for vectors with an active lane.
     booleans: [Stored; BATCH_VECTORS],
-    /// Vectors with an active lane and none that waits elsewhere, so that writes need no mask.
-    pub converged: u16,
-    /// Vectors with both.
-    pub diverged: u16,
+    /// The vectors with an active lane.
+    pub occupied: u16,
+    /// The even vectors that form a pair with the next: both occupied, and with no lane that waits
+    /// elsewhere, so that writes need no mask.
+    pub converged_pairs: u16,
+    /// The occupied vectors outside those pairs.
+    pub singles: u16,
 }
 
 impl Active {
@@ -90,9 +107,11 @@ impl Active {
     pub fn set<S: Simd>(&mut self, simd: S, active: LaneMask, running: LaneMask) {
         let (any, waiting) = (occupied(simd, active), occupied(simd, running & !active));
         self.lanes = bytemuck::cast(active.0);
-        self.converged = any & !waiting;
-        self.diverged = any & waiting;
-        for vector in SetBits(any) {
+        let converged = any & !waiting;
+        self.occupied = any;
+        self.converged_pairs = converged & converged >> 1 & 0x5555;
+        self.singles = any & !(self.converged_pairs * 3);
+        for vector in SetBits::of(any) {
             let mask = Mask::from_bitmask(simd, self.bits(vector).into());
             self.booleans[vector % BATCH_VECTORS].store(to_booleans(mask));
         }
@@ -101,7 +120,7 @@ impl Active {
     /// The vectors with an active lane.
     #[inline(always)]
     pub fn vectors(&self) -> SetBits {
-        SetBits(self.converged | self.diverged)
+        SetBits::of(self.occupied)
     }
 
     /// The active lanes of a vector.

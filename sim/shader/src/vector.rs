@@ -1,6 +1,6 @@
 //! Sixteen lanes on host SIMD, and the choice of instruction set.
 //!
-//! Everything here gives the same bits at every level. The library's own float `min` and `max` do
+//! Everything here gives the same bits at every level. The library's own float `min` and `max` need
 //! not, for NaN and signed zero.
 
 use crate::VECTOR_LANES;
@@ -52,14 +52,19 @@ macro_rules! dispatch {
 pub(crate) use dispatch;
 
 /// One vector in memory, whatever the instruction set.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub(crate) struct Stored(pub [u32; VECTOR_LANES]);
 
 impl Stored {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Words<S> {
         Words::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn floats<S: Simd>(&self, simd: S) -> Floats<S> {
+        self.load(simd).bitcast()
     }
 
     #[inline(always)]
@@ -70,7 +75,14 @@ impl Stored {
 
 /// The positions of a mask's set bits, lowest first.
 #[derive(Clone, Copy)]
-pub(crate) struct SetBits(pub u16);
+pub(crate) struct SetBits(u32);
+
+impl SetBits {
+    #[inline(always)]
+    pub fn of(mask: u16) -> Self {
+        Self(mask.into())
+    }
+}
 
 impl Iterator for SetBits {
     type Item = usize;
@@ -80,7 +92,7 @@ impl Iterator for SetBits {
         if self.0 == 0 {
             return None;
         }
-        let position = self.0.trailing_zeros() as usize;
+        let position = self.0.trailing_zeros() as usize % VECTOR_LANES;
         self.0 &= self.0 - 1;
         Some(position)
     }
@@ -98,24 +110,36 @@ pub(crate) fn to_booleans<S: Simd>(mask: Mask<S>) -> Words<S> {
     mask.to_vector().bitcast()
 }
 
+/// Whether the host's float `min` and `max` return their second argument unless the first wins.
+const X86_RULES: bool = cfg!(target_arch = "x86_64");
+
 /// `value`, or `low` if that is greater or `value` is NaN.
 #[inline(always)]
 pub(crate) fn at_least<S: Simd>(value: Floats<S>, low: impl SimdInto<Floats<S>, S>) -> Floats<S> {
     let low = low.simd_into(value.simd);
-    value.simd_gt(low).select(value, low)
+    if X86_RULES { value.max(low) } else { value.simd_gt(low).select(value, low) }
 }
 
 /// `value`, or `high` if that is less or `value` is NaN.
 #[inline(always)]
 pub(crate) fn at_most<S: Simd>(value: Floats<S>, high: impl SimdInto<Floats<S>, S>) -> Floats<S> {
     let high = high.simd_into(value.simd);
-    value.simd_lt(high).select(value, high)
+    if X86_RULES { value.min(high) } else { value.simd_lt(high).select(value, high) }
 }
 
 /// Clamps; NaN gives `low`.
 #[inline(always)]
 pub(crate) fn clamp<S: Simd>(value: Floats<S>, low: f32, high: f32) -> Floats<S> {
     at_most(at_least(value, low), high)
+}
+
+/// Adding this rounds a float below 2²² to an integer, and leaves that in the low bits.
+pub(crate) const ROUNDER: f32 = (3 << 22) as f32;
+
+/// The nearest integer, ties to even, to a value within ±2²².
+#[inline(always)]
+pub(crate) fn round_small<S: Simd>(value: Floats<S>) -> Ints<S> {
+    (value + ROUNDER).bitcast::<Ints<S>>() - ROUNDER.to_bits() as i32
 }
 
 /// The bits of a float, with every NaN replaced by [`NAN_BITS`].

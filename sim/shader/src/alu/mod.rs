@@ -7,11 +7,11 @@ mod scalar;
 mod transcendental;
 
 use crate::ir::AluOp;
-use crate::registers::{Active, Place, Registers};
+use crate::registers::{Active, Place, Registers, SHARED_WORDS};
 use crate::vector::{
     Floats, Ints, Mask, SIGN_BIT, SetBits, Words, canonical, clamp, dispatch, to_booleans,
 };
-use crate::{BATCH_LANES, LaneMask, VECTOR_LANES};
+use crate::{BATCH_LANES, LaneMask};
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -35,9 +35,9 @@ impl AluOp {
 
     /// The bits that the executor gives. Arguments past [`Self::arity`] are ignored.
     pub fn evaluate(self, arguments: [u32; 3]) -> u32 {
-        let mut words = [0; 2 * VECTOR_LANES + BATCH_LANES];
+        let mut words = [0; 2 * SHARED_WORDS + BATCH_LANES];
         for (index, argument) in arguments.into_iter().enumerate() {
-            words[index * VECTOR_LANES] = argument;
+            words[index * SHARED_WORDS] = argument;
         }
         let arguments = [0, 1, 2].map(|index| Place::shared(0, index));
         let step = AluStep { op: self, arguments, result: Place::row(0) };
@@ -75,29 +75,38 @@ pub(crate) struct AluStep {
 pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active: &Active) {
     use AluOp::*;
     let mut registers = Registers(words);
-    let (converged, diverged) = (active.converged, active.diverged);
-    for &AluStep { op, arguments, result } in steps {
+    let Active { occupied, converged_pairs, singles, .. } = *active;
+    for step in steps {
         // Evaluates a function of typed arguments on some vectors.
         macro_rules! each {
-            ($vectors:expr, $write:ident $($to:ident)?, |$($name:ident: $type:ident),+| $value:expr) => {
-                for vector in $vectors {
-                    let [$($name),+, ..] = arguments;
+            ($vectors:expr, |$($name:ident: $type:ident),+| $value:expr) => {{
+                let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
+                for vector in SetBits::of($vectors) {
                     $(let $name: $type<S> = registers.read(simd, $name, vector).bitcast();)+
-                    let value: Words<S> = $value.bitcast();
-                    registers.$write(result, vector, value $(, $to)?);
+                    registers.write::<S>(result, vector, $value.bitcast(), active);
                 }
-            };
-        }
-        // For functions that are rare, or so long that masking adds nothing.
-        macro_rules! masked {
-            ($($function:tt)+) => { each!(SetBits(converged | diverged), write active, $($function)+) };
-        }
-        macro_rules! quick {
-            ($($function:tt)+) => {{
-                each!(SetBits(converged), overwrite, $($function)+);
-                each!(SetBits(diverged), write active, $($function)+);
             }};
         }
+        // For functions that are rare, or so long that masking and looping add little.
+        macro_rules! masked {
+            ($($function:tt)+) => { each!(occupied, $($function)+) };
+        }
+        macro_rules! quick {
+            (|$($name:ident: $type:ident),+| $value:expr) => {{
+                let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
+                for vector in SetBits::of(converged_pairs) {
+                    $(let $name = registers.read_pair(simd, $name, vector);)+
+                    let mut values = [Words::splat(simd, 0); 2];
+                    for (half, value) in values.iter_mut().enumerate() {
+                        $(let $name: $type<S> = $name[half].bitcast();)+
+                        *value = $value.bitcast();
+                    }
+                    registers.overwrite_pair(result, vector, values);
+                }
+                each!(singles, |$($name: $type),+| $value);
+            }};
+        }
+        let op = step.op;
         match op {
             Move => quick!(|a: Words| a),
             Select => quick!(|a: Words, b: Words, c: Words| a & b | !a & c),

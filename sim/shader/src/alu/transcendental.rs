@@ -1,11 +1,8 @@
 //! Exponentials, logarithms and sines, as series over a reduced range.
 
-use crate::vector::{Floats, Ints, Mask, NAN_BITS, Words, clamp};
+use crate::vector::{Floats, Ints, Mask, NAN_BITS, ROUNDER, Words, clamp};
 use fearless_simd::prelude::*;
 use std::f64::consts::{LN_2, PI};
-
-/// Adding this rounds a small float to an integer, and leaves that in the low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
 
 /// `scaleⁿ / n!` for each n from 0.
 const fn taylor_terms<const N: usize>(scale: f64) -> [f32; N] {

@@ -90,7 +90,7 @@ fn read(bytes: &[u8], offset: u32) -> u32 {
 
 fn load(bytes: &[u8], offsets: &Vector, lanes: u16) -> Stored {
     let mut words = Stored::default();
-    for lane in SetBits(lanes) {
+    for lane in SetBits::of(lanes) {
         words.0[lane] = read(bytes, offsets[lane]);
     }
     words
@@ -100,7 +100,7 @@ fn load(bytes: &[u8], offsets: &Vector, lanes: u16) -> Stored {
 fn update(op: AtomicOp, bytes: &mut [u8], arguments: [&Vector; 3], lanes: u16) -> Stored {
     let [offsets, values, expected] = arguments;
     let mut found = Stored::default();
-    for lane in SetBits(lanes) {
+    for lane in SetBits::of(lanes) {
         let (old, value) = (read(bytes, offsets[lane]), values[lane]);
         let new = match op {
             AtomicOp::Add => old.wrapping_add(value),

@@ -1,17 +1,17 @@
 //! A program decoded for the executor: every operand resolved to a place in the register file.
 //!
 //! The file's rows are the inputs, the registers, a row for each output that is the same in all
-//! lanes, and then one vector for each uniform and constant.
+//! lanes, and then the uniforms and constants.
 
 use super::buffer::{Access, BufferStep};
+use crate::BATCH_LANES;
 use crate::alu::AluStep;
 use crate::ir::{
     self, AluOp, Axis, BlockId, DiscardKind, Exit, Granularity, Instruction, Op, Operand, Program,
     Register,
 };
-use crate::registers::{Place, ROW_WORDS};
+use crate::registers::{Place, ROW_WORDS, SHARED_WORDS};
 use crate::texture::FetchStep;
-use crate::{BATCH_LANES, VECTOR_LANES};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A program that is ready to run.
@@ -85,7 +85,7 @@ impl Executable {
         }
         let zeroed = unwritten.into_iter().map(|register| decoder.home(register)).collect();
         let Decoder { constants, output_rows, .. } = decoder;
-        let shared_words = (program.uniforms.len() + constants.len()) * VECTOR_LANES + BATCH_LANES;
+        let shared_words = (program.uniforms.len() + constants.len()) * SHARED_WORDS + BATCH_LANES;
         let rows = shared_row + shared_words.div_ceil(ROW_WORDS);
         Self { program, blocks, shared_row, constants, rows, output_rows, zeroed }
     }

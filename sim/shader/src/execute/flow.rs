@@ -3,7 +3,7 @@
 use super::executable::Ending;
 use super::{Batch, Run, Runaway, steps};
 use crate::ir::{BlockId, DiscardKind, Program, SourceLine};
-use crate::registers::{Active, BATCH_VECTORS, Place, ROW_WORDS, Registers};
+use crate::registers::{Active, BATCH_VECTORS, Place, ROW_WORDS, Registers, SHARED_WORDS};
 use crate::vector::{Words, to_mask};
 use crate::{LaneMask, LaneState, Record, VECTOR_LANES, Visit};
 use fearless_simd::prelude::*;
@@ -24,9 +24,6 @@ pub(super) struct Paths {
 impl Paths {
     #[inline(always)]
     fn send(&mut self, lanes: LaneMask, target: BlockId) {
-        if lanes.is_empty() {
-            return;
-        }
         let later = self.waiting.iter().rposition(|&(block, _)| block >= target);
         match later {
             Some(index) if self.waiting[index].0 == target => {
@@ -40,6 +37,16 @@ impl Paths {
                 }
             }
         }
+    }
+
+    /// Sends `lanes` to `target`, and takes the lanes of the lowest block at which any then wait.
+    #[inline(always)]
+    fn advance(&mut self, lanes: LaneMask, target: BlockId) -> Option<(BlockId, LaneMask)> {
+        if self.waiting.last().is_none_or(|&(block, _)| target < block) {
+            return Some((target, lanes));
+        }
+        self.send(lanes, target);
+        self.waiting.pop()
     }
 
     /// The index of `state` in the record, which gains an entry only if the block's last one differs.
@@ -69,15 +76,16 @@ pub(super) fn follow<S: Simd>(
     paths.waiting.clear();
     paths.last_states.clear();
     paths.last_states.resize(executable.blocks.len(), 0);
-    paths.send(running, 0);
 
     let mut work = 0;
     let mut previous = None;
     let mut visit = Visit { block: 0, state: 0 };
-    while let Some((id, waiting)) = run.scratch.paths.waiting.pop() {
+    let mut next = Some((0, running));
+    while let Some((id, waiting)) = next {
         // A discard elsewhere in a quad may have stopped lanes while they waited.
         let active = waiting & running;
         if active.is_empty() {
+            next = run.scratch.paths.waiting.pop();
             continue;
         }
         let looped = id <= visit.block && previous.is_some();
@@ -94,31 +102,40 @@ pub(super) fn follow<S: Simd>(
         run.record.visits.push(visit);
 
         let block = &executable.blocks[id as usize];
-        let vectors = u64::from(run.scratch.active.vectors().0.count_ones());
+        let vectors = u64::from(run.scratch.active.occupied.count_ones());
         work += block.fixed_work + vectors * block.vector_work;
         for step in &block.steps {
             work += steps::run(simd, step, run, &live);
         }
 
         let (lanes, paths) = (&run.scratch.active, &mut run.scratch.paths);
-        match block.exit {
-            Ending::Jump(target) => paths.send(active, target),
+        next = match block.exit {
+            Ending::Jump(target) => paths.advance(active, target),
             Ending::Branch { condition, if_true, if_false } => {
-                let taken = active & lanes_where(simd, run.words, condition, lanes);
-                paths.send(active & !taken, if_false);
-                paths.send(taken, if_true);
+                match lanes_where(simd, run.words, condition, lanes) {
+                    Holds::Nowhere => paths.advance(active, if_false),
+                    Holds::Everywhere => paths.advance(active, if_true),
+                    Holds::In(taken) => {
+                        paths.send(active & !taken, if_false);
+                        paths.advance(taken, if_true)
+                    }
+                }
             }
             Ending::Discard { condition, kind } => {
-                let discarded = active & lanes_where(simd, run.words, condition, lanes);
+                let discarded = match lanes_where(simd, run.words, condition, lanes) {
+                    Holds::Nowhere => LaneMask::NONE,
+                    Holds::Everywhere => active,
+                    Holds::In(lanes) => lanes,
+                };
                 live = live & !discarded;
                 running = running & !(active.whole_quads() & !live.whole_quads());
                 if kind == DiscardKind::Terminate {
                     running = running & !discarded;
                 }
-                paths.send(active, id + 1);
+                paths.advance(active, id + 1)
             }
-            Ending::Return => {}
-        }
+            Ending::Return => paths.waiting.pop(),
+        };
     }
     run.record.survivors = live;
     Ok(())
@@ -127,30 +144,42 @@ pub(super) fn follow<S: Simd>(
 #[inline(always)]
 fn set_up_registers<S: Simd>(simd: S, run: &mut Run, batch: &Batch) {
     let shared = &mut run.words[run.executable.shared_row * ROW_WORDS..];
-    let (uniforms, constants) = shared.split_at_mut(run.bindings.uniforms.len() * VECTOR_LANES);
+    let (uniforms, constants) = shared.split_at_mut(run.bindings.uniforms.len() * SHARED_WORDS);
     let lists = [(uniforms, &run.bindings.uniforms), (constants, &run.executable.constants)];
     for (words, values) in lists {
-        for (vector, &bits) in words.as_chunks_mut().0.iter_mut().zip(values) {
-            Words::splat(simd, bits).store_array(vector);
+        for (shared, &bits) in words.as_chunks_mut::<SHARED_WORDS>().0.iter_mut().zip(values) {
+            shared.fill(bits);
         }
     }
     for &place in &run.executable.zeroed {
-        for vector in 0..(batch.warps * batch.warp_lanes).div_ceil(VECTOR_LANES) {
-            Registers(run.words).overwrite(place, vector, Words::splat(simd, 0));
+        for pair in 0..(batch.warps * batch.warp_lanes).div_ceil(2 * VECTOR_LANES) {
+            Registers(run.words).overwrite_pair(place, 2 * pair, [Words::splat(simd, 0); 2]);
         }
     }
 }
 
-/// The lanes whose boolean is true, among the vectors with an active lane.
+/// Which of the active lanes a boolean is true in.
+enum Holds {
+    Nowhere,
+    Everywhere,
+    In(LaneMask),
+}
+
 #[inline(always)]
-fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> LaneMask {
+fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> Holds {
     let registers = Registers(words);
-    let mut bits = [0u16; BATCH_VECTORS];
+    let (mut bits, mut any_true, mut any_false) = ([0u16; BATCH_VECTORS], 0, 0);
     for vector in active.vectors() {
-        let holds = to_mask(registers.read(simd, boolean, vector));
-        bits[vector % BATCH_VECTORS] = holds.to_bitmask() as u16;
+        let holds = to_mask(registers.read(simd, boolean, vector)).to_bitmask() as u16;
+        bits[vector] = active.bits(vector) & holds;
+        any_true |= active.bits(vector) & holds;
+        any_false |= active.bits(vector) & !holds;
     }
-    LaneMask(bytemuck::cast(bits))
+    match (any_true, any_false) {
+        (0, _) => Holds::Nowhere,
+        (_, 0) => Holds::Everywhere,
+        _ => Holds::In(LaneMask(bytemuck::cast(bits))),
+    }
 }
 
 #[inline]

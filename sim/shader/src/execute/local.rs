@@ -31,7 +31,7 @@ impl Locals {
             return word.load(index.simd);
         }
         let mut value = Stored::default();
-        for lane in SetBits(lanes) {
+        for lane in SetBits::of(lanes) {
             value.0[lane] = memory.get(index[lane] as usize).map_or(0, |word| word.0[lane]);
         }
         value.load(index.simd)
@@ -47,7 +47,7 @@ impl Locals {
             }
             return;
         }
-        for lane in SetBits(lanes) {
+        for lane in SetBits::of(lanes) {
             if let Some(word) = memory.get_mut(index[lane] as usize) {
                 word.0[lane] = value[lane];
             }

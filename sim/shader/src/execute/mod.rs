@@ -11,7 +11,7 @@ pub use executable::Executable;
 use crate::footprint::Footprints;
 use crate::ir::SourceLine;
 use crate::registers::Active;
-use crate::texture::{Plans, Texture};
+use crate::texture::{Texture, Workspace};
 use crate::vector::dispatch;
 use crate::{BATCH_LANES, LaneMask, Lanes, Record, SimdLevel};
 use fragsim_trace::Sampler;
@@ -92,7 +92,7 @@ struct Scratch {
     paths: flow::Paths,
     locals: local::Locals,
     footprints: Footprints,
-    plans: Plans,
+    sampler: Workspace,
 }
 
 /// One call of [`Executor::run`].
@@ -114,7 +114,7 @@ impl Executor {
             paths: flow::Paths::default(),
             locals: local::Locals::default(),
             footprints: Footprints::new(options.line_bytes),
-            plans: Plans::default(),
+            sampler: Workspace::default(),
         });
         Self { options, rows: Vec::new(), scratch }
     }

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 /// Runs a step on the active lanes, and returns the work that its block's estimate leaves out.
 #[inline(always)]
 pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask) -> u64 {
-    let Scratch { active, locals, footprints, plans, .. } = run.scratch;
+    let Scratch { active, locals, footprints, sampler: workspace, .. } = run.scratch;
     let mut registers = Registers(run.words);
     match *step {
         Step::Arithmetic(ref steps) => alu::run(simd, steps, registers.0, active),
@@ -32,7 +32,7 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
         Step::Texture(ref step) => {
             let (texture, sampler) = &run.bindings.textures[step.fetch.texture as usize];
             let bound = Bound { step, texture, sampler };
-            let work = texture::run(simd, bound, &mut registers, active, plans, footprints);
+            let work = texture::run(simd, bound, &mut registers, active, workspace, footprints);
             footprints.finish(run.record);
             return work;
         }

@@ -12,7 +12,7 @@ use crate::ir::{Dimension, FetchKind};
 use crate::vector::{Floats, Mask, SetBits, Words, clamp};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use fragsim_trace::{Compare, Wrap};
+use fragsim_trace::{Compare, Format, Wrap};
 
 /// Roughly the nanoseconds that a tap takes on the host.
 pub(super) const TAP_WORK: u64 = 800;
@@ -121,7 +121,7 @@ fn cross_edge<S: Simd>(
     forwards: bool,
 ) {
     let [x, y, layer] = at;
-    for lane in SetBits(lanes) {
+    for lane in SetBits::of(lanes) {
         let face = layer[lane] % FACES;
         let (next, texel) = across_edge(face, [x[lane], y[lane]], size[lane], axis, forwards);
         [x[lane], y[lane]] = texel;
@@ -187,10 +187,25 @@ pub(super) fn read<S: Simd>(
 }
 
 fn decode(texture: &Texture, texels: &[u32; VECTOR_LANES], lanes: u16) -> [[f32; VECTOR_LANES]; 4] {
+    // The usual formats of render targets get a loop compiled for them.
+    match texture.format {
+        Format::Rgba16Float => decode_as(Format::Rgba16Float, texture, texels, lanes),
+        Format::Depth32Float => decode_as(Format::Depth32Float, texture, texels, lanes),
+        format => decode_as(format, texture, texels, lanes),
+    }
+}
+
+#[inline(always)]
+fn decode_as(
+    format: Format,
+    texture: &Texture,
+    texels: &[u32; VECTOR_LANES],
+    lanes: u16,
+) -> [[f32; VECTOR_LANES]; 4] {
     let mut channels = [[0.0; VECTOR_LANES]; 4];
-    for lane in SetBits(lanes) {
+    for lane in SetBits::of(lanes) {
         let bytes = &texture.bytes[texels[lane] as usize * texture.texel_bytes..];
-        let color = texture.format.decode(&bytes[..texture.format.bytes()]);
+        let color = format.decode(&bytes[..format.bytes()]);
         for (channel, value) in channels.iter_mut().zip(color) {
             channel[lane] = value;
         }

@@ -1,12 +1,12 @@
 //! The second half of a filtered fetch: a bilinear tap for each level and probe, and their mean.
 
-use super::plan::{Plan, Plans};
+use super::layout::Mip;
+use super::plan::Plan;
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
-use super::{Bound, decoded, packed};
+use super::{Bound, Workspace, decoded, packed};
 use crate::footprint::Footprints;
 use crate::ir::{Dimension, FetchKind};
-use crate::registers::{Active, BATCH_VECTORS, Registers};
-use crate::texture::layout::Mip;
+use crate::registers::{Active, Registers};
 use crate::vector::{Floats, Mask, Words, canonical, to_booleans, to_mask};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -30,7 +30,7 @@ pub(super) fn run<S: Simd>(
     bound: Bound,
     registers: &mut Registers,
     active: &Active,
-    plans: &Plans,
+    workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
     let Bound { step, texture, sampler } = bound;
@@ -39,9 +39,10 @@ pub(super) fn run<S: Simd>(
         && !step.fetch.shadow
         && !sampler.wrap[..2].contains(&Wrap::Border);
     if is_plain && packed::suits(texture) {
-        filter::<S, true>(simd, bound, registers, active, plans, footprints) * packed::TAP_WORK
+        filter::<S, true>(simd, bound, registers, active, workspace, footprints) * packed::TAP_WORK
     } else {
-        filter::<S, false>(simd, bound, registers, active, plans, footprints) * decoded::TAP_WORK
+        filter::<S, false>(simd, bound, registers, active, workspace, footprints)
+            * decoded::TAP_WORK
     }
 }
 
@@ -52,83 +53,116 @@ fn filter<S: Simd, const PACKED: bool>(
     bound: Bound,
     registers: &mut Registers,
     active: &Active,
-    plans: &Plans,
+    workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
-    let Bound { step, texture, .. } = bound;
-    let zero = Floats::splat(simd, 0.0);
+    let (Bound { step, texture, sampler }, Workspace { plans, queue }) = (bound, workspace);
+    let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
+    let anisotropic = bound.is_anisotropic();
     let mut taps = 0;
     for vector in active.vectors() {
-        let plan = &plans[vector % BATCH_VECTORS];
-        let booleans = active.booleans(simd, vector);
-        let level = plan.level.load(simd);
-        let fraction = level & (FRACTION_ONE as u32 - 1) & booleans;
+        let (plan, booleans) = (&plans[vector], active.booleans(simd, vector));
+        let fraction = plan.level.load(simd) & (FRACTION_ONE as u32 - 1) & booleans;
         let blends = fraction.simd_ne(0);
         let fraction = fraction.to_float::<Floats<S>>() * (1.0 / FRACTION_ONE as f32);
-        let probes = match bound.is_anisotropic() {
-            true => plan.probes.load(simd).bitcast(),
-            false => zero + 1.0,
+        let level = plan.level.load(simd) >> FRACTION_BITS;
+        let mut fine = Share {
+            level,
+            lanes: to_mask(booleans),
+            weight: one - fraction,
+            probes: one,
+            spacing: zero,
         };
-        let count = probes.to_int::<Words<S>>() & booleans;
-        footprints.charge(vector, count + (count & to_booleans(blends)));
+        let mut coarse =
+            Share { level: level - to_booleans(blends), lanes: blends, weight: fraction, ..fine };
+        if anisotropic {
+            let ellipse = plan.ellipse(simd);
+            (fine.probes, fine.spacing) = ellipse.probes(ellipse.ratio, sampler);
+            let coarse_ratio = ellipse.ratio_on(coarse.level);
+            (coarse.probes, coarse.spacing) = ellipse.probes(coarse_ratio, sampler);
+            // Over a common denominator the weights are exact, so a plain colour stays as it is.
+            fine.weight *= coarse.probes;
+            coarse.weight *= fine.probes;
+        }
+        let total = fine.probes * coarse.probes;
+        let passes = blends.select(fine.probes + coarse.probes, fine.probes);
+        footprints.charge(vector, passes.to_int::<Words<S>>() & booleans);
 
         let mut sums = [zero; 4];
-        let (mut level, mut lanes) = (level >> FRACTION_BITS, to_mask(booleans));
-        let mut weight = zero + 1.0 - fraction;
+        let mut current = fine;
         for _ in 0..1 + usize::from(blends.any_true()) {
-            let mut mip = texture.mip(level);
+            let mut tap = Tap {
+                vector,
+                lanes: current.lanes,
+                mip: texture.mip(current.level),
+                coordinates: [zero; 3],
+                linear: to_mask(plan.linear.load(simd)),
+                weight: current.weight,
+            };
             if PACKED && step.layer.is_some() {
-                mip = mip.plane(plan.layer.load(simd));
+                tap.mip = tap.mip.plane(plan.layer.load(simd));
             }
-            let mut probe = 0.0;
-            while lanes.any_true() {
-                let tap = Tap {
-                    vector,
-                    lanes,
-                    mip,
-                    coordinates: probe_position(bound, plan, zero + probe, probes),
-                    linear: to_mask(plan.linear.load(simd)),
-                    weight: lanes.select(weight, zero),
-                };
+            let mut probe = zero;
+            loop {
+                let along =
+                    anisotropic.then_some((probe - (current.probes - 1.0) * 0.5) * current.spacing);
+                tap.coordinates = probe_position(simd, plan, along);
+                tap.weight = tap.lanes.select(tap.weight, zero);
                 if PACKED {
-                    packed::tap(bound, &tap, &mut sums, footprints);
+                    queue.push(bound, &tap);
                 } else {
                     let reference = registers.read(simd, step.reference, vector).bitcast();
                     decoded::tap(simd, bound, &tap, plan, reference, &mut sums, footprints);
                 }
                 taps += 1;
                 probe += 1.0;
-                lanes &= probes.simd_gt(probe);
+                tap.lanes &= current.probes.simd_gt(probe);
+                if !anisotropic || !tap.lanes.any_true() {
+                    break;
+                }
             }
-            (level, lanes, weight) = (level - to_booleans(blends), blends, fraction);
+            current = coarse;
         }
 
-        let total = if PACKED { probes * packed::FULL_SCALE } else { probes };
-        for (channel, result) in step.results.iter().enumerate() {
-            if let Some(result) = *result {
-                let mean = sums[channel] / total;
-                let bits = if PACKED { mean.to_bits() } else { canonical(mean) };
-                registers.write(result, vector, bits, active);
+        if PACKED {
+            queue.end_vector(total);
+            if queue.is_long() {
+                packed::drain(simd, queue, bound, registers, active, footprints);
             }
+        } else {
+            let [red, green, blue, alpha] = sums;
+            let mean = [
+                canonical(red / total),
+                canonical(green / total),
+                canonical(blue / total),
+                canonical(alpha / total),
+            ];
+            step.write(registers, vector, mean, active);
         }
+    }
+    if PACKED {
+        packed::drain(simd, queue, bound, registers, active, footprints);
     }
     taps
 }
 
-#[inline(always)]
-fn probe_position<S: Simd>(
-    bound: Bound,
-    plan: &Plan,
-    probe: Floats<S>,
+/// What the lanes of a vector read from the finer or the coarser of their two levels.
+#[derive(Clone, Copy)]
+struct Share<S: Simd> {
+    level: Words<S>,
+    lanes: Mask<S>,
+    /// Of each probe.
+    weight: Floats<S>,
     probes: Floats<S>,
-) -> [Floats<S>; 3] {
-    let mut position = [probe; 3];
-    for (axis, coordinate) in position.iter_mut().enumerate() {
-        *coordinate = plan.coordinates[axis].load(probe.simd).bitcast();
-        if bound.is_anisotropic() {
-            let step: Floats<S> = plan.probe_step[axis].load(probe.simd).bitcast();
-            *coordinate += step * (probe - (probes - 1.0) * 0.5);
-        }
-    }
-    position
+    spacing: Floats<S>,
+}
+
+/// The fetch's coordinates, moved by some part of the footprint's long axis.
+#[inline(always)]
+fn probe_position<S: Simd>(simd: S, plan: &Plan, along: Option<Floats<S>>) -> [Floats<S>; 3] {
+    let [x, y, z] = &plan.coordinates;
+    let [x, y, z] = [x.floats(simd), y.floats(simd), z.floats(simd)];
+    let Some(along) = along else { return [x, y, z] };
+    let axis = plan.ellipse(simd).axis;
+    [x + axis[0] * along, y + axis[1] * along, z + axis[2] * along]
 }

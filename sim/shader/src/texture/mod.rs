@@ -14,7 +14,6 @@ mod unfiltered;
 mod wrap;
 
 pub use layout::Texture;
-pub(crate) use plan::Plans;
 
 use crate::footprint::Footprints;
 use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureUse};
@@ -22,6 +21,13 @@ use crate::registers::{Active, Place, Registers};
 use crate::vector::Words;
 use fearless_simd::prelude::*;
 use fragsim_trace::Sampler;
+
+/// The sampler's working memory.
+#[derive(Debug, Default)]
+pub(crate) struct Workspace {
+    plans: plan::Plans,
+    queue: packed::Queue,
+}
 
 /// A texture instruction with its operands found. Places that it has no use for are row 0.
 #[derive(Debug)]
@@ -103,7 +109,7 @@ impl Bound<'_> {
     fn is_anisotropic(self) -> bool {
         let fetch = &self.step.fetch;
         self.sampler.anisotropy > 1
-            && fetch.kind == FetchKind::Sample
+            && matches!(fetch.kind, FetchKind::Sample | FetchKind::QueryLod)
             && fetch.level != Level::Explicit
     }
 }
@@ -115,7 +121,7 @@ pub(crate) fn run<S: Simd>(
     bound: Bound,
     registers: &mut Registers,
     active: &Active,
-    plans: &mut Plans,
+    workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
     footprints.start(bound.texture.address_bytes);
@@ -124,15 +130,15 @@ pub(crate) fn run<S: Simd>(
             unfiltered::run(simd, bound, registers, active, footprints)
         }
         FetchKind::QueryLod => {
-            plan::make(simd, bound, registers, active, plans);
+            plan::make(simd, bound, registers, active, &mut workspace.plans);
             for vector in active.vectors() {
                 footprints.charge(vector, active.booleans(simd, vector) & 1);
             }
             0
         }
         FetchKind::Sample | FetchKind::Gather(_) => {
-            plan::make(simd, bound, registers, active, plans);
-            filter::run(simd, bound, registers, active, plans, footprints)
+            plan::make(simd, bound, registers, active, &mut workspace.plans);
+            filter::run(simd, bound, registers, active, workspace, footprints)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Bound;
 use super::cube::{FACES, Projection};
-use super::detail::{choose_level, measure};
+use super::detail::{Ellipse, choose_level, isotropic_lod};
 use super::wrap::FRACTION_ONE;
 use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
 use crate::registers::{Active, BATCH_VECTORS, Registers};
@@ -11,22 +11,32 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use fragsim_trace::Filter;
 
-pub(crate) type Plans = [Plan; BATCH_VECTORS];
+pub(super) type Plans = [Plan; BATCH_VECTORS];
 
 /// What one vector of lanes will read.
 #[derive(Debug, Default)]
-pub(crate) struct Plan {
+pub(super) struct Plan {
     /// Floats. A cube's are those on its face.
-    pub(super) coordinates: [Stored; 3],
+    pub coordinates: [Stored; 3],
     /// Counts a cube's faces. Set only for cubes and arrays.
-    pub(super) layer: Stored,
+    pub layer: Stored,
     /// In fixed point.
-    pub(super) level: Stored,
+    pub level: Stored,
     /// Booleans: whether texels are blended.
-    pub(super) linear: Stored,
-    /// Floats. Set, like the step, only for an [anisotropic](Bound::is_anisotropic) fetch.
-    pub(super) probes: Stored,
-    pub(super) probe_step: [Stored; 3],
+    pub linear: Stored,
+    /// An [`Ellipse`], set only for an [anisotropic](Bound::is_anisotropic) fetch.
+    length: Stored,
+    ratio: Stored,
+    axis: [Stored; 3],
+}
+
+impl Plan {
+    #[inline(always)]
+    pub fn ellipse<S: Simd>(&self, simd: S) -> Ellipse<S> {
+        let [x, y, z] = &self.axis;
+        let axis = [x.floats(simd), y.floats(simd), z.floats(simd)];
+        Ellipse { length: self.length.floats(simd), ratio: self.ratio.floats(simd), axis }
+    }
 }
 
 /// Fills in the plan of each active vector, or answers a query for the level of detail.
@@ -38,10 +48,13 @@ pub(super) fn make<S: Simd>(
     active: &Active,
     plans: &mut Plans,
 ) {
-    if bound.step.coordinates == 3 {
-        make_with::<S, 3>(simd, bound, registers, active, plans);
-    } else {
-        make_with::<S, 2>(simd, bound, registers, active, plans);
+    // Each call is compiled for its own constants.
+    match (bound.step.coordinates, bound.step.fetch.level) {
+        (2, Level::Implicit) => {
+            make_with::<S, 2>(simd, bound, Level::Implicit, registers, active, plans)
+        }
+        (2, level) => make_with::<S, 2>(simd, bound, level, registers, active, plans),
+        (_, level) => make_with::<S, 3>(simd, bound, level, registers, active, plans),
     }
 }
 
@@ -49,19 +62,20 @@ pub(super) fn make<S: Simd>(
 fn make_with<S: Simd, const AXES: usize>(
     simd: S,
     bound: Bound,
+    level_kind: Level,
     registers: &mut Registers,
     active: &Active,
     plans: &mut Plans,
 ) {
     let Bound { step, texture, sampler } = bound;
-    let (level_kind, is_cube) = (step.fetch.level, AXES == 3 && step.dimension == Dimension::Cube);
+    let is_cube = AXES == 3 && step.dimension == Dimension::Cube;
     let zero = Floats::splat(simd, 0.0);
     for vector in active.vectors() {
         let plan = &mut plans[vector % BATCH_VECTORS];
         let mut coordinates = [zero; 3];
         let mut gradients = [[zero; 3]; 2];
         for axis in 0..AXES {
-            if axis >= step.coordinates {
+            if AXES == 3 && axis >= step.coordinates {
                 continue;
             }
             coordinates[axis] = registers.read(simd, step.position[axis], vector).bitcast();
@@ -108,15 +122,16 @@ fn make_with<S: Simd, const AXES: usize>(
         if let Level::Biased | Level::Explicit = level_kind {
             lod += registers.read(simd, step.level[0], vector).bitcast::<Floats<S>>();
         }
-        if level_kind != Level::Explicit {
-            let detail = measure(&gradients, texture.size, AXES, sampler);
-            lod += detail.lod;
-            if bound.is_anisotropic() {
-                plan.probes.store(detail.probes.to_bits());
-                for axis in 0..AXES {
-                    plan.probe_step[axis].store(detail.probe_step[axis].to_bits());
-                }
+        if bound.is_anisotropic() {
+            let ellipse = Ellipse::new(&gradients, texture.size, AXES, sampler);
+            lod += ellipse.lod();
+            plan.length.store(ellipse.length.to_bits());
+            plan.ratio.store(ellipse.ratio.to_bits());
+            for (stored, component) in plan.axis.iter_mut().zip(&ellipse.axis[..AXES]) {
+                stored.store(component.to_bits());
             }
+        } else if level_kind != Level::Explicit {
+            lod += isotropic_lod(&gradients, texture.size, AXES);
         }
         let (level, magnified) = choose_level(lod, sampler, texture.levels);
         let linear = magnified & Mask::splat(simd, sampler.magnify == Filter::Linear)

@@ -31,7 +31,7 @@ pub(super) fn span<S: Simd>(
     offset: i8,
 ) -> Span<S> {
     let simd = coordinate.simd;
-    let (size, zero) = (size.cast_signed(), Ints::splat(simd, 0));
+    let size = size.cast_signed();
     let period = if wrap == Wrap::Mirror { size + size } else { size };
     let length: Floats<S> = period.to_float();
     let repeats = matches!(wrap, Wrap::Repeat | Wrap::Mirror);
@@ -58,9 +58,10 @@ pub(super) fn span<S: Simd>(
     let mut outside = [Mask::splat(simd, false); 2];
     let mut second;
     if repeats {
-        first = first.simd_lt(0).select(first + period, first);
+        // Unsigned, the smaller of two candidates is the one inside the period.
+        first = first.cast_unsigned().min((first + period).cast_unsigned()).cast_signed();
         second = first - linear.to_vector();
-        second = second.simd_eq(period).select(zero, second);
+        second = second.cast_unsigned().min((second - period).cast_unsigned()).cast_signed();
         if wrap == Wrap::Mirror {
             first = first.min(period - 1 - first);
             second = second.min(period - 1 - second);

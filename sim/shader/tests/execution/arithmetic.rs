@@ -149,7 +149,7 @@ fn worst_ulps(op: AluOp, exact: fn(f64) -> f64, low: f32, high: f32) -> f64 {
 
 #[test]
 fn transcendentals_are_within_three_ulps() {
-    let mut cases: Vec<(AluOp, fn(f64) -> f64, _, _)> = vec![(Exp2, f64::exp2, -126.0, 127.9)];
+    let mut cases = vec![(Exp2, f64::exp2 as fn(f64) -> f64, -126.0, 127.9)];
     for (low, high) in [(1e-37, 1e-30), (0.01, 4.0), (0.99, 1.01), (1.0, 3e38)] {
         cases.push((Log2, f64::log2, low, high));
     }

@@ -156,7 +156,8 @@ fn helpers_that_wait_elsewhere_stop_with_their_quad() {
 #[test]
 fn derivatives_of_a_product_match_the_closed_forms() {
     let pixel = |lane: u32| [(10 + lane / 4 * 2 + lane % 2) as f32, (20 + lane / 2 % 2) as f32];
-    let cases: [(_, _, fn([f32; 2]) -> f32); 4] = [
+    type OfPixel = fn([f32; 2]) -> f32;
+    let cases: [(_, _, OfPixel); 4] = [
         (Axis::X, Granularity::Fine, |[_, y]| y),
         (Axis::Y, Granularity::Fine, |[x, _]| x),
         (Axis::X, Granularity::Coarse, |_| 20.0),

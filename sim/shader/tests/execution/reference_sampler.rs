@@ -1,10 +1,17 @@
-//! Vulkan's sampling equations for one lane, in double precision and with no rounding of weights.
+//! Vulkan's sampling equations, with an H100's probes, for one lane: in double precision and with
+//! no rounding of weights.
 
 use fragsim_shader::ir::{Dimension, Fetch, FetchKind, Level};
 use fragsim_trace::{Filter, Image, Sampler, Wrap};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 /// Hardware precision may round a value this close to a threshold the other way.
 const MARGIN: f64 = 0.003;
+
+const RATIO_MARGIN: f64 = 1.0 + 1.0 / 256.0;
+
+/// Closer than this to a level, trilinear filtering reads that alone.
+const WHOLE_LEVEL: f64 = 1.5 / 256.0;
 
 /// A level, a layer and coordinates.
 pub type Texel = (u32, u32, [u32; 3]);
@@ -96,19 +103,25 @@ impl Reference<'_> {
             return answer;
         }
 
-        let (mut lod, mut probes, mut reach) =
-            (request.lod + f64::from(sampler.lod_bias), 1.0, [0.0; 3]);
-        if self.fetch.level != Level::Explicit {
-            let length = |gradient: [f64; 3]| {
-                let scaled = (0..self.axes()).map(|i| gradient[i] * f64::from(self.image.size[i]));
-                scaled.fold(0.0, f64::hypot)
-            };
-            request.gradients.sort_by(|&a, &b| length(a).total_cmp(&length(b)));
-            let [minor, major] = request.gradients.map(length);
-            let ratio = (major / minor.max(1.0)).clamp(1.0, sampler.anisotropy.into());
-            lod += (major / ratio).log2();
-            probes = -answer.floor(1.0 / 32.0 - ratio);
-            reach = request.gradients[1].map(|component| component * (1.0 - 1.0 / ratio));
+        let mut lod = request.lod + f64::from(sampler.lod_bias);
+        let length = |gradient: [f64; 3]| {
+            let scaled = (0..self.axes()).map(|i| gradient[i] * f64::from(self.image.size[i]));
+            scaled.fold(0.0, f64::hypot)
+        };
+        let ([x, y], mut ratio, mut axis) = (request.gradients, 1.0, [0.0; 3]);
+        if self.fetch.level != Level::Explicit && sampler.anisotropy == 1 {
+            lod += length(x).max(length(y)).log2();
+        } else if self.fetch.level != Level::Explicit {
+            let turned = |angle: f64| [0, 1, 2].map(|i| x[i] * angle.cos() + y[i] * angle.sin());
+            let square = |angle| length(turned(angle)).powi(2);
+            // The squared length is a sinusoid in twice the angle; this is its peak.
+            let peak = 0.5
+                * (square(FRAC_PI_4) - square(-FRAC_PI_4)).atan2(square(0.0) - square(FRAC_PI_2));
+            axis = turned(peak);
+            ratio = (length(axis) / length(turned(peak + FRAC_PI_2)).max(1.0))
+                .clamp(1.0, sampler.anisotropy.into());
+            answer.borderline |= (ratio - RATIO_MARGIN).abs() < MARGIN;
+            lod += (length(axis) / ratio).log2();
         }
         let lod = lod.clamp(sampler.lod_range[0].into(), sampler.lod_range[1].into());
         answer.borderline |= lod != 0.0 && lod.abs() < MARGIN;
@@ -116,16 +129,29 @@ impl Reference<'_> {
         let level = lod.clamp(0.0, f64::from(self.image.levels - 1));
         let levels = match sampler.mip {
             Filter::Nearest => vec![(-answer.floor(0.5 - level), 1.0)],
-            Filter::Linear if level.fract() == 0.0 => vec![(level, 1.0)],
             Filter::Linear => {
-                vec![(answer.floor(level), 1.0 - level.fract()), (level.ceil(), level.fract())]
+                let off_whole = (level - level.round()).abs();
+                answer.borderline |= (off_whole - WHOLE_LEVEL).abs() < MARGIN;
+                match off_whole < WHOLE_LEVEL {
+                    true => vec![(level.round(), 1.0)],
+                    false => {
+                        vec![(level.floor(), 1.0 - level.fract()), (level.ceil(), level.fract())]
+                    }
+                }
             }
         };
-        for (level, level_weight) in levels {
+        for (index, (level, level_weight)) in levels.into_iter().enumerate() {
+            let level_ratio = [ratio, (length(axis) / level.exp2()).clamp(1.0, ratio)][index];
+            let probes = match ratio > RATIO_MARGIN {
+                true => (-2.0 * answer.floor(-0.5 * level_ratio / RATIO_MARGIN))
+                    .min(sampler.anisotropy.into()),
+                false => 1.0,
+            };
             for probe in 0..probes as u32 {
                 let along =
                     if probes > 1.0 { f64::from(probe) / (probes - 1.0) - 0.5 } else { 0.0 };
-                let position = [0, 1, 2].map(|i| request.position[i] + along * reach[i]);
+                let position = [0, 1, 2]
+                    .map(|i| request.position[i] + along * axis[i] * (1.0 - 1.0 / level_ratio));
                 let request = Request { position, ..request };
                 for (color, weight) in
                     self.neighbours(request, level as u32, layer, linear, &mut answer)

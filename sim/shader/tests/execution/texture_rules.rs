@@ -57,24 +57,47 @@ fn a_derivative_that_needs_a_missing_lane_does_not_count() {
     assert_eq!(floats(&job.run(), 0), [2.0; 3]);
 }
 
+/// Each case was timed on an H100, and took within 5% of this multiple of a bilinear fetch's time.
 #[test]
-fn each_level_of_each_probe_is_a_pass() {
-    let trilinear = Sampler::default();
-    let bilinear = Sampler { mip: Filter::Nearest, ..trilinear };
-    let cases = [
-        (bilinear, [3.0, 3.0], 1),
-        (trilinear, [3.0, 3.0], 2),
-        (trilinear, [0.3, 0.3], 1),
-        (trilinear, [4.0, 4.0], 1),
-        (trilinear, [1000.0, 1000.0], 1),
-        (Sampler { anisotropy: 16, ..bilinear }, [3.0, 3.0], 1),
-        (Sampler { anisotropy: 16, ..bilinear }, [1.0, 4.0], 4),
-        (Sampler { anisotropy: 16, ..trilinear }, [24.0, 3.0], 16),
-        (Sampler { anisotropy: 4, ..trilinear }, [24.0, 3.0], 8),
+fn filter_passes_match_an_h100() {
+    let passes = |mip, anisotropy, minor: f32, ratio: f32| {
+        let sampler = Sampler { mip, anisotropy, ..Sampler::default() };
+        quad(FetchKind::Sample, sampler, [minor, minor * ratio]).run()[0].accesses[0].2
+    };
+    for (lod, expected) in [(-0.5, 1), (0.0, 1), (0.005, 1), (0.01, 2), (0.99, 2), (1.0, 1)] {
+        assert_eq!(passes(Filter::Linear, 1, f32::exp2(lod), 1.0), expected, "level {lod}");
+    }
+    for (ratio, expected) in
+        [(1.0, 1), (1.01, 2), (2.0, 2), (2.05, 4), (4.0, 4), (4.1, 6), (6.2, 8), (24.0, 16)]
+    {
+        assert_eq!(passes(Filter::Nearest, 16, 1.0, ratio), expected, "ratio {ratio}");
+    }
+    #[rustfmt::skip]
+    let trilinear = [
+        (16, 0.25, 4.0, 1), (16, 0.25, 8.0, 2), (16, 1.1, 3.0, 6), (16, 1.1, 7.0, 12),
+        (16, 1.1, 11.0, 20), (16, 1.4, 1.0, 2), (16, 1.4, 1.1, 4), (16, 1.4, 2.5, 6),
+        (16, 1.4, 3.0, 8), (16, 1.4, 5.0, 10), (16, 1.4, 8.0, 14), (16, 1.4, 16.0, 28),
+        (16, 1.4, 24.0, 26), (16, 1.8, 5.0, 12), (16, 1.8, 11.0, 22), (2, 1.4, 8.0, 4),
+        (4, 1.4, 8.0, 8),
     ];
-    for (sampler, texels, passes) in cases {
-        let warps = quad(FetchKind::Sample, sampler, texels).run();
-        assert_eq!(warps[0].accesses[0].2, passes, "{texels:?} with {sampler:?}");
+    for (anisotropy, minor, ratio, expected) in trilinear {
+        assert_eq!(
+            passes(Filter::Linear, anisotropy, minor, ratio),
+            expected,
+            "{minor} by {ratio}"
+        );
+    }
+}
+
+#[test]
+fn turning_a_footprint_on_the_screen_changes_no_probe() {
+    for angle in [0.3f32, 0.785] {
+        let sampler = Sampler { anisotropy: 16, ..Sampler::default() };
+        let mut job = quad(FetchKind::Sample, sampler, [0.0; 2]);
+        let (sin, cos) = angle.sin_cos();
+        job.inputs[0] = bits([0.0, cos, -sin, cos - sin].map(|u| u * 1.4 / 256.0));
+        job.inputs[1] = bits([0.0, sin, cos, cos + sin].map(|v| v * 1.4 * 7.0 / 256.0));
+        assert_eq!(job.run()[0].accesses[0].2, 14);
     }
 }
 
