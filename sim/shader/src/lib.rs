@@ -1,6 +1,7 @@
 //! SPIR-V to a scalar IR, and its executor on host SIMD.
 
 mod alu;
+mod compile;
 mod execute;
 mod footprint;
 pub mod ir;
@@ -10,6 +11,7 @@ mod registers;
 mod texture;
 mod vector;
 
+pub use compile::{CompileError, CompileOptions, compile};
 pub use execute::{Batch, Bindings, BufferView, Executable, ExecuteOptions, Executor, Runaway};
 pub use fearless_simd::Level as SimdLevel;
 pub use lanes::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};

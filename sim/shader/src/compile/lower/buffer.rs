@@ -1,0 +1,258 @@
+//! Push constants, uniform buffers and storage buffers.
+
+use fragsim_trace::Slot;
+use rspirv::spirv::{Decoration, Op as SpirvOp};
+
+use super::memory::{Home, Pointer};
+use super::types::{Sequence, Shape};
+use super::{Lowered, Lowering, mismatch};
+use crate::compile::graph::{Value, intern};
+use crate::compile::spirv::{Id, Instruction};
+use crate::compile::{Fallible, damaged, unsupported};
+use crate::ir::AluOp::{IAdd, IMul, ISub, UDiv, UMax};
+use crate::ir::{AtomicOp, BufferSource, BufferUse, Op};
+
+const WORD_BYTES: u32 = 4;
+
+/// A part of a buffer, at a fixed distance from where the run-time indices lead.
+#[derive(Clone, Copy)]
+struct Part {
+    ty: Id,
+    offset_bytes: u32,
+    /// Of the matrices in it: the bytes from one column to the next, then from one row to the next.
+    strides: [u32; 2],
+}
+
+struct Access {
+    buffer: u32,
+    part: Part,
+    /// What the run-time indices add to the offset, and the most that they may.
+    moving: Value,
+    most_moved_bytes: u32,
+    /// Whether it is in an array whose length is set at run time, and which may be empty.
+    is_optional: bool,
+}
+
+impl Lowering<'_> {
+    pub(super) fn buffer(&mut self, source: BufferSource, name: &str) -> u32 {
+        let entry = BufferUse { name: name.to_owned(), source, needed_bytes: 0 };
+        intern(&mut self.graph.program.buffers, entry, |a, b| a.source == b.source)
+    }
+
+    /// Takes the indices into an array of descriptors off a path. Returns the element's type and
+    /// number, and the rest of the path.
+    pub(super) fn descriptor<'p>(&self, pointer: &'p Pointer) -> Fallible<(Id, u32, &'p [Value])> {
+        let (mut ty, mut number, mut path) =
+            (self.variables[pointer.variable].ty, 0u32, &pointer.path[..]);
+        while let (&Shape::Sequence(Sequence::Array, element, count), [index, rest @ ..]) =
+            (self.types.shape(ty)?, path)
+        {
+            let refusal = || unsupported("an array of descriptors indexed at run time");
+            number =
+                number.saturating_mul(count).saturating_add(index.constant().ok_or_else(refusal)?);
+            (ty, path) = (element, rest);
+        }
+        Ok((ty, number, path))
+    }
+
+    fn layout(&self, ty: Id, member: Option<u32>, which: Decoration) -> Fallible<u32> {
+        let found =
+            self.module.decoration(ty, member, which).filter(|bytes| bytes % WORD_BYTES == 0);
+        found.ok_or_else(|| {
+            damaged(format!("type %{ty} is in a buffer, and has no valid {which:?}"))
+        })
+    }
+
+    fn stride(&self, part: Part, kind: Sequence) -> Fallible<u32> {
+        match kind {
+            Sequence::Array => self.layout(part.ty, None, Decoration::ArrayStride),
+            Sequence::Matrix => Ok(part.strides[0]),
+            Sequence::Vector => Ok(part.strides[1]),
+        }
+    }
+
+    fn descend(&self, part: Part, index: u32) -> Fallible<Part> {
+        let (ty, skipped_bytes, strides) = match *self.types.shape(part.ty)? {
+            Shape::Sequence(kind, element, _) => {
+                (element, self.stride(part, kind)?.saturating_mul(index), part.strides)
+            }
+            _ => {
+                let find = |which| self.module.decoration(part.ty, Some(index), which);
+                let mut strides =
+                    [find(Decoration::MatrixStride).unwrap_or(WORD_BYTES), WORD_BYTES];
+                if find(Decoration::RowMajor).is_some() {
+                    strides.reverse();
+                }
+                let (ty, _) = self.types.part(part.ty, index)?;
+                (ty, self.layout(part.ty, Some(index), Decoration::Offset)?, strides)
+            }
+        };
+        Ok(Part { ty, offset_bytes: part.offset_bytes.saturating_add(skipped_bytes), strides })
+    }
+
+    fn access(&mut self, source: BufferSource, pointer: &Pointer) -> Fallible<Access> {
+        let (ty, element, path) = self.descriptor(pointer)?;
+        let source = match source {
+            BufferSource::Uniform(slot) => BufferSource::Uniform(Slot { element, ..slot }),
+            BufferSource::Storage(slot) => BufferSource::Storage(Slot { element, ..slot }),
+            other => other,
+        };
+        let names = [ty, self.variables[pointer.variable].id].map(|id| self.module.name(id));
+        let mut access = Access {
+            buffer: self.buffer(source, names[usize::from(names[0].is_empty())]),
+            part: Part { ty, offset_bytes: 0, strides: [WORD_BYTES; 2] },
+            moving: Value::ZERO,
+            most_moved_bytes: 0,
+            is_optional: false,
+        };
+        for &index in path {
+            let fixed = match (self.types.shape(access.part.ty)?, index.constant()) {
+                (&Shape::Sequence(.., count @ 1..), Some(index)) => index.min(count - 1),
+                (&Shape::Sequence(kind, _, count), None) => {
+                    let stride = self.stride(access.part, kind)?;
+                    let most_bytes = stride.saturating_mul(count.saturating_sub(1));
+                    access.moving = self.graph.build((IAdd, access.moving, (IMul, index, stride)));
+                    access.most_moved_bytes = access.most_moved_bytes.saturating_add(most_bytes);
+                    access.is_optional |= count == 0;
+                    0
+                }
+                (&Shape::Sequence(..), Some(index)) => {
+                    access.is_optional = true;
+                    index
+                }
+                (_, index) => index.ok_or_else(|| damaged("a member's index is not constant"))?,
+            };
+            access.part = self.descend(access.part, fixed)?;
+        }
+        Ok(access)
+    }
+
+    fn list_offsets(&self, part: Part, offsets: &mut Vec<u32>) -> Fallible {
+        let count = match *self.types.shape(part.ty)? {
+            Shape::Sequence(.., count) => count,
+            Shape::Struct(ref members) => members.len() as u32,
+            Shape::Scalar => {
+                offsets.push(part.offset_bytes);
+                0
+            }
+            _ => return Err(damaged("a buffer holds an opaque type")),
+        };
+        (0..count).try_for_each(|index| self.list_offsets(self.descend(part, index)?, offsets))
+    }
+
+    /// The byte offset of each word.
+    fn offsets(&mut self, access: &Access) -> Fallible<Vec<Value>> {
+        let mut offsets = Vec::with_capacity(self.types.size(access.part.ty)?);
+        self.list_offsets(access.part, &mut offsets)?;
+        // Fixed offsets count once dead code is gone.
+        if access.moving.constant().is_none() && !access.is_optional {
+            let last = offsets.iter().fold(0, |last, &offset| offset.max(last));
+            let needed = &mut self.graph.program.buffers[access.buffer as usize].needed_bytes;
+            *needed = last
+                .saturating_add(access.most_moved_bytes)
+                .saturating_add(WORD_BYTES)
+                .max(*needed);
+        }
+        Ok(offsets
+            .into_iter()
+            .map(|offset| self.graph.build((IAdd, access.moving, offset)))
+            .collect())
+    }
+
+    pub(super) fn load_buffer(
+        &mut self,
+        source: BufferSource,
+        pointer: &Pointer,
+    ) -> Fallible<Vec<Value>> {
+        let access = self.access(source, pointer)?;
+        let is_read_only = !matches!(source, BufferSource::Storage(_));
+        let offsets = self.offsets(&access)?;
+        let load = |offset| match offset {
+            Value::Constant(offset) if is_read_only => Value::Uniform(access.buffer, offset),
+            _ => self.graph.op(Op::Load(access.buffer), &[offset]),
+        };
+        Ok(offsets.into_iter().map(load).collect())
+    }
+
+    /// The buffer and offsets of `count` words that may be written.
+    fn writable(
+        &mut self,
+        instruction: &Instruction,
+        pointer: &Pointer,
+        count: usize,
+    ) -> Fallible<(u32, Vec<Value>)> {
+        let Home::Buffer(source @ BufferSource::Storage(_)) = self.variables[pointer.variable].home
+        else {
+            return Err(damaged(format!("Op{:?} needs a storage buffer", instruction.op)));
+        };
+        let access = self.access(source, pointer)?;
+        let offsets = self.offsets(&access)?;
+        if offsets.len() == count {
+            Ok((access.buffer, offsets))
+        } else {
+            Err(mismatch(instruction))
+        }
+    }
+
+    pub(super) fn store_buffer(
+        &mut self,
+        instruction: &Instruction,
+        pointer: &Pointer,
+        words: &[Value],
+    ) -> Fallible {
+        let (buffer, offsets) = self.writable(instruction, pointer, words.len())?;
+        for (offset, &word) in offsets.into_iter().zip(words) {
+            self.graph.op(Op::Store(buffer), &[offset, word]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn array_length(&mut self, instruction: &Instruction) -> Fallible<Value> {
+        let mut pointer = self.pointer(instruction.operand(0)?)?;
+        let Home::Buffer(source) = self.variables[pointer.variable].home else {
+            return Err(mismatch(instruction));
+        };
+        pointer.path.push(Value::Constant(instruction.operand(1)?));
+        let Access { buffer, part, .. } = self.access(source, &pointer)?;
+        let (first, stride) = (part.offset_bytes, self.stride(part, Sequence::Array)?);
+        let bytes = self.graph.op(Op::BufferBytes(buffer), &[]);
+        Ok(self.graph.build((UDiv, (ISub, (UMax, bytes, first), first), stride)))
+    }
+
+    pub(super) fn atomic(&mut self, instruction: &Instruction) -> Lowered {
+        // The operands start with a pointer, a scope and memory semantics.
+        let value = || self.scalar(instruction, 3);
+        let (op, mut arguments) = match instruction.op {
+            SpirvOp::AtomicLoad => {
+                return self.load(&self.pointer(instruction.operand(0)?)?).map(Some);
+            }
+            SpirvOp::AtomicStore => {
+                return self.store(instruction, 0, &[value()?]).map(|()| Some(Vec::new()));
+            }
+            SpirvOp::AtomicCompareExchange => {
+                let (new, expected) = (self.scalar(instruction, 4)?, self.scalar(instruction, 5)?);
+                (AtomicOp::CompareExchange, vec![new, expected])
+            }
+            SpirvOp::AtomicIIncrement => (AtomicOp::Add, vec![Value::Constant(1)]),
+            SpirvOp::AtomicIDecrement => (AtomicOp::Add, vec![Value::Constant(u32::MAX)]),
+            SpirvOp::AtomicISub => {
+                let value = value()?;
+                (AtomicOp::Add, vec![self.graph.build((ISub, 0, value))])
+            }
+            SpirvOp::AtomicIAdd => (AtomicOp::Add, vec![value()?]),
+            SpirvOp::AtomicSMin => (AtomicOp::SMin, vec![value()?]),
+            SpirvOp::AtomicSMax => (AtomicOp::SMax, vec![value()?]),
+            SpirvOp::AtomicUMin => (AtomicOp::UMin, vec![value()?]),
+            SpirvOp::AtomicUMax => (AtomicOp::UMax, vec![value()?]),
+            SpirvOp::AtomicAnd => (AtomicOp::And, vec![value()?]),
+            SpirvOp::AtomicOr => (AtomicOp::Or, vec![value()?]),
+            SpirvOp::AtomicXor => (AtomicOp::Xor, vec![value()?]),
+            SpirvOp::AtomicExchange => (AtomicOp::Exchange, vec![value()?]),
+            _ => return Ok(None),
+        };
+        let (buffer, offsets) =
+            self.writable(instruction, &self.pointer(instruction.operand(0)?)?, 1)?;
+        arguments.insert(0, offsets[0]);
+        Ok(Some(vec![self.graph.op(Op::Atomic(buffer, op), &arguments)]))
+    }
+}

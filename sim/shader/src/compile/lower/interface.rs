@@ -1,0 +1,317 @@
+//! Inputs and outputs. They are private variables, filled at the start or read at the end.
+
+use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op as SpirvOp};
+
+use super::memory::{Home, Pointer};
+use super::types::{Sequence, Shape};
+use super::{Lowering, enumerant};
+use crate::compile::graph::{Export, Graph, Kind, Value, intern};
+use crate::compile::spirv::{Id, Instruction};
+use crate::compile::{Fallible, damaged, unsupported};
+use crate::ir::AluOp::{FAdd, FMul, Reciprocal};
+use crate::ir::{
+    Axis, Granularity, Input, Interpolation, Location, Op, Output, Sampling, SourceLine, Stage,
+};
+
+const MAX_LOCATIONS: u32 = 64;
+
+/// Where one word of an input or output connects.
+#[derive(Clone, Copy)]
+pub struct Port {
+    built_in: Option<u32>,
+    /// For a built-in, the component counts its words.
+    location: Location,
+    interpolation: Interpolation,
+    sampling: Sampling,
+    invariant: bool,
+    pub written_at: Option<SourceLine>,
+}
+
+impl Port {
+    fn refusal(self, direction: &str) -> String {
+        let number = self.built_in.unwrap_or_default();
+        unsupported(format!(
+            "the built-in {direction} {}",
+            enumerant(BuiltIn::from_u32(number), number)
+        ))
+    }
+
+    fn input(self, stage: Stage) -> Fallible<Input> {
+        let component = self.location.component;
+        Ok(match (stage, self.built_in.map(BuiltIn::from_u32), component) {
+            (Stage::Vertex, None, _) => Input::Attribute(self.location),
+            (Stage::Vertex, Some(Some(BuiltIn::VertexIndex)), 0) => Input::VertexIndex,
+            (Stage::Vertex, Some(Some(BuiltIn::InstanceIndex)), 0) => Input::InstanceIndex,
+            (Stage::Fragment, None, _) => {
+                Input::Varying(self.location, self.interpolation, self.sampling)
+            }
+            (Stage::Fragment, Some(Some(built_in)), _) => match (built_in, component) {
+                (BuiltIn::FragCoord, 0..4) => Input::FragCoord(component),
+                (BuiltIn::FrontFacing, 0) => Input::FrontFacing,
+                (BuiltIn::PrimitiveId, 0) => Input::PrimitiveId,
+                (BuiltIn::SampleId, 0) => Input::SampleId,
+                (BuiltIn::SamplePosition, 0..2) => Input::SamplePosition(component),
+                (BuiltIn::SampleMask, 0) => Input::SampleMask,
+                _ => return Err(self.refusal("input")),
+            },
+            _ => return Err(self.refusal("input")),
+        })
+    }
+
+    /// `None` for an output that has no effect with this value.
+    fn output(self, stage: Stage, value: Value) -> Fallible<Option<Output>> {
+        let Some(built_in) = self.built_in else {
+            return Ok(Some(Output::Location(self.location)));
+        };
+        Ok(Some(match (stage, BuiltIn::from_u32(built_in), self.location.component) {
+            (Stage::Vertex, Some(BuiltIn::Position), component @ 0..4) => {
+                Output::Position(component)
+            }
+            (Stage::Vertex, Some(BuiltIn::PointSize), _) => return Ok(None),
+            (Stage::Vertex, ..) if value == Value::ZERO => return Ok(None),
+            (Stage::Fragment, Some(BuiltIn::FragDepth), 0) => Output::Depth,
+            (Stage::Fragment, Some(BuiltIn::SampleMask), 0) => Output::SampleMask,
+            (Stage::Fragment, Some(BuiltIn::FragStencilRefEXT), 0) => Output::StencilReference,
+            _ => return Err(self.refusal("output")),
+        }))
+    }
+}
+
+impl Lowering<'_> {
+    fn ports(&self, variable: &Instruction) -> Fallible<Vec<Port>> {
+        let ty = self.types.pointee(variable.ty)?;
+        let mut ports = Vec::with_capacity(self.types.size(ty)?);
+        if self
+            .module
+            .decoration(variable.id, None, Decoration::Index)
+            .is_some_and(|index| index != 0)
+        {
+            return Err(unsupported("dual-source blending"));
+        }
+        let plain = Port {
+            built_in: None,
+            location: Location { index: 0, component: 0 },
+            interpolation: Interpolation::Perspective,
+            sampling: Sampling::Center,
+            invariant: false,
+            written_at: None,
+        };
+        self.list_ports(ty, &mut self.qualify(plain, variable.id, None), &mut ports)?;
+        Ok(ports)
+    }
+
+    fn qualify(&self, mut port: Port, id: Id, member: Option<u32>) -> Port {
+        let find = |which| self.module.decoration(id, member, which);
+        port.built_in = find(Decoration::BuiltIn);
+        port.location.index = find(Decoration::Location).unwrap_or(port.location.index);
+        port.location.component = find(Decoration::Component).unwrap_or(0);
+        port.invariant |= find(Decoration::Invariant).is_some();
+        if find(Decoration::Flat).is_some() {
+            port.interpolation = Interpolation::Flat;
+        } else if find(Decoration::NoPerspective).is_some() {
+            port.interpolation = Interpolation::Linear;
+        }
+        if find(Decoration::Sample).is_some() {
+            port.sampling = Sampling::Sample;
+        } else if find(Decoration::Centroid).is_some() {
+            port.sampling = Sampling::Centroid;
+        }
+        port
+    }
+
+    /// Adds a port for each word of a type, and advances `next` past its locations.
+    fn list_ports(&self, ty: Id, next: &mut Port, ports: &mut Vec<Port>) -> Fallible {
+        match *self.types.shape(ty)? {
+            Shape::Struct(ref members) => {
+                for (member, &(member_type, _)) in (0..).zip(members) {
+                    let mut own = self.qualify(*next, ty, Some(member));
+                    self.list_ports(member_type, &mut own, ports)?;
+                    next.location.index = own.location.index;
+                }
+            }
+            Shape::Sequence(kind, element, count)
+                if kind != Sequence::Vector && next.built_in.is_none() =>
+            {
+                (0..count).try_for_each(|_| self.list_ports(element, next, ports))?;
+            }
+            _ => {
+                let Location { index, component: first } = next.location;
+                let end = first.saturating_add(self.types.size(ty)? as u32);
+                if first > 3 || next.built_in.is_none() && end > 4 {
+                    return Err(damaged(format!("location {index} has more than four components")));
+                }
+                if index >= MAX_LOCATIONS {
+                    return Err(unsupported(format!("locations above {}", MAX_LOCATIONS - 1)));
+                }
+                let at = |component| Port { location: Location { index, component }, ..*next };
+                ports.extend((first..end).map(at));
+                next.location.index += u32::from(next.built_in.is_none());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare_input(&mut self, variable: &Instruction) -> Fallible {
+        let built_in = self.module.decoration(variable.id, None, Decoration::BuiltIn);
+        if built_in == Some(BuiltIn::HelperInvocation as u32) {
+            return self.add_variable(variable, Home::HelperInvocation).map(drop);
+        }
+        let inputs = self.ports(variable).and_then(|ports| {
+            ports.iter().map(|port| port.input(self.options.stage)).collect::<Fallible<Vec<_>>>()
+        });
+        let inputs = match inputs {
+            Ok(inputs) => inputs,
+            Err(cause) => return self.add_variable(variable, Home::Refused(cause)).map(drop),
+        };
+        self.graph.program.per_sample |= inputs.iter().any(|input| {
+            matches!(
+                input,
+                Input::SampleId | Input::SamplePosition(_) | Input::Varying(.., Sampling::Sample)
+            )
+        });
+        let words = inputs.into_iter().map(|input| self.input(input)).collect();
+        self.declare_private(variable, Some(words))
+    }
+
+    /// Inputs start out in the first block, and sink once their uses are known.
+    fn input(&mut self, input: Input) -> Value {
+        let index = intern(&mut self.graph.program.inputs, input, PartialEq::eq);
+        let cursor = self.graph.cursor;
+        self.graph.cursor.block = 0;
+        let value = self.graph.op(Op::Input(index), &[]);
+        self.graph.cursor = cursor;
+        value
+    }
+
+    pub(super) fn declare_output(&mut self, variable: &Instruction) -> Fallible {
+        let mut ports = match self.ports(variable) {
+            Ok(ports) => ports,
+            Err(cause) => return self.add_variable(variable, Home::Refused(cause)).map(drop),
+        };
+        if variable.operands.len() > 1 {
+            ports.iter_mut().for_each(|port| port.written_at = Some(variable.source));
+        }
+        let index = self.variables.len();
+        self.declare_private(variable, None)?;
+        self.variables[index].ports = ports;
+        Ok(())
+    }
+
+    pub(super) fn export_outputs(&mut self) -> Fallible {
+        for variable in 0..self.variables.len() {
+            let ports = std::mem::take(&mut self.variables[variable].ports);
+            if ports.is_empty() {
+                continue;
+            }
+            let words = self.load(&Pointer { variable, path: Vec::new() })?;
+            for (port, value) in ports.into_iter().zip(words) {
+                let Some(source) = port.written_at else { continue };
+                self.graph.cursor.source = source;
+                let Some(output) = port.output(self.options.stage, value)? else { continue };
+                if self.graph.exports.iter().any(|export| export.output == output) {
+                    return Err(format!("two variables write the output {output:?}"));
+                }
+                self.graph.exports.push(Export { output, value, invariant: port.invariant });
+            }
+        }
+        self.graph.exports.sort_by_key(|export| match export.output {
+            Output::Location(location) => Some(location),
+            _ => None,
+        });
+        Ok(())
+    }
+
+    fn input_of(&self, value: Value) -> Option<Input> {
+        let Kind::Op(Op::Input(index)) = self.graph.nodes[value.node()?].kind else { return None };
+        Some(self.graph.program.inputs[index as usize])
+    }
+
+    /// A varying at the pixel's centre, and its slopes, all times the weight that makes it linear.
+    fn linear_plane(
+        &mut self,
+        location: Option<Location>,
+        interpolation: Interpolation,
+    ) -> [Value; 3] {
+        let weight = match interpolation {
+            Interpolation::Perspective => self.input(Input::FragCoord(3)),
+            _ => Value::float(1.0),
+        };
+        let varying = |location| Input::Varying(location, interpolation, Sampling::Center);
+        let value = location.map_or(Value::float(1.0), |location| self.input(varying(location)));
+        let value = self.graph.build((FMul, value, weight));
+        let slope = |axis| self.graph.op(Op::Derivative(axis, Granularity::Fine), &[value]);
+        let [along_x, along_y] = [Axis::X, Axis::Y].map(slope);
+        [value, along_x, along_y]
+    }
+
+    /// `interpolateAtOffset` needs derivatives, which are right only while whole quads run. Taking
+    /// them at the start lets value numbering find them later.
+    pub(super) fn prepare_offset_interpolation(&mut self) {
+        let blocks = self.module.functions.values().flat_map(|function| &function.blocks);
+        let is_needed = blocks.flat_map(|block| &block.body).any(|instruction| {
+            instruction.op == SpirvOp::ExtInst
+                && instruction.operands.get(1) == Some(&(GlslStd450Op::InterpolateAtOffset as u32))
+        });
+        for input in self.graph.program.inputs.clone().into_iter().filter(|_| is_needed) {
+            if let Input::Varying(location, interpolation, _) = input {
+                self.linear_plane(Some(location), interpolation);
+                self.linear_plane(None, interpolation);
+            }
+        }
+    }
+
+    pub(super) fn interpolate(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: &Instruction,
+    ) -> Fallible<Vec<Value>> {
+        let pointer = self.pointer(instruction.operand(0)?)?;
+        if !matches!(self.variables[pointer.variable].home, Home::Registers) {
+            return Err(unsupported(format!(
+                "{op:?} on a large array that is indexed at run time"
+            )));
+        }
+        let declared = self.contents[pointer.variable].clone();
+        let mut moved = Vec::new();
+        for &value in declared.iter() {
+            let Some(Input::Varying(location, interpolation, _)) = self.input_of(value) else {
+                return Err(damaged(format!("{op:?} needs a varying")));
+            };
+            let at = |sampling| Input::Varying(location, interpolation, sampling);
+            moved.push(match op {
+                _ if interpolation == Interpolation::Flat => value,
+                GlslStd450Op::InterpolateAtCentroid => self.input(at(Sampling::Centroid)),
+                GlslStd450Op::InterpolateAtSample => {
+                    match self.input_of(self.scalar(instruction, 1)?) {
+                        Some(Input::SampleId) => self.input(at(Sampling::Sample)),
+                        _ => {
+                            return Err(unsupported(
+                                "interpolateAtSample at any sample but gl_SampleID",
+                            ));
+                        }
+                    }
+                }
+                _ => {
+                    let offset = self.sized(instruction, 1, 2)?;
+                    let planes =
+                        [Some(location), None].map(|of| self.linear_plane(of, interpolation));
+                    let [value, weight] =
+                        planes.map(|plane| evaluate_plane(&mut self.graph, plane, &offset));
+                    self.graph.build((FMul, value, (Reciprocal, weight)))
+                }
+            });
+        }
+        self.contents[pointer.variable] = moved.into();
+        let words = self.load(&pointer);
+        self.contents[pointer.variable] = declared;
+        words
+    }
+}
+
+fn evaluate_plane(
+    graph: &mut Graph,
+    [centre, along_x, along_y]: [Value; 3],
+    offset: &[Value],
+) -> Value {
+    graph.build((FAdd, (FAdd, centre, (FMul, along_x, offset[0])), (FMul, along_y, offset[1])))
+}

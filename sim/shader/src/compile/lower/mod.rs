@@ -1,0 +1,232 @@
+//! Runs a module symbolically, adding to the graph whatever cannot be known before the draw.
+//!
+//! Every SPIR-V value is a list of scalars, and so is the content of every private variable. Calls
+//! are inlined and constant branches are followed as they are met, which also unrolls loops.
+
+mod arithmetic;
+mod buffer;
+mod call;
+mod composite;
+mod control;
+mod extended;
+mod geometry;
+mod globals;
+mod interface;
+mod memory;
+mod packing;
+mod texture;
+mod transcendental;
+mod types;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use fragsim_trace::Shader;
+use rspirv::spirv::{Decoration, Op};
+
+use super::graph::{BlockId, Graph, Value};
+use super::spirv::{Id, Instruction, Module};
+use super::{CompileError, CompileOptions, Fallible, damaged, unsupported};
+use crate::ir::Program;
+use memory::Variable;
+use types::Types;
+
+/// The most nodes after inlining and unrolling.
+const MAX_NODES: usize = 250_000;
+/// The most steps of lowering, each about an instruction or a word copied. It bounds the time.
+const MAX_WORK: usize = 16_000_000;
+/// The most times that lowering starts again after moving arrays to local memory.
+const MAX_RESTARTS: usize = 4;
+
+type Words = Rc<[Value]>;
+
+/// A SPIR-V value. A pointer's words are its variable's index, then the indices into it.
+#[derive(Clone)]
+struct Object {
+    ty: Id,
+    words: Words,
+}
+
+struct Lowering<'a> {
+    module: &'a Module<'a>,
+    shader: &'a Shader,
+    options: &'a CompileOptions,
+    graph: Graph,
+    types: Types,
+    /// Each result, with the block that defined it.
+    objects: HashMap<Id, (Object, BlockId)>,
+    /// The globals, then the variables of each open call.
+    variables: Vec<Variable>,
+    /// What each variable holds at the cursor.
+    contents: Vec<Words>,
+    /// The variable that holds each carried result of the open calls.
+    carriers: HashMap<Id, usize>,
+    /// The global variables that some function writes.
+    written_globals: Vec<usize>,
+    /// The variables that live in local memory, from an earlier attempt.
+    in_memory: &'a HashSet<Id>,
+    /// More that turned out to belong there. If there are any, this attempt's graph is wrong.
+    wanted_in_memory: HashSet<Id>,
+    local_addresses: HashMap<Id, u32>,
+    table_addresses: HashMap<Words, u32>,
+    /// Open calls and loops.
+    depth: usize,
+    work: usize,
+}
+
+pub fn lower(
+    module: &Module,
+    shader: &Shader,
+    options: &CompileOptions,
+) -> Result<Graph, CompileError> {
+    let mut in_memory = HashSet::new();
+    for _ in 0..=MAX_RESTARTS {
+        let program =
+            Program { stage: options.stage, files: module.files.clone(), ..Program::default() };
+        let mut lowering = Lowering {
+            module,
+            shader,
+            options,
+            graph: Graph { program, ..Graph::default() },
+            types: Types::default(),
+            objects: HashMap::new(),
+            variables: Vec::new(),
+            contents: Vec::new(),
+            carriers: HashMap::new(),
+            written_globals: Vec::new(),
+            in_memory: &in_memory,
+            wanted_in_memory: HashSet::new(),
+            local_addresses: HashMap::new(),
+            table_addresses: HashMap::new(),
+            depth: 0,
+            work: 0,
+        };
+        let outcome = lowering.entry_point();
+        let Lowering { graph, wanted_in_memory, .. } = lowering;
+        if wanted_in_memory.is_empty() {
+            let place = graph.program.place(graph.cursor.source);
+            return outcome.map(|()| graph).map_err(|cause| CompileError { place, cause });
+        }
+        in_memory.extend(wanted_in_memory);
+    }
+    let cause = "too many arrays depend on each other's run-time indices".to_owned();
+    Err(CompileError { place: shader.name.clone(), cause })
+}
+
+impl Lowering<'_> {
+    fn charge(&mut self, work: usize) -> Fallible {
+        self.work += work;
+        if self.work > MAX_WORK || self.graph.nodes.len() > MAX_NODES {
+            return Err(format!(
+                "the shader is too large once inlined (at most {MAX_NODES} instructions)"
+            ));
+        }
+        Ok(())
+    }
+
+    fn object(&self, id: Id) -> Fallible<Object> {
+        let undefined = || damaged(format!("%{id} is used where it is not defined"));
+        let (object, block) =
+            self.objects.get(&id).ok_or_else(|| self.refusal(id).unwrap_or_else(undefined))?;
+        if let Some(&carrier) = self.carriers.get(&id) {
+            let words = self.contents[carrier].clone();
+            let fits = words.len() == object.words.len();
+            return if fits { Ok(Object { ty: object.ty, words }) } else { Err(undefined()) };
+        }
+        let is_visible = self.graph.dominators.dominates(*block, self.graph.cursor.block);
+        if is_visible { Ok(object.clone()) } else { Err(undefined()) }
+    }
+
+    /// Why a constant was left undefined, if it was for its type.
+    fn refusal(&self, id: Id) -> Option<String> {
+        let constant =
+            self.module.globals.iter().find(|global| global.id == id && global.ty != 0)?;
+        self.types.size(constant.ty).err()
+    }
+
+    fn operand(&self, instruction: &Instruction, index: usize) -> Fallible<Object> {
+        self.object(instruction.operand(index)?)
+    }
+
+    /// An operand that must have `count` scalars.
+    fn sized(&self, instruction: &Instruction, index: usize, count: usize) -> Fallible<Words> {
+        let words = self.operand(instruction, index)?.words;
+        if words.len() == count { Ok(words) } else { Err(mismatch(instruction)) }
+    }
+
+    fn scalar(&self, instruction: &Instruction, index: usize) -> Fallible<Value> {
+        Ok(self.sized(instruction, index, 1)?[0])
+    }
+
+    /// Applies `apply` to each component of `N` operands. A scalar operand serves all components.
+    fn componentwise<const N: usize>(
+        &mut self,
+        instruction: &Instruction,
+        mut apply: impl FnMut(&mut Graph, [Value; N]) -> Value,
+    ) -> Fallible<Vec<Value>> {
+        let count = self.types.size(instruction.ty)?;
+        let operands = (0..N).map(|index| match self.operand(instruction, index)?.words {
+            words if words.len() == 1 || words.len() == count => Ok(words),
+            _ => Err(mismatch(instruction)),
+        });
+        let operands: Vec<Words> = operands.collect::<Fallible<_>>()?;
+        let arguments =
+            |at: usize| std::array::from_fn(|index| operands[index][at % operands[index].len()]);
+        Ok((0..count).map(|at| apply(&mut self.graph, arguments(at))).collect())
+    }
+
+    fn define(&mut self, id: Id, object: Object) {
+        if let Some(&carrier) = self.carriers.get(&id) {
+            self.contents[carrier] = object.words.clone();
+        }
+        self.objects.insert(id, (object, self.graph.cursor.block));
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) -> Fallible {
+        self.graph.cursor.source = instruction.source;
+        self.graph.cursor.exact =
+            self.module.is_decorated(instruction.id, Decoration::NoContraction);
+        let words = match instruction.op {
+            Op::ExtInst => self.extended(instruction)?,
+            _ => {
+                let families =
+                    [Self::memory, Self::arithmetic, Self::composite, Self::texture, Self::lane];
+                let words =
+                    families.iter().find_map(|family| family(self, instruction).transpose());
+                words.unwrap_or_else(|| Err(refuse(instruction.op)))?
+            }
+        };
+        self.charge(1 + words.len())?;
+        if instruction.id != 0 {
+            let makes_pointer = matches!(
+                instruction.op,
+                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
+            ) && self.types.pointee(instruction.ty).is_ok();
+            if !makes_pointer && words.len() != self.types.size(instruction.ty)? {
+                return Err(mismatch(instruction));
+            }
+            self.define(instruction.id, Object { ty: instruction.ty, words: words.into() });
+        }
+        Ok(())
+    }
+}
+
+/// What a family of instructions gives: the result's words, or `None` for another family's.
+type Lowered = Fallible<Option<Vec<Value>>>;
+
+fn mismatch(instruction: &Instruction) -> String {
+    damaged(format!("the types in Op{:?} do not match", instruction.op))
+}
+
+fn refuse(op: Op) -> String {
+    let name = format!("Op{op:?}");
+    match name.starts_with("OpGroup") || name.starts_with("OpSubgroup") {
+        true => unsupported(format!("subgroup operations ({name})")),
+        false => unsupported(name),
+    }
+}
+
+/// Names a value of one of SPIR-V's enumerations.
+fn enumerant(known: Option<impl std::fmt::Debug>, number: u32) -> String {
+    known.map_or_else(|| number.to_string(), |known| format!("{known:?}"))
+}
