@@ -1,1 +1,40 @@
 //! A cycle-approximate model of a GPU's fragment stage.
+//!
+//! [`CompiledFrame::new`] compiles a frame's shaders for a [`Config`], and [`simulate`] replays the
+//! frame and returns its picture and the [`Stats`] of each pass and draw. The crate does no I/O.
+//!
+//! `pipeline.rs` wires the stages, whose folders are, in order: `geometry`, `raster`, `depth`,
+//! `packer`, `cores` and `output`. `engine` holds time and links, and `memory` the caches.
+
+mod binding;
+mod command;
+mod config;
+mod copy;
+mod cores;
+mod depth;
+mod draw_plan;
+mod draw_state;
+mod engine;
+mod error;
+mod frame;
+mod geometry;
+mod memory;
+mod message;
+mod output;
+mod packer;
+mod pass;
+mod pipeline;
+mod raster;
+mod resources;
+mod screen;
+mod stats;
+
+pub use config::Config;
+pub use cores::Distributions;
+pub use depth::{DepthPlacement, Reason, When};
+pub use error::{ConfigError, SimError};
+pub use fragsim_shader::{SimdLevel, simd_levels};
+pub use frame::{CompiledFrame, FrameResult, Options, simulate};
+pub use pass::{DrawResult, PassResult};
+pub use resources::Picture;
+pub use stats::{Counter, Kind, Limiter, Stats, Value, counters};

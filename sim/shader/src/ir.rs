@@ -107,6 +107,19 @@ pub enum Exit {
     Return,
 }
 
+impl Exit {
+    /// Where lanes may go from the end of block `from`.
+    pub fn targets(&self, from: BlockId) -> impl Iterator<Item = BlockId> + use<> {
+        let targets = match *self {
+            Self::Jump(target) => [Some(target), None],
+            Self::Branch { if_true, if_false, .. } => [Some(if_true), Some(if_false)],
+            Self::Discard { .. } => [Some(from + 1), None],
+            Self::Return => [None, None],
+        };
+        targets.into_iter().flatten()
+    }
+}
+
 /// What becomes of a discarded lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DiscardKind {

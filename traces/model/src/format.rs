@@ -54,6 +54,11 @@ impl Format {
         }
     }
 
+    /// How many of red, green, blue and alpha it stores.
+    pub fn channel_count(self) -> usize {
+        self.channels().1
+    }
+
     /// The size of one value.
     pub fn bytes(self) -> usize {
         let (channel, count) = self.channels();

@@ -1,0 +1,129 @@
+//! Frames of several passes, attachments and copies.
+
+use crate::support::*;
+use fragsim_trace::*;
+
+/// Starts another pass like the last, on whatever attachments `change` leaves it.
+fn next_pass(canvas: &mut Canvas, template: &Pass, change: impl FnOnce(&mut Pass)) {
+    let mut pass = Pass { draws: Vec::new(), ..template.clone() };
+    change(&mut pass);
+    canvas.frame.commands.push(Command::Pass(pass));
+}
+
+#[test]
+fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
+    let mut canvas = Canvas::square(24);
+    let (first, scratch) = (
+        canvas.pass().clone(),
+        canvas.frame.add_image(Image::target(Format::Rgba16Float, [24; 2], 1)),
+    );
+    canvas.pass().colors.push(Attachment {
+        target: scratch.into(),
+        clear: Some([0.0; 4]),
+        store: true,
+    });
+    let both = fragment(
+        "layout(location = 1) out vec4 extra;",
+        "color = vec4(1, 0, 0, 1); extra = vec4(gl_FragCoord.xy, 0, 0);",
+    );
+    canvas.draw(&rectangle([0.0; 2], [24.0, 12.0], 0.25), &both).depth = LESS;
+    next_pass(&mut canvas, &first, |pass| {
+        pass.colors[0].clear = None;
+        pass.depth_stencil.as_mut().unwrap().clear = None;
+    });
+    let body = "color = vec4(texelFetch(image, ivec2(gl_FragCoord.xy) - ivec2(0, 12), 0).xy * 2.0 / 255.0, 0, 1);";
+    let draw =
+        canvas.draw(&[layer(0.5)], &fragment("layout(binding = 0) uniform sampler2D image;", body));
+    (draw.depth, draw.bindings) =
+        (LESS, vec![binding(0, Resource::Texture(scratch, Sampler::default()))]);
+
+    let result = canvas.run();
+    for (at, pixel) in (0..).zip(rgba8(&result).chunks(4)) {
+        let [x, y] = [at % 24, at / 24].map(|at: u32| at as u8);
+        assert_eq!(
+            pixel,
+            if y < 12 { [255, 0, 0, 255] } else { [2 * x + 1, 2 * (y - 12) + 1, 0, 255] }
+        );
+    }
+    assert_eq!(
+        count(&result.stats, "cycles"),
+        result.passes.iter().map(|pass| count(&pass.stats, "cycles")).sum::<f64>()
+    );
+}
+
+#[test]
+fn a_copy_resolves_samples_into_part_of_another_image_and_takes_time() {
+    let mut canvas = Canvas::new([8; 2], 4, Format::Rgba8);
+    canvas.draw(&[layer(0.5)], &fragment("", "color = vec4(0.8);")).multisample.sample_mask =
+        0b0100;
+    let (from, to) = (
+        canvas.frame.picture.unwrap(),
+        canvas.frame.add_image(Image::target(Format::R8, [4; 2], 1)).into(),
+    );
+    canvas.frame.commands.push(Command::CopyImage {
+        from,
+        area: Rect { corner: [5, 5], size: [3, 1] },
+        to,
+        to_corner: [1, 2],
+    });
+    canvas.frame.picture = Some(to);
+    let result = canvas.run();
+    assert_eq!(
+        result.picture.unwrap().to_format(Format::R8),
+        [0, 0, 0, 0, 0, 0, 0, 0, 0, 51, 51, 51, 0, 0, 0, 0]
+    );
+    assert!(count(&result.passes[1].stats, "cycles") > 0.0);
+}
+
+#[test]
+fn a_buffer_copy_between_passes_reaches_only_the_later_one() {
+    let mut canvas = Canvas::square(4);
+    let first = canvas.pass().clone();
+    let [uniform, update] = [0.2f32, 0.4].map(|value| canvas.buffer(value.to_le_bytes().into()));
+    let add = |canvas: &mut Canvas| {
+        let draw = canvas.draw(
+            &[layer(0.5)],
+            &fragment("layout(binding = 0) uniform U { float value; };", "color = vec4(value);"),
+        );
+        (draw.colors[0].blend, draw.bindings) =
+            (Some(Blend::ADD), vec![binding(0, Resource::Buffer(uniform))]);
+    };
+    add(&mut canvas);
+    canvas.frame.commands.push(Command::CopyBuffer { from: update, to: uniform });
+    next_pass(&mut canvas, &first, |pass| pass.colors[0].clear = None);
+    add(&mut canvas);
+    assert_eq!(rgba8(&canvas.run())[0], 51 + 102);
+}
+
+#[test]
+fn strips_and_fans_join_their_vertices_with_one_winding() {
+    let [a, b, c, d] = [[0.0, 0.0], [0.0, 8.0], [8.0, 0.0], [8.0, 8.0]];
+    for (topology, points) in [
+        (Topology::TriangleStrip, [[a, b, c], [d; 3]]),
+        (Topology::TriangleFan, [[a, b, d], [c; 3]]),
+    ] {
+        let mut canvas = Canvas::square(8);
+        let draw = canvas
+            .draw(&points.map(|points| triangle(points, 0.5)), &fragment("", "color = tint;"));
+        (draw.geometry.topology, draw.geometry.vertex_count, draw.raster.cull) =
+            (topology, 4, Some(Face::Back));
+        let stats = canvas.run().stats;
+        assert_eq!(
+            ["triangles", "fragments_shaded", "pixels_touched"].map(|name| count(&stats, name)),
+            [2.0, 64.0, 64.0]
+        );
+    }
+}
+
+#[test]
+fn a_cleared_target_costs_dram_only_its_final_write() {
+    let mut canvas = Canvas::square(64);
+    canvas.pass().depth_stencil.as_mut().unwrap().store = false;
+    let draw = canvas.draw(&[layer(0.5), layer(0.25)], &fragment("", "color = tint / 2.0;"));
+    (draw.depth, draw.colors[0].blend) = (LESS, Some(Blend::OVER));
+    let stats = canvas.run().stats;
+    assert_eq!(
+        [count(&stats, "dram.color_bytes"), count(&stats, "dram.depth_bytes")],
+        [64.0 * 64.0 * 4.0, 0.0]
+    );
+}

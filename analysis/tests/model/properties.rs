@@ -1,0 +1,61 @@
+//! What holds for any scene on any GPU. Every run also checks the counters' sums.
+
+use crate::support::random::{cases, gpu, scene};
+use crate::support::{count, reference, rgba8};
+use fragsim_sim::{FrameResult, Options, simd_levels};
+use proptest::prelude::*;
+
+fn by_draw(result: &FrameResult, counter: &str) -> Vec<u64> {
+    result.passes[0].draws.iter().map(|draw| count(&draw.stats, counter) as u64).collect()
+}
+
+proptest! {
+    #![proptest_config(cases(600))]
+
+    #[test]
+    fn any_gpu_draws_what_the_reference_does(scene in scene(true), gpu in gpu()) {
+        let (result, expected) = (scene.canvas().run_with(&gpu.config(), &Options::default()), reference::render(&scene));
+        prop_assert_eq!(by_draw(&result, "fragments_rasterized"), expected.fragments_rasterized);
+        prop_assert_eq!(by_draw(&result, "samples_passed"), expected.samples_passed);
+        prop_assert_eq!(&result.buffers[0][..], expected.counted.to_le_bytes());
+        prop_assert!(rgba8(&result) == expected.rgba8, "the pictures differ");
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(120))]
+
+    #[test]
+    fn the_picture_depends_on_neither_width_nor_where_depth_is_tested(scene in scene(false), gpu in gpu()) {
+        let canvas = scene.canvas();
+        let late = canvas.run_on("simd32", &["hiz.enabled=false", "early_depth.enabled=false"]);
+        let others = [
+            canvas.run_on("simd8", &[]),
+            canvas.run_on("simd16", &["hiz.enabled=false"]),
+            canvas.run_on("simd32", &["early_depth.enabled=false"]),
+            canvas.run_with(&gpu.config(), &Options::default()),
+        ];
+        for other in others {
+            prop_assert_eq!(by_draw(&other, "samples_passed"), by_draw(&late, "samples_passed"));
+            prop_assert!(rgba8(&other) == rgba8(&late), "the pictures differ");
+        }
+    }
+
+    #[test]
+    fn ticking_every_cycle_gives_the_same_stats_as_sleeping(scene in scene(false), gpu in gpu()) {
+        let (canvas, config) = (scene.canvas(), gpu.config());
+        let ticking = canvas.run_with(&config, &Options { tick_every_cycle: true, ..Options::default() });
+        prop_assert!(ticking.passes == canvas.run_with(&config, &Options::default()).passes);
+    }
+
+    #[test]
+    fn batch_size_and_host_simd_change_nothing(scene in scene(false), gpu in gpu(), batch_lanes in 1..256usize) {
+        let (canvas, config) = (scene.canvas(), gpu.config());
+        let usual = canvas.run_with(&config, &Options::default());
+        for simd in simd_levels() {
+            let other = canvas.run_with(&config, &Options { simd, batch_lanes, ..Options::default() });
+            prop_assert!(other.passes == usual.passes, "the stats differ at {simd:?}");
+            prop_assert!(rgba8(&other) == rgba8(&usual), "the pictures differ at {simd:?}");
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Builds frames in memory, runs them, and checks what must hold of any result.
+
+pub mod random;
+pub mod reference;
+
+use fragsim_import::{Stage, compile_glsl};
+use fragsim_sim::{CompiledFrame, Config, FrameResult, Options, Stats, simulate};
+use fragsim_trace::*;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
+
+/// A preset with `PATH=VALUE` settings.
+pub fn config(preset: &str, settings: &[&str]) -> Config {
+    fragsim_configs::load(preset, settings).unwrap_or_else(|error| panic!("{settings:?}: {error}"))
+}
+
+/// Compiles GLSL 4.50 once for all tests.
+pub fn shader(stage: Stage, source: &str) -> Shader {
+    static COMPILED: LazyLock<Mutex<HashMap<String, Shader>>> = LazyLock::new(Mutex::default);
+    let known = COMPILED.lock().unwrap().get(source).cloned();
+    known.unwrap_or_else(|| {
+        let shader = compile_glsl("test", stage, &format!("#version 450\n{source}"), &[]).unwrap();
+        COMPILED.lock().unwrap().insert(source.into(), shader.clone());
+        shader
+    })
+}
+
+/// A fragment shader with the input `tint`, the output `color`, some declarations and a body.
+pub fn fragment(declarations: &str, body: &str) -> String {
+    format!(
+        "{declarations}\nlayout(location = 0) in vec4 tint; layout(location = 0) out vec4 color;\nvoid main() {{ {body} }}"
+    )
+}
+
+/// A corner of a triangle.
+#[derive(Clone, Copy, Debug)]
+pub struct Corner {
+    /// x and y in pixels, and depth.
+    pub at: [f32; 3],
+    pub w: f32,
+    pub tint: [f32; 4],
+}
+
+pub type Triangle = [Corner; 3];
+
+/// A white triangle at one depth, with no perspective.
+pub fn triangle(points: [[f32; 2]; 3], depth: f32) -> Triangle {
+    points.map(|[x, y]| Corner { at: [x, y, depth], w: 1.0, tint: [1.0; 4] })
+}
+
+/// A rectangle cut from its top left to its bottom right, the upper right triangle first.
+pub fn rectangle([left, top]: [f32; 2], [right, bottom]: [f32; 2], depth: f32) -> Vec<Triangle> {
+    vec![
+        triangle([[left, top], [right, top], [right, bottom]], depth),
+        triangle([[left, top], [right, bottom], [left, bottom]], depth),
+    ]
+}
+
+/// One triangle that covers any target of up to 4096 pixels a side.
+pub fn layer(depth: f32) -> Triangle {
+    triangle([[0.0, 0.0], [8192.0, 0.0], [0.0, 8192.0]], depth)
+}
+
+pub const LESS: Option<DepthState> = Some(DepthState { test: Compare::Less, write: true });
+
+/// A frame in the making, whose draws go into its last pass.
+#[derive(Clone, Debug)]
+pub struct Canvas {
+    pub frame: Frame,
+    sources: Vec<String>,
+}
+
+impl Canvas {
+    /// One pass over a colour buffer of `format`, and depth and stencil.
+    pub fn new(size: [u32; 2], samples: u32, format: Format) -> Self {
+        let mut canvas = Self { frame: Frame::default(), sources: Vec::new() };
+        let color = canvas.frame.add_image(Image::target(format, size, samples)).into();
+        let depth = canvas
+            .frame
+            .add_image(Image::target(Format::Depth32FloatStencil8, size, samples))
+            .into();
+        canvas.frame.picture = Some(color);
+        canvas.frame.commands.push(Command::Pass(Pass {
+            size,
+            samples,
+            colors: vec![Attachment {
+                target: color,
+                clear: Some([0.0, 0.0, 0.0, 1.0]),
+                store: true,
+            }],
+            depth_stencil: Some(Attachment {
+                target: depth,
+                clear: Some(DepthStencilValue { depth: 1.0, stencil: 0 }),
+                store: true,
+            }),
+            ..Pass::default()
+        }));
+        canvas
+    }
+
+    /// A square single-sampled target of 8-bit colour.
+    pub fn square(side: u32) -> Self {
+        Self::new([side; 2], 1, Format::Rgba8)
+    }
+
+    pub fn pass(&mut self) -> &mut Pass {
+        match self.frame.commands.last_mut() {
+            Some(Command::Pass(pass)) => pass,
+            _ => panic!("the frame does not end in a pass"),
+        }
+    }
+
+    fn add_shader(&mut self, stage: Stage, source: &str) -> ShaderId {
+        self.sources.iter().position(|known| known == source).map(ShaderId).unwrap_or_else(|| {
+            self.sources.push(source.into());
+            self.frame.add_shader(shader(stage, source))
+        })
+    }
+
+    /// A whole buffer that holds these bytes.
+    pub fn buffer(&mut self, bytes: Vec<u8>) -> BufferRange {
+        BufferRange { length: bytes.len(), offset: 0, buffer: self.frame.add_buffer(bytes.into()) }
+    }
+
+    /// Adds a draw, and returns it for its state to be set.
+    pub fn draw(&mut self, triangles: &[Triangle], fragment: &str) -> &mut Draw {
+        const VERTEX: &str =
+            "layout(location = 0) in vec4 position; layout(location = 1) in vec4 given;
+            layout(location = 0) out vec4 tint;
+            void main() { gl_Position = position; tint = given; }";
+        let size = self.pass().size;
+        // The viewport's sides are powers of two, so that pixel positions survive exactly.
+        let view = size.map(u32::next_power_of_two);
+        let floats = triangles.iter().flatten().flat_map(|&Corner { at: [x, y, z], w, tint }| {
+            [
+                [
+                    (2.0 * x / view[0] as f32 - 1.0) * w,
+                    (2.0 * y / view[1] as f32 - 1.0) * w,
+                    z * w,
+                    w,
+                ],
+                tint,
+            ]
+            .concat()
+        });
+        let all = self.buffer(floats.flat_map(f32::to_le_bytes).collect());
+        let attribute = |location: u32| {
+            let offset = all.length.min(16 * location as usize);
+            let range = BufferRange { offset, length: all.length - offset, ..all };
+            Attribute {
+                location,
+                range,
+                stride_bytes: 32,
+                format: Format::Rgba32Float,
+                per_instance: false,
+            }
+        };
+        let geometry = Geometry {
+            vertex_count: 3 * triangles.len() as u32,
+            instance_count: 1,
+            attributes: vec![attribute(0), attribute(1)],
+            ..Geometry::default()
+        };
+        let mut draw = Draw::new(
+            geometry,
+            self.add_shader(Stage::Vertex, VERTEX),
+            self.add_shader(Stage::Fragment, fragment),
+            view,
+        );
+        draw.colors = vec![ColorState::default(); self.pass().colors.len()];
+        self.pass().draws.push(draw);
+        self.pass().draws.last_mut().unwrap()
+    }
+
+    /// Adds a texture of 8-bit colour whose every level is filled by `texel(level, x, y)`.
+    pub fn texture(&mut self, side: u32, texel: impl Fn(u32, u32, u32) -> [u8; 4]) -> ImageId {
+        let (levels, texel) = (side.ilog2() + 1, &texel);
+        let level = |level: u32| {
+            (0..(side >> level).pow(2))
+                .flat_map(move |at| texel(level, at % (side >> level), at / (side >> level)))
+        };
+        let bytes = Some((0..levels).flat_map(level).collect::<Vec<_>>().into());
+        self.frame.add_image(Image { levels, bytes, ..Image::target(Format::Rgba8, [side; 2], 1) })
+    }
+
+    /// Simulates the frame, and checks the sums of every draw.
+    pub fn run_with(&self, config: &Config, options: &Options) -> FrameResult {
+        let result = CompiledFrame::new(&self.frame, config)
+            .and_then(|compiled| simulate(&compiled, options));
+        let result = result.unwrap_or_else(|error| panic!("{error}"));
+        check_sums(&result);
+        result
+    }
+
+    pub fn run_on(&self, preset: &str, settings: &[&str]) -> FrameResult {
+        self.run_with(&config(preset, settings), &Options::default())
+    }
+
+    pub fn run(&self) -> FrameResult {
+        self.run_on("simd32", &[])
+    }
+}
+
+/// A resource at a binding of set 0.
+pub fn binding(binding: u32, resource: Resource) -> Binding {
+    Binding { slot: Slot { binding, ..Slot::default() }, resource }
+}
+
+/// A counter, with null as 0.
+pub fn count(stats: &Stats, name: &str) -> f64 {
+    assert!(
+        fragsim_sim::counters().iter().any(|counter| counter.name == name),
+        "there is no counter {name}"
+    );
+    stats.get(name).unwrap_or(0.0)
+}
+
+/// The picture's colours, by row.
+pub fn colors(result: &FrameResult) -> Vec<[f32; 4]> {
+    let bytes = result.picture.as_ref().unwrap().to_format(Format::Rgba32Float);
+    bytes.chunks(16).map(|texel| Format::Rgba32Float.decode(texel)).collect()
+}
+
+pub fn rgba8(result: &FrameResult) -> Vec<u8> {
+    result.picture.as_ref().unwrap().to_rgba8()
+}
+
+#[track_caller]
+pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance * expected.abs(),
+        "{found} is not within {tolerance} of {expected}"
+    );
+}
+
+/// Asserts the sums that the counters promise.
+pub fn check_sums(result: &FrameResult) {
+    const SUMS: &[(&str, &[&str])] = &[
+        (
+            "fragments_to_shade",
+            &[
+                "fragments_culled_hiz",
+                "fragments_culled_early",
+                "fragments_culled_hidden",
+                "fragments_merged",
+                "fragments_shaded",
+            ],
+        ),
+        (
+            "fragments_shaded",
+            &[
+                "fragments_discarded",
+                "fragments_culled_late",
+                "fragments_overwritten",
+                "fragments_visible",
+            ],
+        ),
+        (
+            "lane_slots",
+            &["lanes_live", "lanes_helper", "lanes_diverged", "lanes_retired", "lanes_empty"],
+        ),
+        (
+            "quads_shaded",
+            &["quads_with_1_live", "quads_with_2_live", "quads_with_3_live", "quads_with_4_live"],
+        ),
+    ];
+    for pass in result.passes.iter().filter(|pass| !pass.draws.is_empty()) {
+        for stats in pass.draws.iter().map(|draw| &draw.stats) {
+            let sum = |names: &[&str]| names.iter().map(|name| count(stats, name)).sum::<f64>();
+            for (whole, parts) in SUMS {
+                assert_eq!(count(stats, whole), sum(parts), "{whole}");
+            }
+            assert_eq!(
+                4.0 * count(stats, "quads_shaded"),
+                sum(&["fragments_shaded", "helpers_uncovered", "helpers_depth_rejected"])
+            );
+        }
+        let cycles = count(&pass.stats, "cycles");
+        assert_eq!(cycles, pass.draws.iter().map(|draw| count(&draw.stats, "cycles")).sum::<f64>());
+        for stage in fragsim_sim::counters()
+            .iter()
+            .filter_map(|counter| counter.name.strip_suffix(".starved_cycles"))
+        {
+            let states = ["busy", "starved", "blocked", "stalled"]
+                .map(|state| pass.stats.get(&format!("{stage}.{state}_cycles")));
+            let total: f64 = states.iter().flatten().sum();
+            assert!(
+                states[0].is_none() || (total - cycles).abs() < 1e-6 * cycles,
+                "{stage} accounts for {total} of {cycles} cycles"
+            );
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The description of a GPU.
+
+use crate::ConfigError;
+use crate::command::CommandConfig;
+use crate::cores::{
+    AttributeSetupConfig, CoreConfig, CrossbarConfig, ReconvergenceConfig, TextureConfig,
+};
+use crate::depth::{EarlyDepthConfig, HiZConfig, LateDepthConfig};
+use crate::engine::Rate;
+use crate::geometry::{GeometryConfig, SetupConfig};
+use crate::memory::{DramConfig, L2Config, PixelPathConfig};
+use crate::output::RopConfig;
+use crate::packer::PackerConfig;
+use crate::raster::{CoarseRasterConfig, FineRasterConfig};
+use serde::{Deserialize, Serialize};
+
+/// A GPU, with its stages in pipeline order. Every rate and latency is at the core clock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "each stage's own config says what it is")]
+pub struct Config {
+    /// The core clock, which turns cycles into microseconds.
+    pub clock_mhz: Rate,
+    pub command: CommandConfig,
+    pub geometry: GeometryConfig,
+    pub setup: SetupConfig,
+    pub coarse_raster: CoarseRasterConfig,
+    pub hiz: HiZConfig,
+    pub fine_raster: FineRasterConfig,
+    pub early_depth: EarlyDepthConfig,
+    pub packer: PackerConfig,
+    pub attribute_setup: AttributeSetupConfig,
+    pub core: CoreConfig,
+    pub compiler: CompilerConfig,
+    pub reconvergence: ReconvergenceConfig,
+    pub crossbar: CrossbarConfig,
+    pub texture: TextureConfig,
+    pub late_depth: LateDepthConfig,
+    pub rop: RopConfig,
+    pub pixel_path: PixelPathConfig,
+    pub l2: L2Config,
+    pub dram: DramConfig,
+}
+
+/// What the driver's shader compiler does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompilerConfig {
+    /// A loop with a constant trip count is unrolled if that gives at most this many instructions.
+    pub unroll_instructions: crate::engine::Within<0, 65_536>,
+}
+
+impl Config {
+    /// Checks that the values go together. Each one's own range is checked as it is read.
+    pub fn check(&self) -> Result<(), ConfigError> {
+        let require = |holds: bool, fields: &[&str], cause: String| {
+            holds.then_some(()).ok_or_else(|| ConfigError {
+                fields: fields.iter().map(|&field| field.into()).collect(),
+                cause,
+            })
+        };
+        let core = &self.core;
+        let (schedulers, width) = (core.schedulers(), core.warp_width.get());
+        require(
+            core.max_resident_lanes.get() >= schedulers * width,
+            &["core.max_resident_lanes", "core.alu_lanes", "core.warp_width"],
+            format!(
+                "{schedulers} schedulers need at least {} resident lanes, a warp each",
+                schedulers * width
+            ),
+        )?;
+        let least_bytes = schedulers * width * 4 * core.register_granule.get();
+        require(
+            core.register_file_bytes.get() >= least_bytes,
+            &["core.register_file_bytes", "core.register_granule", "core.alu_lanes"],
+            format!(
+                "{schedulers} schedulers need a register file of at least {least_bytes} bytes, for a warp each"
+            ),
+        )?;
+        const MOST_SCHEDULERS: u32 = 16_384;
+        require(
+            core.count.get() * schedulers <= MOST_SCHEDULERS,
+            &["core.count", "core.alu_lanes", "core.warp_width"],
+            format!(
+                "they make {} schedulers, and the limit is {MOST_SCHEDULERS}",
+                core.count.get() * schedulers
+            ),
+        )?;
+        require(
+            self.pixel_path.block_bytes.get() <= self.pixel_path.packet_bytes.get(),
+            &["pixel_path.block_bytes", "pixel_path.packet_bytes"],
+            "a packet must hold at least one block".into(),
+        )?;
+        let caches = [
+            ("texture.cache", self.texture.cache),
+            ("pixel_path.color_cache", self.pixel_path.color_cache),
+            ("pixel_path.depth_cache", self.pixel_path.depth_cache),
+            ("l2.cache", self.l2.cache),
+        ];
+        caches.into_iter().try_for_each(|(path, cache)| {
+            let set_bytes = cache.ways.get() * self.l2.line_bytes.get();
+            require(
+                cache.bytes.get().is_multiple_of(set_bytes),
+                &[&format!("{path}.bytes"), &format!("{path}.ways"), "l2.line_bytes"],
+                format!(
+                    "{} bytes is not a whole number of sets of {set_bytes} bytes",
+                    cache.bytes.get()
+                ),
+            )
+        })
+    }
+}

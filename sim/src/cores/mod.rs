@@ -1,0 +1,31 @@
+//! The shader cores. A warp is executed first, and the path that it took is then played against a
+//! scheduler, its pipes, the reconvergence stack, the derivative crossbar and the texture unit.
+
+mod attribute_setup;
+mod config;
+mod contention;
+mod crossbar;
+mod dispatch;
+mod interpolate;
+mod machine;
+mod path;
+mod rates;
+mod reconvergence;
+mod resident;
+mod scheduler;
+mod scheduling;
+mod segments;
+mod shading;
+mod texture_unit;
+
+pub use attribute_setup::{AttributeSetupConfig, AttributeSetupCounters};
+pub use config::CoreConfig;
+pub use crossbar::{CrossbarConfig, CrossbarCounters};
+pub use dispatch::{Cores, Distributions};
+pub use path::LaneCounters;
+pub use reconvergence::{KillMode, ReconvergenceConfig, ReconvergenceCounters};
+pub use scheduler::CoreCounters;
+pub use scheduling::SchedulingPolicy;
+pub use segments::Schedule;
+pub use shading::{Shaded, ShadingCounters};
+pub use texture_unit::{TextureConfig, TextureCounters};

@@ -1,0 +1,157 @@
+//! A warp in a core: its place on its path, and its scoreboard.
+
+use super::Shaded;
+use super::path::{Path, Walk};
+use super::scheduler::Ledger;
+use super::segments::Segment;
+use super::texture_unit::{Lookup, TextureUnit};
+use crate::Config;
+use crate::draw_plan::ShaderCode;
+use crate::engine::{Ticket, Time};
+use crate::memory::Memory;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// What a scheduler needs to run a warp. The warp itself waits in the reorder buffer.
+pub struct Job {
+    pub draw: usize,
+    pub shaded: Rc<Shaded>,
+    /// The warp's index in that batch.
+    pub warp: usize,
+    /// The lanes that hold a quad.
+    pub occupied: u128,
+    pub ticket: Ticket,
+    /// When the warp reached the dispatcher.
+    pub arrival: Time,
+    /// When it could start, given a place.
+    pub dealt: Time,
+}
+
+/// A register's place on the scoreboard.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    ready: Time,
+    from_memory: bool,
+}
+
+pub struct Resident {
+    pub job: Job,
+    pub launched: Time,
+    /// When its next segment may start.
+    pub ready: Time,
+    /// What is left of the present block.
+    segments: Range<usize>,
+    /// Where the present block's footprints start, divided by the batch's warps.
+    footprints: usize,
+    path: Path,
+    /// By register. What an earlier warp left here lies in the past.
+    scoreboard: Vec<Pending>,
+}
+
+impl Resident {
+    /// Starts a warp, in the allocations of one that has ended if there is one.
+    #[inline(always)]
+    pub fn launch(
+        spare: Option<Box<Self>>,
+        job: Job,
+        launched: Time,
+        code: &ShaderCode,
+        config: &Config,
+    ) -> Box<Self> {
+        let ready = launched + Time::cycles(config.core.launch_cycles.get().into());
+        let mut resident = match spare {
+            Some(mut spare) => {
+                (spare.job, spare.launched, spare.ready) = (job, launched, ready);
+                spare
+            }
+            None => Box::new(Self {
+                job,
+                launched,
+                ready,
+                segments: 0..0,
+                footprints: 0,
+                path: Path::default(),
+                scoreboard: Vec::new(),
+            }),
+        };
+        resident.path.restart(resident.job.warp, resident.job.occupied);
+        let registers = resident.scoreboard.len().max(code.program().register_count as usize);
+        resident.scoreboard.resize(registers, Pending::default());
+        resident
+    }
+
+    /// The segment that it issues next.
+    #[inline(always)]
+    pub fn segment<'a>(&self, code: &'a ShaderCode) -> &'a Segment {
+        &code.schedule.segments[self.segments.start]
+    }
+
+    /// Puts the request that starts its segment, if there is one, to the texture unit.
+    #[inline(always)]
+    pub fn request(
+        &mut self,
+        start: Time,
+        code: &ShaderCode,
+        unit: &mut TextureUnit,
+        ledger: &mut Ledger,
+        memory: &mut Memory,
+    ) {
+        let Some(request) = &self.segment(code).request else { return };
+        let Job { draw, shaded, warp, .. } = &self.job;
+        let footprint =
+            &shaded.record.footprints[(self.footprints + request.index) * shaded.warps + warp];
+        let lines =
+            &shaded.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
+        let lookup =
+            Lookup { op: request.op, warp_width: code.warp_width, footprint, lines, draw: *draw };
+        let ready = unit.request(start, lookup, &mut ledger.texture[*draw], memory);
+        for result in &request.results {
+            self.scoreboard[result.0 as usize] = Pending { ready, from_memory: true };
+        }
+    }
+
+    /// Steps past its segment, which ran as if alone from `start`.
+    #[inline(always)]
+    pub fn complete(&mut self, segment: &Segment, start: Time) {
+        for &(register, at) in &segment.produces {
+            self.scoreboard[register.0 as usize] =
+                Pending { ready: start + at, from_memory: false };
+        }
+        self.ready = start + segment.span;
+        self.segments.start += 1;
+    }
+
+    /// Finds the next segment, if there is one, and puts `ready` off until its operands are. It
+    /// returns whether memory is what the warp then waits for.
+    #[inline(always)]
+    pub fn find_segment(
+        &mut self,
+        code: &ShaderCode,
+        ledger: &mut Ledger,
+        config: &Config,
+    ) -> Option<bool> {
+        let draw = self.job.draw;
+        while self.segments.is_empty() {
+            let mut walk = Walk {
+                record: &self.job.shaded.record,
+                code,
+                config: &config.reconvergence,
+                lanes: &mut ledger.lanes[draw],
+                counters: &mut ledger.reconvergence[draw],
+            };
+            let stop = self.path.advance(&mut walk)?;
+            let block = &code.schedule.blocks[stop.block as usize];
+            ledger.crossbar[draw].derivatives += u64::from(block.derivatives);
+            (self.segments, self.footprints) = (block.segments.clone(), stop.footprints);
+            self.ready += stop.delay;
+        }
+        let mut awaits_memory = false;
+        for &(register, first_read) in &self.segment(code).needs {
+            let pending = self.scoreboard[register.0 as usize];
+            if pending.ready - first_read > self.ready {
+                (self.ready, awaits_memory) = (pending.ready - first_read, pending.from_memory);
+            }
+        }
+        Some(awaits_memory)
+    }
+}

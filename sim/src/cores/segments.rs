@@ -1,0 +1,245 @@
+//! Cuts a shader into the segments that a scheduler issues, and costs each once.
+//!
+//! A segment is a straight run that starts at a block, a memory request or the first use of a
+//! request's result. Inside it a warp issues in order, stalling on its own results and pipes.
+
+use super::contention::idle_times;
+use super::machine::{Pipe, Request, Step, lower};
+use super::rates::Rates;
+use super::reconvergence::reconvergence_points;
+use crate::Config;
+use crate::engine::Time;
+use fragsim_shader::Visit;
+use fragsim_shader::ir::{BlockId, Op, Program, Register};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+/// A run of machine instructions that issues without another warp's in between.
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    /// How long it holds the scheduler's issue port.
+    pub issue: Time,
+    /// How long until the warp's next segment may start, with no other warp about.
+    pub span: Time,
+    /// What it asks of each pipe that it uses.
+    pub pipes: Vec<PipeUse>,
+    /// Registers that may still be on their way, each with when it is first read.
+    pub needs: Vec<(Register, Time)>,
+    /// Results that arrive after its span, each with when.
+    pub produces: Vec<(Register, Time)>,
+    /// The request that its first instruction makes.
+    pub request: Option<Request>,
+}
+
+/// One segment's work for one pipe.
+#[derive(Clone, Copy, Debug)]
+pub struct PipeUse {
+    pub pipe: Pipe,
+    pub busy: Time,
+    /// When the pipe would be done with no other warp about. Any later, and the warp is held up.
+    pub done: Time,
+}
+
+/// What the core needs to know of one block.
+#[derive(Clone, Debug, Default)]
+pub struct BlockCost {
+    pub segments: Range<usize>,
+    /// Machine instructions.
+    pub instructions: u32,
+    /// How many of them come up to the last that needs helper lanes, here or in a later block.
+    pub instructions_needing_helpers: u32,
+    /// Whether a block that may follow needs helper lanes.
+    pub needs_helpers_after: bool,
+    /// Instructions that leave a footprint.
+    pub footprints: usize,
+    pub derivatives: u32,
+    /// Where lanes that part at its exit all meet again.
+    pub reconverges_at: BlockId,
+}
+
+/// A shader as one config's cores issue it.
+pub struct Schedule {
+    pub blocks: Vec<BlockCost>,
+    pub segments: Vec<Segment>,
+    /// The time of a memory request that hits, for warps that are only estimated.
+    request_latency: Time,
+}
+
+impl Schedule {
+    pub fn new(program: &Program, config: &Config, warp_width: u32) -> Self {
+        let (core, rates, machine) =
+            (&config.core, Rates::new(config, warp_width), lower(program, config));
+        let quantum = core.issue_quantum.get() as usize;
+        // Stepping finds the contention for itself.
+        let idle = core
+            .warps_in_step
+            .filter(|_| quantum > 1)
+            .map(|warps| idle_times(program, &machine, &rates, warps.get() as usize));
+        // A result that one block leaves unread may be awaited in any other.
+        let carried: HashSet<Register> = machine
+            .iter()
+            .flat_map(|block| cut(&block.steps, usize::MAX, &HashSet::new()).1)
+            .collect();
+        let (mut blocks, mut segments) = (Vec::new(), Vec::new());
+        for (id, (block, reconverges_at)) in
+            machine.iter().zip(reconvergence_points(program)).enumerate()
+        {
+            let first = segments.len();
+            for run in cut(&block.steps, quantum, &carried).0 {
+                let mut segment = cost_segment(&block.steps[run.clone()], &rates);
+                idle.iter()
+                    .flat_map(|idle| &idle[id][run.clone()])
+                    .for_each(|&lost| segment.issue += lost);
+                segments.push(segment);
+            }
+            let derivatives = program.blocks[id]
+                .instructions
+                .iter()
+                .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
+            blocks.push(BlockCost {
+                segments: first..segments.len(),
+                instructions: block.steps.len() as u32,
+                instructions_needing_helpers: block.steps_needing_helpers as u32,
+                needs_helpers_after: false,
+                footprints: block.footprints,
+                derivatives: derivatives.count() as u32,
+                reconverges_at,
+            });
+        }
+        propagate_helper_needs(program, &mut blocks);
+        drop_needless_waits(&mut segments);
+        if let Some(last) = segments.last_mut() {
+            last.issue += core.overhead_slots.time().scaled(rates.slot.as_cycles());
+        }
+        Self { blocks, segments, request_latency: config.texture.latency_cycles.time() }
+    }
+
+    /// What a warp that takes this path costs its scheduler, and how long it runs alone.
+    pub fn cost_alone(&self, visits: &[Visit]) -> (Time, Time) {
+        let (mut issue, mut latency, mut pipes) =
+            (Time::ZERO, Time::ZERO, [Time::ZERO; Pipe::LIMITED]);
+        for segment in visits
+            .iter()
+            .flat_map(|visit| &self.segments[self.blocks[visit.block as usize].segments.clone()])
+        {
+            issue += segment.issue;
+            latency += segment.span
+                + segment.request.as_ref().map_or(Time::ZERO, |_| self.request_latency);
+            segment.pipes.iter().for_each(|used| pipes[used.pipe as usize] += used.busy);
+        }
+        (pipes.into_iter().fold(issue, Time::max), latency)
+    }
+}
+
+fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (id, block) in program.blocks.iter().enumerate().rev() {
+            let needs = |next: BlockId| {
+                blocks[next as usize].instructions_needing_helpers > 0
+                    || blocks[next as usize].needs_helpers_after
+            };
+            if !blocks[id].needs_helpers_after && block.exit.targets(id as BlockId).any(needs) {
+                blocks[id].needs_helpers_after = true;
+                blocks[id].instructions_needing_helpers = blocks[id].instructions;
+                changed = true;
+            }
+        }
+    }
+}
+
+/// The segments of a block, and the results of requests that it leaves unread.
+fn cut(
+    steps: &[Step],
+    quantum: usize,
+    carried: &HashSet<Register>,
+) -> (Vec<Range<usize>>, Vec<Register>) {
+    // Each register on its way, with the request that fills it.
+    let mut awaited: HashMap<Register, usize> =
+        carried.iter().map(|&register| (register, usize::MAX)).collect();
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (at, step) in steps.iter().enumerate() {
+        let used: Vec<_> = step.reads.iter().filter_map(|read| awaited.remove(read)).collect();
+        if !used.is_empty() {
+            awaited.retain(|_, request| *request == usize::MAX || !used.contains(request));
+        }
+        step.writes.iter().for_each(|written| _ = awaited.remove(written));
+        match runs.last_mut() {
+            Some(run)
+                if used.is_empty()
+                    && step.request.is_none()
+                    && (run.len() < quantum || step.reads.is_empty() && step.chained) =>
+            {
+                run.end += 1
+            }
+            _ => runs.push(at..at + 1),
+        }
+        awaited.extend(
+            step.request.iter().flat_map(|request| &request.results).map(|&result| (result, at)),
+        );
+    }
+    (runs, awaited.into_keys().collect())
+}
+
+fn cost_segment(steps: &[Step], rates: &Rates) -> Segment {
+    let mut segment = Segment { request: steps[0].request.clone(), ..Segment::default() };
+    let mut ready: HashMap<Register, Time> = HashMap::new();
+    let mut previous_result = Time::ZERO;
+    for step in steps {
+        let mut start = if step.chained { segment.span.max(previous_result) } else { segment.span };
+        start =
+            step.reads.iter().filter_map(|read| ready.get(read).copied()).fold(start, Time::max);
+        if let Some(interval) = rates.interval(step.pipe) {
+            let known =
+                segment.pipes.iter().position(|used| used.pipe == step.pipe).unwrap_or_else(|| {
+                    segment.pipes.push(PipeUse {
+                        pipe: step.pipe,
+                        busy: Time::ZERO,
+                        done: Time::ZERO,
+                    });
+                    segment.pipes.len() - 1
+                });
+            let used = &mut segment.pipes[known];
+            start = start.max(used.done);
+            (used.busy, used.done) = (used.busy + interval, start + interval);
+        }
+        for &read in &step.reads {
+            if !ready.contains_key(&read) && segment.needs.iter().all(|need| need.0 != read) {
+                segment.needs.push((read, start));
+            }
+        }
+        previous_result = start + rates.latency(step.pipe);
+        ready.extend(step.writes.iter().map(|&written| (written, previous_result)));
+        segment.issue += rates.issue(step);
+        segment.span = (start + rates.issue(step)).max(if step.pipe == Pipe::Control {
+            previous_result
+        } else {
+            Time::ZERO
+        });
+    }
+    segment.produces = ready.into_iter().filter(|&(_, at)| at > segment.span).collect();
+    segment
+}
+
+/// Forgets the needs that no result can be late for.
+fn drop_needless_waits(segments: &mut [Segment]) {
+    let mut lateness: HashMap<Register, Time> = HashMap::new();
+    for segment in segments.iter() {
+        let requested = segment
+            .request
+            .iter()
+            .flat_map(|request| &request.results)
+            .map(|&result| (result, Time::cycles(u32::MAX.into())));
+        for (register, late) in segment
+            .produces
+            .iter()
+            .map(|&(register, at)| (register, at - segment.span))
+            .chain(requested)
+        {
+            lateness.entry(register).and_modify(|known| *known = late.max(*known)).or_insert(late);
+        }
+    }
+    for segment in segments {
+        segment.needs.retain(|(register, at)| lateness.get(register).is_some_and(|late| late > at));
+    }
+}

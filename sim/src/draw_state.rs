@@ -1,0 +1,108 @@
+//! A draw as the stages see it while its pass runs.
+
+use crate::SimError;
+use crate::binding::bind;
+use crate::draw_plan::{DrawPlan, ShaderCode};
+use crate::geometry::{PixelBounds, Projection};
+use crate::memory::Addresses;
+use crate::resources::Resources;
+use crate::screen::Coverage;
+use fragsim_shader::{Bindings, Runaway};
+use fragsim_trace::{Draw, Pass};
+
+/// A shader with what it reads.
+pub struct BoundShader<'a> {
+    pub code: &'a ShaderCode,
+    pub bindings: Bindings,
+}
+
+pub struct DrawState<'a> {
+    /// In its pass.
+    pub index: usize,
+    pub draw: &'a Draw,
+    pub plan: &'a DrawPlan,
+    pub vertex: BoundShader<'a>,
+    /// `None` for a draw that needs no fragment shader.
+    pub fragment: Option<BoundShader<'a>>,
+    pub projection: Projection,
+    /// The pixels inside the target, the viewport and the scissor.
+    pub scissor: PixelBounds,
+    pub addresses: &'a Addresses,
+}
+
+impl<'a> DrawState<'a> {
+    pub fn new(
+        index: usize,
+        pass: &'a Pass,
+        plan: &'a DrawPlan,
+        resources: &mut Resources<'a>,
+    ) -> Result<Self, SimError> {
+        let draw = &pass.draws[index];
+        let mut bound = |code: &'a ShaderCode| match bind(code.program(), draw, resources) {
+            Ok(bindings) => Ok(BoundShader { code, bindings }),
+            Err(cause) => Err(SimError { place: draw.place(index), cause }),
+        };
+        Ok(Self {
+            index,
+            draw,
+            plan,
+            vertex: bound(&plan.vertex)?,
+            fragment: plan.fragment.as_deref().map(&mut bound).transpose()?,
+            projection: Projection::new(&draw.viewport),
+            scissor: scissor(draw, pass.size),
+            addresses: resources.addresses,
+        })
+    }
+
+    /// The fragment shader, for stages that only draws with one reach.
+    #[inline]
+    pub fn fragment(&self) -> &BoundShader<'a> {
+        self.fragment
+            .as_ref()
+            .expect("the early test drops the quads of a draw with no fragment shader")
+    }
+
+    /// Lanes in one of its fragment warps.
+    #[inline]
+    pub fn warp_width(&self) -> u32 {
+        self.fragment().code.warp_width
+    }
+
+    /// How often the fragment shader would run for this coverage.
+    #[inline(always)]
+    pub fn invocations(&self, coverage: &Coverage) -> u64 {
+        match self.fragment {
+            None => 0,
+            Some(_) if self.plan.per_sample => coverage.sample_count(),
+            Some(_) => coverage.pixels().count().into(),
+        }
+    }
+
+    pub fn error(&self, cause: String) -> SimError {
+        SimError { place: self.draw.place(self.index), cause }
+    }
+
+    pub fn runaway(&self, shader: &BoundShader, runaway: &Runaway) -> SimError {
+        self.error(format!(
+            "{}: this loop does not end, and was stopped",
+            shader.code.program().place(runaway.source)
+        ))
+    }
+}
+
+fn scissor(draw: &Draw, target_size: [u32; 2]) -> PixelBounds {
+    let between = |from: [f32; 2], to: [f32; 2]| PixelBounds {
+        // A pixel is inside if its centre is.
+        first: [0, 1].map(|axis| (from[axis].min(to[axis]) - 0.5).ceil() as i32),
+        last: [0, 1].map(|axis| (from[axis].max(to[axis]) - 1.5).ceil() as i32),
+    };
+    let from_corner = |corner: [f32; 2], size: [f32; 2]| {
+        between(corner, [corner[0] + size[0], corner[1] + size[1]])
+    };
+    let floats = |pair: [u32; 2]| pair.map(|value| value as f32);
+    let visible = between([0.0; 2], floats(target_size))
+        .intersect(from_corner(draw.viewport.corner, draw.viewport.size));
+    draw.raster.scissor.map_or(visible, |rect| {
+        visible.intersect(from_corner(floats(rect.corner), floats(rect.size)))
+    })
+}

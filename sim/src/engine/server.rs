@@ -1,0 +1,142 @@
+//! The part of a stage that takes one message at a time and accounts for its cycles.
+
+use super::{Alarm, Cycle, Link, Load, Time};
+use crate::stats::{PerDraw, Stats};
+
+/// Where a stage's time went. Each wait is charged to the draw whose work ended it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Activity {
+    /// Working.
+    pub busy: Time,
+    /// Waiting for input.
+    pub starved: Time,
+    /// Holding input that it could not yet start or pass on.
+    pub blocked: Time,
+}
+
+impl Activity {
+    /// Accounts for a wait from `since` to `until`, for work that came at `arrival`.
+    #[inline]
+    pub fn wait(&mut self, since: Time, arrival: Time, until: Time) {
+        let starved = arrival.min(until) - since;
+        self.starved += starved;
+        self.blocked += until - since - starved;
+    }
+}
+
+/// Serves a stage's work in order. The stage does a message's work at once, and sends the result
+/// with the time at which it would be done.
+pub struct Server {
+    alarm: Alarm,
+    free_at: Time,
+    started_at: Time,
+    draw: usize,
+    activity: PerDraw<Activity>,
+}
+
+impl Server {
+    /// An idle server for a pass of `draws` draws.
+    pub fn new(alarm: Alarm, draws: usize) -> Self {
+        Self {
+            alarm,
+            free_at: Time::ZERO,
+            started_at: Time::ZERO,
+            draw: 0,
+            activity: PerDraw::new(draws),
+        }
+    }
+
+    /// Wakes the server's stage.
+    pub fn alarm(&self) -> &Alarm {
+        &self.alarm
+    }
+
+    /// The first cycle from `now` in which the server can start more work.
+    #[inline]
+    pub fn free_cycle(&self, now: Cycle) -> Cycle {
+        self.free_at.floor().max(now)
+    }
+
+    /// The next message, if it has arrived and the server is free.
+    #[inline]
+    pub fn peek<'a, In: Load>(&self, now: Cycle, input: &'a mut Link<In>) -> Option<&'a In> {
+        let free = self.free_cycle(now);
+        let (arrival, message) = input.head(free)?;
+        self.alarm.has_reached(now, arrival.max(free)).then_some(message)
+    }
+
+    /// Like [`Self::peek`], but `output` must also have room for as much as the message holds.
+    #[inline]
+    pub fn peek_into<'a, In: Load, Out: Load>(
+        &self,
+        now: Cycle,
+        input: &'a mut Link<In>,
+        output: &mut Link<Out>,
+    ) -> Option<&'a In> {
+        let free = self.free_cycle(now);
+        let (arrival, message) = input.head(free)?;
+        let start = output.room_at(arrival.max(free), message.load())?;
+        self.alarm.has_reached(now, start).then_some(message)
+    }
+
+    /// Whether the server is free and `output` has room for `load`.
+    #[inline]
+    pub fn can_send<Out: Load>(&self, now: Cycle, output: &mut Link<Out>, load: u32) -> bool {
+        output
+            .room_at(self.free_cycle(now), load)
+            .is_some_and(|start| self.alarm.has_reached(now, start))
+    }
+
+    /// Starts on the message that a peek returned.
+    #[inline]
+    pub fn take<In: Load>(&mut self, now: Cycle, input: &mut Link<In>) -> In {
+        let (arrival, message) = input.pop(now);
+        self.begin(now, arrival, message.draw());
+        message
+    }
+
+    /// Starts on work of `draw` that came in the cycle `arrival`.
+    #[inline]
+    pub fn begin(&mut self, now: Cycle, arrival: Cycle, draw: usize) {
+        let start = self.free_at.max(Time::cycles(now));
+        self.activity[draw].wait(self.free_at, Time::cycles(arrival), start);
+        (self.started_at, self.free_at, self.draw) = (start, start, draw);
+    }
+
+    /// Works for a while, and returns when that ends.
+    #[inline]
+    pub fn work(&mut self, duration: Time) -> Time {
+        self.activity[self.draw].busy += duration;
+        self.free_at += duration;
+        self.free_at
+    }
+
+    /// Stays blocked until a shared resource is done.
+    #[inline]
+    pub fn wait_until(&mut self, time: Time) {
+        self.activity[self.draw].blocked += time - self.free_at;
+        self.free_at = self.free_at.max(time);
+    }
+
+    /// When the present work started.
+    pub fn started_at(&self) -> Time {
+        self.started_at
+    }
+
+    /// When the present work ends.
+    pub fn free_at(&self) -> Time {
+        self.free_at
+    }
+
+    /// Sends the result of the present work.
+    #[inline]
+    pub fn send<Out: Load>(&self, output: &mut Link<Out>, message: Out) {
+        output.send(self.started_at, self.free_at, message);
+    }
+
+    /// Reports the stage's time under its name, once the pass has ended at `end`.
+    pub fn report(mut self, stage: &str, end: Cycle, stats: &mut [Stats]) {
+        self.activity[self.draw].starved += Time::cycles(end) - self.free_at;
+        self.activity.report_activity(stage, 1, stats);
+    }
+}

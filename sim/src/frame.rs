@@ -1,0 +1,129 @@
+//! Compiles a frame for a config, and runs its commands in order.
+
+use crate::draw_plan::{Compiler, DrawPlan};
+use crate::memory::{Addresses, Memory};
+use crate::pass::{Gpu, PassResult};
+use crate::resources::{Picture, Resources};
+use crate::stats::Stats;
+use crate::{Config, SimError};
+use fragsim_shader::{BATCH_LANES, ExecuteOptions, Executor, SimdLevel};
+use fragsim_trace::{Command, Frame};
+use std::sync::Arc;
+
+/// The most simulated memory that a frame may take, so that every line has a 32-bit number.
+const MEMORY_BYTES: u64 = 1 << 36;
+
+/// A frame with its shaders compiled for one config.
+pub struct CompiledFrame<'a> {
+    frame: &'a Frame,
+    config: &'a Config,
+    addresses: Addresses,
+    /// By pass, then by draw.
+    plans: Vec<Vec<DrawPlan>>,
+}
+
+impl<'a> CompiledFrame<'a> {
+    /// Checks the config and the frame, and compiles the shaders.
+    pub fn new(frame: &'a Frame, config: &'a Config) -> Result<Self, SimError> {
+        config
+            .check()
+            .map_err(|error| SimError { place: error.fields.join(", "), cause: error.cause })?;
+        frame.check()?;
+        let addresses = Addresses::new(frame);
+        if addresses.end() > MEMORY_BYTES {
+            let cause = format!(
+                "its resources take {} bytes, and the limit is {MEMORY_BYTES}",
+                addresses.end()
+            );
+            return Err(SimError { place: format!("frame {}", frame.number), cause });
+        }
+        let mut compiler = Compiler::new(frame, config);
+        let plans = frame.passes().map(|pass| {
+            let plans = pass.draws.iter().enumerate().map(|(index, draw)| {
+                DrawPlan::new(draw, pass, &mut compiler)
+                    .map_err(|cause| SimError { place: draw.place(index), cause })
+            });
+            plans.collect()
+        });
+        Ok(Self { frame, config, addresses, plans: plans.collect::<Result<_, _>>()? })
+    }
+}
+
+/// How the host runs a simulation. None of it changes any result.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// The host's vector instructions to use.
+    pub simd: SimdLevel,
+    /// The most lanes of fragment warps that are executed together, up to 256.
+    pub batch_lanes: usize,
+    /// Ticks every stage in every cycle, where it would sleep. It is a check on the engine.
+    pub tick_every_cycle: bool,
+    /// Is told, many times a second, the share of the frame that is done, from 0 to 1.
+    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            simd: SimdLevel::new(),
+            batch_lanes: BATCH_LANES,
+            tick_every_cycle: false,
+            progress: None,
+        }
+    }
+}
+
+/// The results of one frame.
+pub struct FrameResult {
+    /// The sum over its passes.
+    pub stats: Stats,
+    /// One for each command, in order.
+    pub passes: Vec<PassResult>,
+    /// What the frame shows, if the trace names anything.
+    pub picture: Option<Picture>,
+    /// The frame's buffers as it leaves them.
+    pub buffers: Vec<Arc<Vec<u8>>>,
+}
+
+/// Simulates a frame.
+pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResult, SimError> {
+    let CompiledFrame { frame, config, addresses, plans } = compiled;
+    let line_bytes = config.l2.line_bytes.get();
+    let mut gpu = Gpu {
+        config,
+        options,
+        resources: Resources::new(frame, addresses),
+        memory: Memory::new(&config.l2, &config.dram, addresses.end()),
+        executor: Executor::new(ExecuteOptions {
+            simd: options.simd,
+            line_bytes,
+            ..ExecuteOptions::default()
+        }),
+    };
+    let (mut passes, mut passes_done) = (Vec::new(), 0);
+    for (index, command) in frame.commands.iter().enumerate() {
+        let ends_frame = index + 1 == frame.commands.len();
+        passes.push(match *command {
+            Command::Pass(ref pass) => {
+                let progress = |share: f64| {
+                    options
+                        .progress
+                        .inspect(|tell| tell((passes_done as f64 + share) / plans.len() as f64));
+                };
+                let result = gpu.run_pass(pass, &plans[passes_done], ends_frame, &progress)?;
+                passes_done += 1;
+                result
+            }
+            Command::CopyBuffer { from, to } => gpu.copy_buffer(from, to, ends_frame),
+            Command::CopyImage { from, area, to, to_corner } => {
+                gpu.copy_image(from, area, to, to_corner, ends_frame)
+            }
+        });
+    }
+    Ok(FrameResult {
+        stats: passes.iter().map(|pass| &pass.stats).sum(),
+        picture: frame.picture.map(|part| gpu.resources.take_picture(part)),
+        buffers: gpu.resources.buffers,
+        passes,
+    })
+}

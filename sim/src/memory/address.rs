@@ -1,0 +1,73 @@
+//! Where a frame's resources lie in simulated memory.
+
+use crate::screen::Grid;
+use fragsim_shader::Texture;
+use fragsim_trace::{BufferId, Frame, Image, ImageId, Subresource};
+use std::ops::Range;
+
+/// Resources start on a multiple of this, so that no two share a cache line.
+const ALIGNMENT_BYTES: u64 = 256;
+
+/// The room below all resources, for push constants and shaders' own tables.
+const CONSTANT_BYTES: u64 = 4096;
+
+/// The first byte of each resource. They lie end to end.
+pub struct Addresses {
+    buffers: Vec<u64>,
+    images: Vec<u64>,
+    end: u64,
+}
+
+/// The size of one layer of a level when it is drawn into, in whole tiles.
+fn attachment_bytes(image: &Image, level: u32) -> u64 {
+    let [width, height, _] = image.level_size(level);
+    let grid = Grid { size: [width, height], samples: image.samples as usize };
+    (grid.samples_in_tiles() * image.format.bytes().next_power_of_two()) as u64
+}
+
+/// Where a layer of a level starts in an image that is drawn into.
+fn attachment_offset(image: &Image, level: u32, layer: u32) -> u64 {
+    let earlier_levels: u64 = (0..level).map(|level| attachment_bytes(image, level)).sum();
+    earlier_levels * u64::from(image.layers) + attachment_bytes(image, level) * u64::from(layer)
+}
+
+impl Addresses {
+    /// The address of push constants and tables.
+    pub const CONSTANTS: u64 = 0;
+
+    pub fn new(frame: &Frame) -> Self {
+        let mut end = CONSTANT_BYTES;
+        let mut place = |bytes: u64| {
+            let start = end;
+            end += bytes.next_multiple_of(ALIGNMENT_BYTES);
+            start
+        };
+        let buffers = frame.buffers.iter().map(|buffer| place(buffer.bytes.len() as u64)).collect();
+        let images = (frame.images.iter())
+            .map(|image| {
+                place(Texture::address_bytes(image).max(attachment_offset(image, image.levels, 0)))
+            })
+            .collect();
+        Self { buffers, images, end }
+    }
+
+    pub fn buffer(&self, buffer: BufferId) -> u64 {
+        self.buffers[buffer.0]
+    }
+
+    pub fn image(&self, image: ImageId) -> u64 {
+        self.images[image.0]
+    }
+
+    /// The bytes of an image's part when it is drawn into or copied.
+    pub fn attachment(&self, frame: &Frame, part: Subresource) -> Range<u64> {
+        let image = &frame.images[part.image.0];
+        let start = self.image(part.image) + attachment_offset(image, part.level, part.layer);
+        start..start + attachment_bytes(image, part.level)
+    }
+
+    /// The address after the last resource.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+}

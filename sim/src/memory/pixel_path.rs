@@ -1,0 +1,302 @@
+//! The path that colour and depth share on their way to memory, and their caches.
+//!
+//! An attachment lies in memory by tile and then by lane, with a pixel's samples together.
+
+use super::{Cache, CacheConfig, Client, Memory};
+use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
+use crate::screen::{TILE_LANES, Tile, occupied_groups, set_bits};
+use crate::stats::{PerDraw, Stats, declare_counters};
+use fragsim_shader::LaneMask;
+use serde::{Deserialize, Serialize};
+
+/// The path from the depth tests and the ROP to their caches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PixelPathConfig {
+    /// The unit of work and transfer: a block costs the same however few of its pixels are covered.
+    pub block_bytes: PowerOfTwo<16, 256>,
+    /// The aligned range whose blocks travel as one packet.
+    pub packet_bytes: PowerOfTwo<16, 1024>,
+    /// What a packet, or the request for one, adds to the outgoing bytes.
+    pub header_bytes: Within<0, 1024>,
+    /// Packets held open, for colour and for depth each. A block travels once while its packet is open.
+    pub open_packets: PowerOfTwo<1, 1024>,
+    /// Cycles lost when a primitive reads a block that was written in a packet still open.
+    pub turnaround_cycles: Delay,
+    /// Bytes sent out in one cycle.
+    pub write_bytes_per_cycle: Rate,
+    /// Bytes that come back in one cycle.
+    pub read_bytes_per_cycle: Rate,
+    /// The cache of all colour attachments.
+    pub color_cache: CacheConfig,
+    /// The cache of depth and stencil.
+    pub depth_cache: CacheConfig,
+}
+
+declare_counters! {
+    pub struct PixelPathCounters {
+        "pixel_write." {
+            /// Time in which colour, depth and requests for them were sent out.
+            busy_cycles: Time = "cycles",
+        }
+        "pixel_path." {
+            /// Bytes of depth and stencil read, in whole blocks.
+            depth_read_bytes: u64 = "bytes",
+            /// Bytes of depth and stencil written, in whole blocks.
+            depth_written_bytes: u64 = "bytes",
+            /// Bytes of colour read for blending or a partial write, in whole blocks.
+            color_read_bytes: u64 = "bytes",
+            /// Bytes of colour written, in whole blocks.
+            color_written_bytes: u64 = "bytes",
+            /// Lines that were absent from the depth or colour cache.
+            cache_misses: u64 = "lines",
+        }
+    }
+}
+
+declare_counters! {
+    pub struct PixelReadCounters {
+        "pixel_read." {
+            /// Time in which colour and depth came back.
+            busy_cycles: Time = "cycles",
+        }
+    }
+}
+
+/// The pixels of one tile that one primitive reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub tile: Tile,
+    pub read: LaneMask,
+    pub written: LaneMask,
+}
+
+impl Access {
+    #[inline]
+    pub fn none(tile: Tile) -> Self {
+        Self { tile, read: LaneMask::NONE, written: LaneMask::NONE }
+    }
+}
+
+/// What an access cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Transfer {
+    /// Blocks read or written.
+    pub blocks: u32,
+    /// Blocks read.
+    pub blocks_read: u32,
+    /// What the stage loses to reading what it has just written.
+    pub turnaround: Time,
+    /// When the path has taken it.
+    pub done: Time,
+}
+
+/// Where an attachment lies, and how many of its pixels make each unit of transfer.
+#[derive(Clone, Copy, Debug, Default)]
+struct Surface {
+    address: u64,
+    pixel_bytes: u32,
+    block_lanes: u32,
+    /// Blocks in `block_lanes` pixels: more than 1 where a pixel is larger than a block.
+    blocks_each: u32,
+    packet_lanes: u32,
+    line_lanes: u32,
+}
+
+/// The blocks of an open packet that have travelled, each as the bit of its first lane.
+#[derive(Clone, Copy, Default)]
+struct Packet {
+    address: u64,
+    read: u64,
+    written: u64,
+}
+
+/// What colour and depth each have of their own.
+struct Channel {
+    client: Client,
+    packets: Vec<Packet>,
+    cache: Cache,
+}
+
+pub struct PixelPath {
+    config: PixelPathConfig,
+    reads: Throttle,
+    writes: Throttle,
+    depth: Surface,
+    colors: Vec<Surface>,
+    /// Depth, then colour.
+    channels: [Channel; 2],
+    counters: PerDraw<PixelPathCounters>,
+    read_counters: PerDraw<PixelReadCounters>,
+}
+
+impl PixelPath {
+    /// Each attachment comes as its address and the bytes of one pixel.
+    pub fn new(
+        config: &PixelPathConfig,
+        depth: Option<(u64, usize)>,
+        colors: &[(u64, usize)],
+        memory: &Memory,
+        draws: usize,
+    ) -> Self {
+        let surface = |(address, bytes): (u64, usize)| {
+            let pixel_bytes = bytes.next_power_of_two() as u32;
+            let lanes_in = |bytes: u32| (bytes / pixel_bytes).clamp(1, 64);
+            Surface {
+                address,
+                pixel_bytes,
+                block_lanes: lanes_in(config.block_bytes.get()),
+                blocks_each: pixel_bytes.div_ceil(config.block_bytes.get()),
+                packet_lanes: lanes_in(config.packet_bytes.get()),
+                line_lanes: lanes_in(memory.line_bytes()),
+            }
+        };
+        let channel = |client, cache| Channel {
+            client,
+            packets: vec![Packet::default(); config.open_packets.get() as usize],
+            cache: memory.new_cache(cache),
+        };
+        Self {
+            config: config.clone(),
+            reads: Throttle::default(),
+            writes: Throttle::default(),
+            depth: depth.map(surface).unwrap_or_default(),
+            colors: colors.iter().copied().map(surface).collect(),
+            channels: [
+                channel(Client::Depth, config.depth_cache),
+                channel(Client::Color, config.color_cache),
+            ],
+            counters: PerDraw::new(draws),
+            read_counters: PerDraw::new(draws),
+        }
+    }
+
+    /// Moves the pixels of a colour attachment, or with `None` of depth and stencil.
+    #[inline(always)]
+    pub fn transfer(
+        &mut self,
+        from: Time,
+        color: Option<usize>,
+        access: &Access,
+        draw: usize,
+        memory: &mut Memory,
+    ) -> Transfer {
+        let surface = color.map_or(&self.depth, |attachment| &self.colors[attachment]);
+        let (channel, counters) =
+            (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
+        let mut transfer = Transfer { done: from, ..Transfer::default() };
+        let (mut sent, mut fetched, mut headers) = (0, 0, 0);
+        for word in (0..4).filter(|&word| access.read.0[word] | access.written.0[word] != 0) {
+            let first_lane = access.tile.index as usize * TILE_LANES + 64 * word;
+            let address_of = |lane: usize| {
+                surface.address + (first_lane + lane) as u64 * u64::from(surface.pixel_bytes)
+            };
+            let [read, written] = [access.read, access.written]
+                .map(|lanes| occupied_groups(lanes.0[word], surface.block_lanes));
+            transfer.blocks += (read | written).count_ones() * surface.blocks_each;
+            transfer.blocks_read += read.count_ones() * surface.blocks_each;
+            let (mut newly_read, mut newly_written) = (0, 0);
+            for lane in set_bits(occupied_groups(read | written, surface.packet_lanes)) {
+                let (address, lanes) =
+                    (address_of(lane), u64::MAX >> (64 - surface.packet_lanes) << lane);
+                let slot = (address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize
+                    & (channel.packets.len() - 1);
+                let packet = &mut channel.packets[slot];
+                if packet.address != address {
+                    *packet = Packet { address, read: 0, written: 0 };
+                }
+                if read & packet.written != 0 {
+                    transfer.turnaround = self.config.turnaround_cycles.time();
+                }
+                let (to_read, to_write) = (
+                    read & lanes & !(packet.read | packet.written),
+                    written & lanes & !packet.written,
+                );
+                headers += u32::from(to_read != 0 && packet.read == 0)
+                    + u32::from(to_write != 0 && packet.written == 0);
+                (packet.read, packet.written) = (packet.read | to_read, packet.written | to_write);
+                (newly_read, newly_written) = (newly_read | to_read, newly_written | to_write);
+            }
+            fetched += newly_read.count_ones();
+            sent += newly_written.count_ones();
+            let [lines_read, lines_written] = [newly_read, newly_written]
+                .map(|blocks| occupied_groups(blocks, surface.line_lanes));
+            let line_shift = memory.line_bytes().ilog2();
+            for lane in set_bits(lines_read | lines_written) {
+                let first = (address_of(lane) >> line_shift) as u32;
+                for line in first..first + (surface.pixel_bytes >> line_shift).max(1) {
+                    let (reads, writes) =
+                        (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
+                    if let Some(done) = channel.access_line(from, line, reads, writes, draw, memory)
+                    {
+                        counters.cache_misses += 1;
+                        transfer.done = transfer.done.max(done);
+                    }
+                }
+            }
+        }
+
+        let [fetched, sent] = [fetched, sent]
+            .map(|blocks| blocks * surface.blocks_each * self.config.block_bytes.get());
+        *if color.is_some() {
+            &mut counters.color_read_bytes
+        } else {
+            &mut counters.depth_read_bytes
+        } += u64::from(fetched);
+        *if color.is_some() {
+            &mut counters.color_written_bytes
+        } else {
+            &mut counters.depth_written_bytes
+        } += u64::from(sent);
+        let outgoing = sent + headers * self.config.header_bytes.get();
+        if outgoing > 0 {
+            let busy = self.config.write_bytes_per_cycle.time_for(outgoing);
+            counters.busy_cycles += busy;
+            transfer.done = transfer.done.max(self.writes.reserve(from, busy));
+        }
+        if fetched > 0 {
+            let busy = self.config.read_bytes_per_cycle.time_for(fetched);
+            self.read_counters[draw].busy_cycles += busy;
+            transfer.done = transfer.done.max(self.reads.reserve(from, busy));
+        }
+        transfer
+    }
+
+    /// Hands what is left in the caches to L2, as work of `draw` that overlaps what follows.
+    pub fn flush(&mut self, from: Time, draw: usize, memory: &mut Memory) {
+        for (line, client) in self.channels.iter_mut().flat_map(|channel| channel.cache.clean()) {
+            memory.write(from, line, client, draw);
+        }
+    }
+
+    pub fn report(&self, stats: &mut [Stats]) {
+        self.counters.report(stats);
+        self.read_counters.report(stats);
+    }
+}
+
+impl Channel {
+    /// Reads or writes one line. On a miss it returns when the path may go on.
+    #[inline(always)]
+    fn access_line(
+        &mut self,
+        from: Time,
+        number: u32,
+        reads: bool,
+        writes: bool,
+        draw: usize,
+        memory: &mut Memory,
+    ) -> Option<Time> {
+        let (line, evicted) = self.cache.access(number);
+        if writes {
+            line.written_by = Some(self.client);
+        }
+        let evicted = evicted?;
+        let filled = if reads { memory.read(from, number, self.client, draw) } else { from };
+        let emptied = evicted
+            .written_by
+            .map_or(from, |client| memory.write(from, evicted.number, client, draw));
+        // Requests run ahead of their use, so only time spent in queues holds the path up.
+        Some(filled.max(emptied) - memory.unloaded_latency())
+    }
+}

@@ -1,0 +1,97 @@
+//! Vulkan's blend equations, on 16 samples at a time.
+
+use fearless_simd::{f32x16, prelude::*};
+use fragsim_trace::{Blend, BlendFactor, BlendOp};
+
+/// Colours by channel.
+pub type Colors<S> = [f32x16<S>; 4];
+
+/// Combines incoming colours with stored ones.
+#[inline(always)]
+pub fn blend<S: Simd>(state: &Blend, source: &Colors<S>, destination: &Colors<S>) -> Colors<S> {
+    let mut result = *source;
+    for (channel, result) in result.iter_mut().enumerate() {
+        let equation = if channel == 3 { state.alpha } else { state.color };
+        let (incoming, stored) = (source[channel], destination[channel]);
+        let incoming_term = incoming * factor(equation.source, channel, state, source, destination);
+        let stored_term =
+            stored * factor(equation.destination, channel, state, source, destination);
+        *result = match equation.op {
+            BlendOp::Add => incoming_term + stored_term,
+            BlendOp::Subtract => incoming_term - stored_term,
+            BlendOp::ReverseSubtract => stored_term - incoming_term,
+            BlendOp::Min => incoming.min_precise(stored),
+            BlendOp::Max => incoming.max_precise(stored),
+        };
+    }
+    result
+}
+
+#[inline(always)]
+fn factor<S: Simd>(
+    factor: BlendFactor,
+    channel: usize,
+    state: &Blend,
+    source: &Colors<S>,
+    destination: &Colors<S>,
+) -> f32x16<S> {
+    let simd = source[0].simd;
+    let one = f32x16::splat(simd, 1.0);
+    match factor {
+        BlendFactor::Zero => f32x16::splat(simd, 0.0),
+        BlendFactor::One => one,
+        BlendFactor::SourceColor => source[channel],
+        BlendFactor::OneMinusSourceColor => one - source[channel],
+        BlendFactor::DestinationColor => destination[channel],
+        BlendFactor::OneMinusDestinationColor => one - destination[channel],
+        BlendFactor::SourceAlpha => source[3],
+        BlendFactor::OneMinusSourceAlpha => one - source[3],
+        BlendFactor::DestinationAlpha => destination[3],
+        BlendFactor::OneMinusDestinationAlpha => one - destination[3],
+        BlendFactor::ConstantColor => f32x16::splat(simd, state.constant[channel]),
+        BlendFactor::OneMinusConstantColor => one - state.constant[channel],
+        BlendFactor::ConstantAlpha => f32x16::splat(simd, state.constant[3]),
+        BlendFactor::OneMinusConstantAlpha => one - state.constant[3],
+        BlendFactor::SourceAlphaSaturate if channel == 3 => one,
+        BlendFactor::SourceAlphaSaturate => source[3].min_precise(one - destination[3]),
+    }
+}
+
+/// What the incoming colour alone says about a blend's result.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shortcuts {
+    /// Lanes that leave the stored colour as it is.
+    pub keeps: u16,
+    /// Lanes whose result does not depend on the stored colour.
+    pub replaces: u16,
+}
+
+/// The lanes for which hardware can skip the write or the read.
+#[inline(always)]
+pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>) -> Shortcuts {
+    use BlendFactor::{One, OneMinusSourceAlpha, SourceAlpha, Zero};
+    let (color, coverage) = (state.color, state.alpha);
+    let mut found = Shortcuts::default();
+    if [color.op, coverage.op] != [BlendOp::Add; 2]
+        || !matches!(coverage.source, Zero | One | SourceAlpha)
+    {
+        return found;
+    }
+    let stored_factors = [color.destination, coverage.destination];
+    let alpha = source[3];
+    if stored_factors.iter().all(|factor| matches!(factor, One | OneMinusSourceAlpha)) {
+        let is_black = source[0].simd_eq(0.0) & source[1].simd_eq(0.0) & source[2].simd_eq(0.0);
+        let adds_nothing = if matches!(color.source, Zero | SourceAlpha) {
+            u64::MAX
+        } else {
+            is_black.to_bitmask()
+        };
+        found.keeps = (adds_nothing & alpha.simd_eq(0.0).to_bitmask()) as u16;
+    }
+    if matches!(color.source, One | SourceAlpha)
+        && stored_factors.iter().all(|factor| matches!(factor, Zero | OneMinusSourceAlpha))
+    {
+        found.replaces = alpha.simd_eq(1.0).to_bitmask() as u16;
+    }
+    found
+}

@@ -1,0 +1,209 @@
+//! The ROP: blends and writes colour in primitive order, and retires draws.
+
+use super::blend::{Colors, Shortcuts, blend, shortcuts};
+use super::visibility::Visibility;
+use crate::draw_plan::ColorWrite;
+use crate::draw_state::DrawState;
+use crate::engine::{Alarm, Cycle, Delay, Link, Rate, Server, Time};
+use crate::memory::Access;
+use crate::message::{Message, Span, Warp, WarpMessage};
+use crate::pass::Shared;
+use crate::screen::{ColorBuffer, Grid, add_bits_at, vector_at};
+use crate::stats::{PerDraw, Stats, declare_counters};
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
+
+/// The ROP.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RopConfig {
+    /// Blocks of the pixel path written without blending in one cycle, for one primitive.
+    pub blocks_per_cycle: Rate,
+    /// Likewise for blocks that are read first.
+    pub blend_blocks_per_cycle: Rate,
+    /// Cycles to start on a group of warps that the packer closed together.
+    pub group_cycles: Delay,
+    /// Whether incoming alpha of 0 skips the write, and alpha of 1 the blend, where the blend allows.
+    pub alpha_shortcuts: bool,
+}
+
+declare_counters! {
+    pub struct RopCounters {
+        "rop." {
+            /// Pairs of a primitive and a block of an attachment that it wrote.
+            blocks_written: u64 = "blocks",
+            /// Those that read the stored colour first.
+            blocks_blended: u64 = "blocks",
+        }
+    }
+}
+
+pub struct Rop {
+    config: RopConfig,
+    server: Server,
+    counters: PerDraw<RopCounters>,
+    visibility: Visibility,
+    /// By draw.
+    cycles: Vec<Cycle>,
+    last_retirement: Cycle,
+    draws_retired: usize,
+}
+
+impl Rop {
+    pub const NAME: &str = "rop";
+
+    pub fn new(config: &RopConfig, alarm: Alarm, shared: &Shared) -> Self {
+        let draws = shared.draws.len();
+        Self {
+            config: config.clone(),
+            server: Server::new(alarm, draws),
+            counters: PerDraw::new(draws),
+            visibility: Visibility::new(shared.grid),
+            cycles: vec![0; draws],
+            last_retirement: 0,
+            draws_retired: 0,
+        }
+    }
+
+    #[simd]
+    pub fn tick<S: Simd>(
+        &mut self,
+        simd: S,
+        now: Cycle,
+        input: &mut Link<WarpMessage>,
+        shared: &mut Shared,
+    ) {
+        while self.server.peek(now, input).is_some() {
+            match self.server.take(now, input) {
+                Message::Work(mut warp) => {
+                    let state = &shared.draws[warp.draw];
+                    self.server
+                        .work(self.config.group_cycles.time() * u32::from(!warp.follows_sibling));
+                    for write in &state.plan.color_writes {
+                        self.write(simd, &warp, write, state, shared);
+                    }
+                    warp.spans
+                        .iter()
+                        .filter(|span| span.live != 0)
+                        .for_each(|span| self.visibility.log(span));
+                    warp.spans.clear();
+                    warp.shaded = None;
+                    shared.retired_warps.push(warp);
+                }
+                Message::EndDraw(draw) => {
+                    let retirement = self.server.free_at().ceil();
+                    self.cycles[draw] +=
+                        retirement - std::mem::replace(&mut self.last_retirement, retirement);
+                    self.visibility.end_draw(draw, shared.draws[draw].plan.is_opaque);
+                    self.draws_retired += 1;
+                }
+            }
+        }
+    }
+
+    /// Writes a warp's colours to one attachment.
+    #[inline(always)]
+    fn write<S: Simd>(
+        &mut self,
+        simd: S,
+        warp: &Warp,
+        write: &ColorWrite,
+        state: &DrawState,
+        shared: &mut Shared,
+    ) {
+        let (shaded, mut lane) = warp.results();
+        let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
+        for spans in warp.spans.chunk_by(Span::continues) {
+            let mut access = Access::none(spans[0].tile);
+            for span in spans {
+                let mut source =
+                    [0.0, 0.0, 0.0, 1.0].map(|unwritten| f32x16::splat(simd, unwritten));
+                for (source, output) in source.iter_mut().zip(write.outputs) {
+                    if let Some(output) = output {
+                        *source = vector_at(simd, shaded.outputs[output].floats(), lane);
+                    }
+                }
+                lane += span.lanes();
+                let buffer = &mut shared.colors[write.attachment];
+                if write.blend.is_some() && buffer.format().is_normalized() {
+                    source
+                        .iter_mut()
+                        .for_each(|channel| *channel = ColorBuffer::saturate(*channel));
+                }
+                store(span, &source, write, buffer, shared.grid);
+                let skipped = match &write.blend {
+                    Some(state) if self.config.alpha_shortcuts => shortcuts(state, &source),
+                    Some(_) => Shortcuts::default(),
+                    None => Shortcuts { keeps: 0, replaces: u16::MAX },
+                };
+                let written = span.live & !skipped.keeps;
+                add_bits_at(&mut access.written, span.first_lane.into(), written);
+                add_bits_at(
+                    &mut access.read,
+                    span.first_lane.into(),
+                    if write.is_partial { written } else { written & !skipped.replaces },
+                );
+            }
+            let transfer = shared.pixels.transfer(
+                self.server.started_at(),
+                Some(write.attachment),
+                &access,
+                state.index,
+                shared.memory,
+            );
+            counters.blocks_written += u64::from(transfer.blocks);
+            counters.blocks_blended += u64::from(transfer.blocks_read);
+            let plain =
+                self.config.blocks_per_cycle.time_for(transfer.blocks - transfer.blocks_read);
+            self.server.work(
+                plain
+                    + self.config.blend_blocks_per_cycle.time_for(transfer.blocks_read)
+                    + transfer.turnaround,
+            );
+            transferred = transferred.max(transfer.done);
+        }
+        self.server.wait_until(transferred);
+    }
+
+    /// When the pass ended, once its last draw has retired.
+    pub fn finished_at(&self) -> Option<Cycle> {
+        (self.draws_retired == self.cycles.len()).then_some(self.last_retirement)
+    }
+
+    /// Draws that have left the pipeline.
+    pub fn draws_retired(&self) -> usize {
+        self.draws_retired
+    }
+
+    #[simd]
+    pub fn report<S: Simd>(self, simd: S, end: Cycle, clock_mhz: f64, stats: &mut [Stats]) {
+        stats
+            .iter_mut()
+            .zip(&self.cycles)
+            .for_each(|(stats, &cycles)| stats.add_cycles(cycles, clock_mhz));
+        self.counters.report(stats);
+        self.visibility.report(stats);
+        self.server.report(Self::NAME, end, stats);
+    }
+}
+
+/// Blends a span's colours into each sample that it covers.
+#[inline(always)]
+fn store<S: Simd>(
+    span: &Span,
+    source: &Colors<S>,
+    write: &ColorWrite,
+    buffer: &mut ColorBuffer,
+    grid: Grid,
+) {
+    for (sample, &lanes) in span.coverage[..grid.samples].iter().enumerate() {
+        let index = grid.plane(span.tile, sample) + usize::from(span.first_lane);
+        let color = match &write.blend {
+            _ if lanes == 0 => continue,
+            Some(state) => blend(state, source, &buffer.read(source[0].simd, index)),
+            None => *source,
+        };
+        buffer.write(index, color, lanes, write.channels);
+    }
+}

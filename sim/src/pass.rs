@@ -1,0 +1,179 @@
+//! Runs one render pass: loads its attachments, builds a pipeline, and gathers the results.
+
+use crate::cores::Distributions;
+use crate::depth::{DepthPlacement, DepthUnit};
+use crate::draw_plan::DrawPlan;
+use crate::draw_state::DrawState;
+use crate::engine::{Cycle, Signal, Time};
+use crate::memory::{Memory, PixelPath};
+use crate::message::Warp;
+use crate::pipeline::{self, Pipeline};
+use crate::resources::{Drawn, Resources};
+use crate::screen::{ColorBuffer, Grid};
+use crate::stats::Stats;
+use crate::{Config, Options, SimError};
+use fearless_simd::dispatch;
+use fragsim_shader::Executor;
+use fragsim_trace::{Pass, Subresource};
+use std::sync::Arc;
+
+/// The results of a render pass, or of a copy, which has no draws.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassResult {
+    /// As in the trace.
+    pub name: String,
+    /// The sum over its draws.
+    pub stats: Stats,
+    /// In submission order.
+    pub draws: Vec<DrawResult>,
+    /// How its warps fared.
+    pub distributions: Distributions,
+}
+
+/// The results of one draw.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DrawResult {
+    /// As in the trace.
+    pub name: String,
+    /// Where its depth and stencil tests ran, and why.
+    pub depth_placement: DepthPlacement,
+    /// Its counters.
+    pub stats: Stats,
+}
+
+/// What the stages of a pass work on. They talk to each other through links, not through this.
+pub struct Shared<'a> {
+    pub config: &'a Config,
+    pub draws: &'a [DrawState<'a>],
+    pub grid: Grid,
+    pub colors: Vec<ColorBuffer>,
+    /// `None` if no draw tests depth or stencil and nothing later reads them.
+    pub depth: Option<DepthUnit>,
+    /// Counts the ends of draws that have passed the late test.
+    pub depth_finished: Signal,
+    pub buffers: &'a mut [Arc<Vec<u8>>],
+    pub executor: &'a mut Executor,
+    pub memory: &'a mut Memory,
+    pub pixels: PixelPath,
+    /// Warps that the packer may use again.
+    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
+    pub retired_warps: Vec<Box<Warp>>,
+}
+
+/// What lasts from one command of a frame to the next.
+pub struct Gpu<'a> {
+    pub config: &'a Config,
+    pub options: &'a Options<'a>,
+    pub resources: Resources<'a>,
+    pub memory: Memory,
+    pub executor: Executor,
+}
+
+impl<'a> Gpu<'a> {
+    /// `progress` is told the share of the pass that is done.
+    pub fn run_pass(
+        &mut self,
+        pass: &'a Pass,
+        plans: &'a [DrawPlan],
+        ends_frame: bool,
+        progress: &dyn Fn(f64),
+    ) -> Result<PassResult, SimError> {
+        let resources = &mut self.resources;
+        let (frame, addresses) = (resources.frame, resources.addresses);
+        let draws = plans
+            .iter()
+            .enumerate()
+            .map(|(index, plan)| DrawState::new(index, pass, plan, resources));
+        let draws: Vec<_> = draws.collect::<Result<_, _>>()?;
+        let grid = Grid { size: pass.size, samples: pass.samples as usize };
+        let depth = pass
+            .depth_stencil
+            .as_ref()
+            .filter(|depth| depth.store || plans.iter().any(|plan| plan.tests.any()));
+        // Each attachment, whether it starts cleared, and whether it is wanted afterwards.
+        let attachments: Vec<_> =
+            (pass.colors.iter().map(|color| (color.target, color.clear.is_some(), color.store)))
+                .chain(depth.map(|depth| (depth.target, depth.clear.is_some(), depth.store)))
+                .collect();
+        for &(part, ..) in attachments.iter().filter(|(_, cleared, _)| *cleared) {
+            self.memory.blank(addresses.attachment(frame, part));
+        }
+
+        let rows = draws.len().max(1);
+        self.memory.begin_pass(rows);
+        let surface = |part: Subresource| {
+            (
+                addresses.attachment(frame, part).start,
+                frame.images[part.image.0].format.bytes() * grid.samples,
+            )
+        };
+        let color_surfaces: Vec<_> =
+            pass.colors.iter().map(|color| surface(color.target)).collect();
+        let agenda = pipeline::agenda(self.config);
+        let mut shared = Shared {
+            config: self.config,
+            draws: &draws,
+            grid,
+            colors: pass.colors.iter().map(|color| resources.load_color(grid, color)).collect(),
+            depth: depth.map(|depth| {
+                DepthUnit::new(
+                    resources.load_depth(grid, depth),
+                    depth.clear.map(|value| value.depth),
+                    grid.tiles(),
+                )
+            }),
+            depth_finished: pipeline::depth_finished(&agenda),
+            buffers: &mut resources.buffers,
+            executor: &mut self.executor,
+            pixels: PixelPath::new(
+                &self.config.pixel_path,
+                depth.map(|depth| surface(depth.target)),
+                &color_surfaces,
+                &self.memory,
+                rows,
+            ),
+            memory: &mut self.memory,
+            retired_warps: Vec::new(),
+        };
+        let mut stats = vec![Stats::for_draw(); rows];
+        let (end, distributions) = if draws.is_empty() {
+            stats[0].add_cycles(0, self.config.clock_mhz.per_cycle());
+            (0, Distributions::default())
+        } else {
+            let pipeline = Pipeline::new(agenda, self.options, &shared);
+            dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))?
+        };
+        shared.pixels.flush(Time::cycles(end), rows - 1, shared.memory);
+        shared.pixels.report(&mut stats);
+
+        let Shared { colors, depth, .. } = shared;
+        let drawn =
+            colors.into_iter().map(Drawn::Color).chain(depth.map(|unit| Drawn::Depth(unit.buffer)));
+        for (&(part, _, store), drawn) in attachments.iter().zip(drawn) {
+            resources.store(part, drawn);
+            if !store {
+                self.memory.blank(addresses.attachment(frame, part));
+            }
+        }
+        resources.buffers.truncate(frame.buffers.len());
+        self.end_command(end, ends_frame, &mut stats);
+        let total = stats.iter().sum();
+        let draws = (pass.draws.iter().zip(plans).zip(stats)).map(|((draw, plan), stats)| {
+            DrawResult { name: draw.name.clone(), depth_placement: plan.placement, stats }
+        });
+        Ok(PassResult {
+            name: pass.name.clone(),
+            stats: total,
+            draws: draws.collect(),
+            distributions,
+        })
+    }
+
+    /// Reports the memory traffic of a pass or copy that took `cycles`.
+    pub fn end_command(&mut self, cycles: Cycle, ends_frame: bool, stats: &mut [Stats]) {
+        if ends_frame {
+            self.memory.write_back(stats.len() - 1);
+        }
+        self.memory.end_pass(cycles, stats);
+    }
+}

@@ -1,0 +1,202 @@
+//! The coarse rasterizer, which walks the tiles that a triangle touches.
+//!
+//! The host finds each tile's exact coverage here, so that fragments count even where Hi-Z rejects
+//! them. The fine rasterizer is charged the time for it.
+
+use super::edge_test::{cover, may_touch};
+use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
+use crate::geometry::Primitive;
+use crate::message::{Message, TileQuads};
+use crate::pass::Shared;
+use crate::screen::{TILE_SIDE, Tile};
+use crate::stats::{PerDraw, Stats, declare_counters};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use fragsim_shader::LaneMask;
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// The coarse rasterizer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CoarseRasterConfig {
+    /// Pairs of a triangle and a 16×16 tile that it touches, visited in one cycle.
+    pub tiles_per_cycle: Rate,
+    /// The link to Hi-Z.
+    pub output: LinkConfig,
+}
+
+declare_counters! {
+    pub struct CoarseRasterCounters {
+        "" {
+            /// Pairs of a pixel and a primitive with a covered sample, before any depth or stencil
+            /// test. It is exact, also where Hi-Z rejects them.
+            fragments_rasterized: u64 = "fragments",
+            /// Pixels that any primitive of the pass covered, each counted for the first draw that did.
+            pixels_touched: u64 = "pixels",
+            /// Rasterized fragments of draws that need their shader. From here on a fragment is
+            /// one invocation, so a sample under per-sample shading.
+            fragments_to_shade: u64 = "fragments",
+        }
+        "coarse_raster." {
+            /// Pairs of a triangle and a tile that it touches.
+            tiles: u64 = "tiles",
+            /// Those in which it covers no sample.
+            tiles_empty: u64 = "tiles",
+        }
+    }
+}
+
+/// The walk over one triangle's tiles, in rows.
+struct Walk {
+    primitive: Rc<Primitive>,
+    arrival: Cycle,
+    column: u32,
+    row: u32,
+    /// Whether the triangle has touched a tile of this row yet.
+    entered_row: bool,
+}
+
+impl Walk {
+    fn new(primitive: Rc<Primitive>, arrival: Cycle) -> Self {
+        let [column, row] = primitive.bounds.first.map(|pixel| pixel as u32 / TILE_SIDE);
+        Self { primitive, arrival, column, row, entered_row: false }
+    }
+
+    #[inline(always)]
+    fn next_tile(&mut self, shared: &Shared) -> Option<Tile> {
+        let [last_column, last_row] =
+            self.primitive.bounds.last.map(|pixel| pixel as u32 / TILE_SIDE);
+        while self.row <= last_row {
+            let tile = shared.grid.tile(self.column, self.row);
+            let touches = may_touch(&self.primitive, tile);
+            // A triangle is convex, so a row that it has left holds no more of it.
+            if self.column == last_column || self.entered_row && !touches {
+                (self.column, self.row) =
+                    (self.primitive.bounds.first[0] as u32 / TILE_SIDE, self.row + 1);
+                self.entered_row = false;
+            } else {
+                (self.column, self.entered_row) = (self.column + 1, touches);
+            }
+            if touches {
+                return Some(tile);
+            }
+        }
+        None
+    }
+}
+
+pub struct CoarseRaster {
+    config: CoarseRasterConfig,
+    server: Server,
+    counters: PerDraw<CoarseRasterCounters>,
+    walk: Option<Walk>,
+    /// The walk's next tile, which waits for room.
+    found: Option<TileQuads>,
+    draws_ended: usize,
+    /// By tile.
+    touched: Vec<LaneMask>,
+}
+
+impl CoarseRaster {
+    pub const NAME: &str = "coarse_raster";
+
+    pub fn new(config: &CoarseRasterConfig, alarm: Alarm, shared: &Shared) -> Self {
+        let draws = shared.draws.len();
+        Self {
+            config: config.clone(),
+            server: Server::new(alarm, draws),
+            counters: PerDraw::new(draws),
+            walk: None,
+            found: None,
+            draws_ended: 0,
+            touched: vec![LaneMask::NONE; shared.grid.tiles()],
+        }
+    }
+
+    #[simd]
+    pub fn tick<S: Simd>(
+        &mut self,
+        simd: S,
+        now: Cycle,
+        input: &mut Link<Message<Rc<Primitive>>>,
+        output: &mut Link<Message<TileQuads>>,
+        shared: &Shared,
+    ) {
+        loop {
+            let Some(walk) = &mut self.walk else {
+                match self.server.peek_into(now, input, output).map(|_| ()).map(|()| input.pop(now))
+                {
+                    None => return,
+                    Some((arrival, Message::Work(primitive))) => {
+                        self.walk = Some(Walk::new(primitive, arrival))
+                    }
+                    Some((arrival, Message::EndDraw(draw))) => {
+                        self.server.begin(now, arrival, draw);
+                        self.server.send(output, Message::EndDraw(draw));
+                        self.draws_ended = draw + 1;
+                    }
+                }
+                continue;
+            };
+            let state = &shared.draws[walk.primitive.draw];
+            let Some(found) = &self.found else {
+                match walk.next_tile(shared) {
+                    None => self.walk = None,
+                    Some(tile) => {
+                        let sample_mask = state.draw.multisample.sample_mask;
+                        let coverage =
+                            cover(simd, &walk.primitive, tile, shared.grid.samples, sample_mask);
+                        let rasterized = coverage.clone();
+                        self.found = Some(TileQuads {
+                            primitive: walk.primitive.clone(),
+                            tile,
+                            coverage,
+                            rasterized,
+                            is_sure_to_pass: false,
+                        });
+                    }
+                }
+                continue;
+            };
+            let quads = found.load();
+            if !self.server.can_send(now, output, quads) {
+                return;
+            }
+            self.server.begin(now, walk.arrival, state.index);
+            self.server.work(self.config.tiles_per_cycle.time_for(1));
+            let counters = &mut self.counters[state.index];
+            counters.tiles += 1;
+            let Some(found) = self.found.take().filter(|_| quads > 0) else {
+                counters.tiles_empty += 1;
+                continue;
+            };
+            let (touched, pixels) =
+                (&mut self.touched[found.tile.index as usize], *found.coverage.pixels());
+            counters.pixels_touched += u64::from((pixels & !*touched).count());
+            *touched = *touched | pixels;
+            counters.fragments_rasterized += u64::from(pixels.count());
+            counters.fragments_to_shade += state.invocations(&found.coverage);
+            self.server.send(output, Message::Work(found));
+        }
+    }
+
+    /// How far the walk has come through the pass, in draws, for a progress bar.
+    pub fn draws_done(&self, shared: &Shared) -> f64 {
+        let Some(Walk { primitive, row, .. }) = &self.walk else { return self.draws_ended as f64 };
+        let (geometry, [top, bottom]) = (
+            &shared.draws[primitive.draw].draw.geometry,
+            [primitive.bounds.first[1], primitive.bounds.last[1]],
+        );
+        let of_triangle =
+            (f64::from(row * TILE_SIDE) - f64::from(top)) / f64::from(bottom - top + 1);
+        primitive.draw as f64
+            + (primitive.submitted as f64 + of_triangle.clamp(0.0, 1.0))
+                / geometry.triangles() as f64
+    }
+
+    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
+        self.counters.report(stats);
+        self.server.report(Self::NAME, end, stats);
+    }
+}

@@ -1,0 +1,8 @@
+//! From triangles to the quads that they cover.
+
+mod coarse;
+mod edge_test;
+mod fine;
+
+pub use coarse::{CoarseRaster, CoarseRasterConfig, CoarseRasterCounters};
+pub use fine::{FineRaster, FineRasterConfig, FineRasterCounters};

@@ -1,0 +1,11 @@
+//! The screen as the pipeline sees it: tiles, coverage, and the buffers that a pass draws into.
+
+mod color_buffer;
+mod coverage;
+mod depth_buffer;
+mod tile;
+
+pub use color_buffer::ColorBuffer;
+pub use coverage::{Coverage, MAX_SAMPLES, sample_offset, sample_positions};
+pub use depth_buffer::{DepthBuffer, DepthRange, Side};
+pub use tile::*;

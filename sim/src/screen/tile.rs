@@ -1,0 +1,225 @@
+//! Tiles of 16×16 pixels, and the order of pixels in them.
+//!
+//! A tile's pixels are numbered as lanes. From the lowest bit, a lane's number holds x₀ y₀ x₁ y₁
+//! y₂ x₂ x₃ y₃. So each aligned run is a rectangle: 4 lanes are a quad, 8 are 4×2 pixels, 16 are
+//! 4×4, 32 are 4×8 and 64 are 8×8.
+
+use fearless_simd::{f32x16, prelude::*};
+use fragsim_shader::{LaneMask, VECTOR_LANES};
+use std::ops::Range;
+
+/// The width and height of a tile, in pixels.
+pub const TILE_SIDE: u32 = 16;
+/// The pixels of a tile.
+pub const TILE_LANES: usize = 256;
+
+/// A lane's x and y in its tile.
+pub const fn lane_position(lane: usize) -> [u32; 2] {
+    let lane = lane as u32;
+    [lane & 1 | lane >> 1 & 2 | lane >> 3 & 12, lane >> 1 & 1 | lane >> 2 & 6 | lane >> 4 & 8]
+}
+
+/// The lane of a pixel, from the low four bits of its x and y.
+pub const fn lane_at(x: u32, y: u32) -> usize {
+    (x & 1 | (x & 2) << 1 | (x & 12) << 3 | (y & 1) << 1 | (y & 6) << 2 | (y & 8) << 4) as usize
+}
+
+/// Each lane's x, then each lane's y, with a spare vector so that a load may start at any quad.
+static POSITIONS: [[f32; TILE_LANES + VECTOR_LANES]; 2] = {
+    let mut positions = [[0.0; _]; 2];
+    let mut lane = 0;
+    while lane < TILE_LANES {
+        positions[0][lane] = lane_position(lane)[0] as f32;
+        positions[1][lane] = lane_position(lane)[1] as f32;
+        lane += 1;
+    }
+    positions
+};
+
+/// Loads the vector that starts at `index`.
+#[inline(always)]
+pub fn vector_at<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], index: usize) -> V {
+    V::from_slice(simd, &values[index..index + V::LEN])
+}
+
+/// Stores a vector from `index` on.
+#[inline(always)]
+pub fn store_at<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], index: usize) {
+    vector.store_slice(&mut values[index..index + V::LEN]);
+}
+
+/// The x and y in their tile of a point at `offset` in each of 16 lanes from `first_lane`.
+#[inline(always)]
+pub fn lane_points<S: Simd>(simd: S, first_lane: usize, offset: [f32; 2]) -> [f32x16<S>; 2] {
+    let x: f32x16<S> = vector_at(simd, &POSITIONS[0], first_lane);
+    let y: f32x16<S> = vector_at(simd, &POSITIONS[1], first_lane);
+    [x + offset[0], y + offset[1]]
+}
+
+/// The 16 bits of a mask from `first_lane` on.
+#[inline]
+pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
+    let (word, shift) = (first_lane / 64, first_lane % 64);
+    let next = mask.0.get(word + 1).copied().unwrap_or(0);
+    ((u128::from(next) << 64 | u128::from(mask.0[word])) >> shift) as u16
+}
+
+/// Sets more of the 16 bits of a mask from `first_lane` on.
+#[inline]
+pub fn add_bits_at(mask: &mut LaneMask, first_lane: usize, bits: u16) {
+    let (word, wide) = (first_lane / 64, u128::from(bits) << (first_lane % 64));
+    mask.0[word] |= wide as u64;
+    if let Some(next) = mask.0.get_mut(word + 1) {
+        *next |= (wide >> 64) as u64;
+    }
+}
+
+/// One bit for each quad of a tile in which any lane is set.
+#[inline]
+pub fn quad_bits(mask: &LaneMask) -> u64 {
+    mask.0.iter().rev().fold(0, |quads, &word| {
+        let pairs = word | word >> 1;
+        let mut bits = (pairs | pairs >> 2) & 0x1111_1111_1111_1111;
+        bits = (bits | bits >> 3) & 0x0303_0303_0303_0303;
+        bits = (bits | bits >> 6) & 0x000f_000f_000f_000f;
+        bits = (bits | bits >> 12) & 0x0000_00ff_0000_00ff;
+        quads << 16 | (bits | bits >> 24) & 0xffff
+    })
+}
+
+/// All lanes of some quads of a tile.
+#[inline]
+pub fn lanes_of_quads(quads: u64) -> LaneMask {
+    LaneMask(std::array::from_fn(|word| {
+        let mut bits = quads >> (16 * word) & 0xffff;
+        bits = (bits | bits << 24) & 0x0000_00ff_0000_00ff;
+        bits = (bits | bits << 12) & 0x000f_000f_000f_000f;
+        bits = (bits | bits << 6) & 0x0303_0303_0303_0303;
+        ((bits | bits << 3) & 0x1111_1111_1111_1111) * 0xf
+    }))
+}
+
+/// Of aligned groups of `size` bits, a power of two, keeps the lowest bit of each that has any.
+#[inline]
+pub fn occupied_groups(bits: u64, size: u32) -> u64 {
+    const GROUP_ENDS: [u64; 7] = [
+        u64::MAX,
+        0xaaaa_aaaa_aaaa_aaaa,
+        0x8888_8888_8888_8888,
+        0x8080_8080_8080_8080,
+        0x8000_8000_8000_8000,
+        0x8000_0000_8000_0000,
+        0x8000_0000_0000_0000,
+    ];
+    let ends = GROUP_ENDS[size.trailing_zeros() as usize];
+    // Any lower bit of a group carries into its highest.
+    ((((bits & !ends) + !ends) | bits) & ends) >> (size - 1)
+}
+
+/// The indices of the set bits, lowest first.
+#[inline]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
+
+/// One tile of the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    /// Its number, in rows from the top left.
+    pub index: u32,
+    /// Its top-left pixel.
+    pub corner: [u16; 2],
+}
+
+/// The tiles of one pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// Samples per pixel.
+    pub samples: usize,
+}
+
+impl Grid {
+    fn columns(&self) -> u32 {
+        self.size[0].div_ceil(TILE_SIDE)
+    }
+
+    /// How many tiles there are.
+    pub fn tiles(&self) -> usize {
+        (self.columns() * self.size[1].div_ceil(TILE_SIDE)) as usize
+    }
+
+    /// The tile in a column and row.
+    #[inline]
+    pub fn tile(&self, column: u32, row: u32) -> Tile {
+        Tile {
+            index: row * self.columns() + column,
+            corner: [column, row].map(|at| (at * TILE_SIDE) as u16),
+        }
+    }
+
+    /// The samples of all tiles, with those that hang over the screen's edge.
+    pub fn samples_in_tiles(&self) -> usize {
+        self.tiles() * self.samples * TILE_LANES
+    }
+
+    /// The length of a buffer with one value for each sample, and a spare vector.
+    pub fn buffer_length(&self) -> usize {
+        self.samples_in_tiles() + VECTOR_LANES
+    }
+
+    /// Where one sample of a tile's lane 0 lies in such a buffer. The other lanes follow it.
+    #[inline]
+    pub fn plane(&self, tile: Tile, sample: usize) -> usize {
+        (tile.index as usize * self.samples + sample) * TILE_LANES
+    }
+
+    /// Where each sample lies in such a buffer, in the order of an image: by row, column and sample.
+    pub fn image_order(self) -> impl Iterator<Item = usize> {
+        self.indices(0..self.size[0], 0..self.size[1])
+    }
+
+    /// The places in such a buffer that only pad the tiles at the right and bottom.
+    pub fn off_screen(self) -> impl Iterator<Item = usize> {
+        let [width, height] = self.size;
+        let [right, bottom] = self.size.map(|side| side.next_multiple_of(TILE_SIDE));
+        self.indices(width..right, 0..height).chain(self.indices(0..right, height..bottom))
+    }
+
+    fn indices(self, columns: Range<u32>, rows: Range<u32>) -> impl Iterator<Item = usize> {
+        rows.flat_map(move |y| columns.clone().map(move |x| (x, y))).flat_map(move |(x, y)| {
+            let tile = self.tile(x / TILE_SIDE, y / TILE_SIDE);
+            (0..self.samples).map(move |sample| self.plane(tile, sample) + lane_at(x, y))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_and_positions_are_inverses_and_quads_run_in_reading_order() {
+        for lane in 0..TILE_LANES {
+            let [x, y] = lane_position(lane);
+            assert_eq!(lane_at(x, y), lane);
+            assert_eq!([x & 1, y & 1], [lane as u32 & 1, lane as u32 >> 1 & 1]);
+        }
+    }
+
+    #[test]
+    fn each_lane_marks_its_own_quad_and_group() {
+        for lane in 0..TILE_LANES {
+            let mut mask = LaneMask::NONE;
+            add_bits_at(&mut mask, lane, 1);
+            assert_eq!(quad_bits(&mask), 1 << (lane / 4));
+            assert_eq!(lanes_of_quads(1 << (lane / 4)), mask.whole_quads());
+            assert_eq!(occupied_groups(quad_bits(&mask), 8), 1 << (lane / 32 * 8));
+        }
+    }
+}

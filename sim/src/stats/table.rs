@@ -1,0 +1,141 @@
+//! The value of every counter for one draw, pass, frame or run.
+
+use super::catalogue::{find, position};
+use super::{Counter, Kind, counters};
+use crate::engine::Cycle;
+use serde::{Serialize, Serializer};
+use std::ops::AddAssign;
+
+/// A value for every counter. It serialises as a flat map from name to number or null.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stats {
+    /// By position in [`counters`]; `None` for ratios and for units that are switched off.
+    sums: Vec<Option<f64>>,
+    clock_mhz: f64,
+    is_draw: bool,
+}
+
+/// One counter's value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// A ratio with nothing to divide by, or a counter of a unit that is switched off.
+    Null,
+    /// A whole number.
+    Count(u64),
+    /// A time or a ratio.
+    Real(f64),
+}
+
+/// What held a draw, pass or frame back most.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Limiter {
+    /// The prefix of the stage's or unit's counters, or `shader_latency` where no unit was near its
+    /// peak and the cores were waiting on results.
+    pub stage: &'static str,
+    /// The share of the cycles in which it was busy.
+    pub busy_share: f64,
+}
+
+impl Default for Stats {
+    /// Nothing counted: the start of a sum.
+    fn default() -> Self {
+        Self { sums: vec![None; counters().len()], clock_mhz: 0.0, is_draw: false }
+    }
+}
+
+impl Stats {
+    pub(crate) fn for_draw() -> Self {
+        Self { is_draw: true, ..Self::default() }
+    }
+
+    pub(crate) fn add_cycles(&mut self, cycles: Cycle, clock_mhz: f64) {
+        self.clock_mhz = clock_mhz;
+        self.add_at(position("cycles"), cycles as f64);
+    }
+
+    pub(super) fn add_at(&mut self, position: usize, value: f64) {
+        *self.sums[position].get_or_insert(0.0) += value;
+    }
+
+    pub(super) fn is_draw(&self) -> bool {
+        self.is_draw
+    }
+
+    /// A counter that the simulator itself names, with null as 0.
+    pub(super) fn sum(&self, name: &str) -> f64 {
+        self.sums[position(name)].unwrap_or(0.0)
+    }
+
+    pub(super) fn microseconds(&self) -> Option<f64> {
+        self.get("cycles").map(|cycles| cycles / self.clock_mhz)
+    }
+
+    fn number_at(&self, position: usize) -> Option<f64> {
+        match counters()[position].kind {
+            Kind::Count | Kind::Amount => self.sums[position],
+            Kind::Derived(derive) => derive(self),
+        }
+    }
+
+    /// A counter's value, or `None` if it is null or there is no such counter.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.number_at(find(name)?)
+    }
+
+    /// Every counter with its value, in the order of [`counters`].
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Counter, Value)> {
+        counters().iter().enumerate().map(|(position, counter)| {
+            let value = match (self.number_at(position), counter.kind) {
+                (None, _) => Value::Null,
+                (Some(count), Kind::Count) => Value::Count(count as u64),
+                (Some(real), _) => Value::Real(real),
+            };
+            (counter, value)
+        })
+    }
+
+    /// The stage or unit that was busy longest, if any time passed.
+    pub fn limiter(&self) -> Option<Limiter> {
+        /// Below this share, the busiest unit does not explain the time.
+        const NEAR_PEAK: f64 = 0.6;
+        let cycles = self.get("cycles").filter(|&cycles| cycles > 0.0)?;
+        let busiest = (counters().iter().zip(&self.sums))
+            .filter_map(|(counter, &busy)| {
+                Some((counter.name.strip_suffix(".busy_cycles")?, busy?))
+            })
+            .map(|(stage, busy)| Limiter { stage, busy_share: (busy / cycles).min(1.0) })
+            .max_by(|a, b| a.busy_share.total_cmp(&b.busy_share))?;
+        let stalled = self.sum("core.stalled_cycles") / cycles;
+        Some(if busiest.busy_share < NEAR_PEAK && stalled > busiest.busy_share {
+            Limiter { stage: "shader_latency", busy_share: stalled.min(1.0) }
+        } else {
+            busiest
+        })
+    }
+}
+
+/// Adds results of the same config. Null adds as 0.
+impl AddAssign<&Stats> for Stats {
+    fn add_assign(&mut self, other: &Stats) {
+        self.clock_mhz = self.clock_mhz.max(other.clock_mhz);
+        self.is_draw = false;
+        for (position, value) in other.sums.iter().enumerate() {
+            value.iter().for_each(|&value| self.add_at(position, value));
+        }
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Stats> for Stats {
+    fn sum<Parts: Iterator<Item = &'a Stats>>(parts: Parts) -> Self {
+        let mut total = Self::default();
+        parts.for_each(|part| total += part);
+        total
+    }
+}
+
+impl Serialize for Stats {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(counter, value)| (&counter.name, value)))
+    }
+}
