@@ -96,12 +96,9 @@ pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active
                 let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
                 for vector in SetBits::of(converged_pairs) {
                     $(let $name = registers.read_pair(simd, $name, vector);)+
-                    let mut values = [Words::splat(simd, 0); 2];
-                    for (half, value) in values.iter_mut().enumerate() {
-                        $(let $name: $type<S> = $name[half].bitcast();)+
-                        *value = $value.bitcast();
-                    }
-                    registers.overwrite_pair(result, vector, values);
+                    let low = { $(let $name: $type<S> = $name[0].bitcast();)+ $value.bitcast() };
+                    let high = { $(let $name: $type<S> = $name[1].bitcast();)+ $value.bitcast() };
+                    registers.overwrite_pair::<S>(result, vector, [low, high]);
                 }
                 each!(singles, |$($name: $type),+| $value);
             }};

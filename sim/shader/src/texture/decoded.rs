@@ -12,10 +12,10 @@ use crate::ir::{Dimension, FetchKind};
 use crate::vector::{Floats, Mask, SetBits, Words, clamp};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use fragsim_trace::{Compare, Format, Wrap};
+use fragsim_trace::{Compare, Wrap};
 
-/// Roughly the nanoseconds that a tap takes on the host.
-pub(super) const TAP_WORK: u64 = 800;
+/// Roughly the nanoseconds that a tap takes on the host when its texels are scattered.
+pub(super) const TAP_WORK: u64 = 2000;
 
 /// The corners of a square, numbered in reading order, in the order that a gather returns them.
 const GATHER_ORDER: [usize; 4] = [2, 3, 1, 0];
@@ -187,25 +187,10 @@ pub(super) fn read<S: Simd>(
 }
 
 fn decode(texture: &Texture, texels: &[u32; VECTOR_LANES], lanes: u16) -> [[f32; VECTOR_LANES]; 4] {
-    // The usual formats of render targets get a loop compiled for them.
-    match texture.format {
-        Format::Rgba16Float => decode_as(Format::Rgba16Float, texture, texels, lanes),
-        Format::Depth32Float => decode_as(Format::Depth32Float, texture, texels, lanes),
-        format => decode_as(format, texture, texels, lanes),
-    }
-}
-
-#[inline(always)]
-fn decode_as(
-    format: Format,
-    texture: &Texture,
-    texels: &[u32; VECTOR_LANES],
-    lanes: u16,
-) -> [[f32; VECTOR_LANES]; 4] {
     let mut channels = [[0.0; VECTOR_LANES]; 4];
     for lane in SetBits::of(lanes) {
         let bytes = &texture.bytes[texels[lane] as usize * texture.texel_bytes..];
-        let color = format.decode(&bytes[..format.bytes()]);
+        let color = texture.format.decode(&bytes[..texture.format.bytes()]);
         for (channel, value) in channels.iter_mut().zip(color) {
             channel[lane] = value;
         }

@@ -5,12 +5,10 @@ use super::plan::Plan;
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use super::{Bound, Workspace, decoded, packed};
 use crate::footprint::Footprints;
-use crate::ir::{Dimension, FetchKind};
 use crate::registers::{Active, Registers};
 use crate::vector::{Floats, Mask, Words, canonical, to_booleans, to_mask};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use fragsim_trace::Wrap;
 
 /// One bilinear read by some lanes of a vector.
 pub(super) struct Tap<'a, S: Simd> {
@@ -23,32 +21,9 @@ pub(super) struct Tap<'a, S: Simd> {
     pub weight: Floats<S>,
 }
 
-/// Carries out the plans, and returns the work done.
-#[inline(always)]
-pub(super) fn run<S: Simd>(
-    simd: S,
-    bound: Bound,
-    registers: &mut Registers,
-    active: &Active,
-    workspace: &mut Workspace,
-    footprints: &mut Footprints,
-) -> u64 {
-    let Bound { step, texture, sampler } = bound;
-    let is_plain = step.dimension == Dimension::Two
-        && step.fetch.kind == FetchKind::Sample
-        && !step.fetch.shadow
-        && !sampler.wrap[..2].contains(&Wrap::Border);
-    if is_plain && packed::suits(texture) {
-        filter::<S, true>(simd, bound, registers, active, workspace, footprints) * packed::TAP_WORK
-    } else {
-        filter::<S, false>(simd, bound, registers, active, workspace, footprints)
-            * decoded::TAP_WORK
-    }
-}
-
-/// Returns the number of taps.
+/// Carries out the plans with [`packed`] or [`decoded`] taps, and returns the work done.
 #[simd]
-fn filter<S: Simd, const PACKED: bool>(
+pub(super) fn run<S: Simd, const PACKED: bool>(
     simd: S,
     bound: Bound,
     registers: &mut Registers,
@@ -143,7 +118,7 @@ fn filter<S: Simd, const PACKED: bool>(
     if PACKED {
         packed::drain(simd, queue, bound, registers, active, footprints);
     }
-    taps
+    taps * if PACKED { packed::TAP_WORK } else { decoded::TAP_WORK }
 }
 
 /// What the lanes of a vector read from the finer or the coarser of their two levels.

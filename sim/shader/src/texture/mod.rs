@@ -20,7 +20,7 @@ use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureUse};
 use crate::registers::{Active, Place, Registers};
 use crate::vector::Words;
 use fearless_simd::prelude::*;
-use fragsim_trace::Sampler;
+use fragsim_trace::{Sampler, Wrap};
 
 /// The sampler's working memory.
 #[derive(Debug, Default)]
@@ -106,6 +106,15 @@ impl Bound<'_> {
     }
 
     #[inline]
+    fn takes_packed_taps(self) -> bool {
+        self.step.dimension == Dimension::Two
+            && self.step.fetch.kind == FetchKind::Sample
+            && !self.step.fetch.shadow
+            && !self.sampler.wrap[..2].contains(&Wrap::Border)
+            && packed::suits(self.texture)
+    }
+
+    #[inline]
     fn is_anisotropic(self) -> bool {
         let fetch = &self.step.fetch;
         self.sampler.anisotropy > 1
@@ -138,7 +147,11 @@ pub(crate) fn run<S: Simd>(
         }
         FetchKind::Sample | FetchKind::Gather(_) => {
             plan::make(simd, bound, registers, active, &mut workspace.plans);
-            filter::run(simd, bound, registers, active, workspace, footprints)
+            if bound.takes_packed_taps() {
+                filter::run::<S, true>(simd, bound, registers, active, workspace, footprints)
+            } else {
+                filter::run::<S, false>(simd, bound, registers, active, workspace, footprints)
+            }
         }
     }
 }
