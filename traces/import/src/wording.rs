@@ -61,6 +61,7 @@ pub fn ron_cause(error: &ron::Error) -> String {
         ExpectedInteger => "expected a whole number".into(),
         ExpectedFloat => "expected a number".into(),
         IntegerOutOfBounds => "the number is out of range".into(),
+        ExceededRecursionLimit => "brackets nest too deeply".into(),
         Eof => "the text ends too soon".into(),
         other => {
             let mut text = other.to_string();

@@ -122,6 +122,7 @@ fn scene_faults_are_placed() {
         (r#"(mesh: "grid", instnaces: 2)"#, "s.ron:3:16: ", "did you mean `instances`?"),
         ("(mesh: \"grid\",\n  cull: back)", "s.ron:4:9: ", "did you mean `Back`?"),
         (r#"(mesh: "grid" cull: Back)"#, "s.ron:3:15: ", "comma"),
+        (r#"/* é→ */ (mehs: "grid")"#, "s.ron:3:11: ", "did you mean `mesh`?"),
         (r#"(cull: Back)"#, "s.ron:3:", "`mesh` is missing"),
         (r#"(mesh: "Cargo.tonl")"#, "s.ron:3:8: ", "did you mean `Cargo.toml`?"),
         (

@@ -10,12 +10,20 @@ pub struct Source<'a> {
     path: &'a Path,
     text: &'a str,
     line_starts: Vec<usize>,
+    /// Bytes that continue a character, and so take no column.
+    continuations: Vec<usize>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
         let later_lines = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self { path, text, line_starts: [0].into_iter().chain(later_lines).collect() }
+        let continuations = (0..text.len()).filter(|&at| !text.is_char_boundary(at)).collect();
+        Self {
+            path,
+            text,
+            line_starts: [0].into_iter().chain(later_lines).collect(),
+            continuations,
+        }
     }
 
     /// Parses the whole file.
@@ -59,8 +67,9 @@ impl<'a> Source<'a> {
     fn place_in(&self, part: &str, inside: Position) -> String {
         let offset = part.as_ptr().addr() - self.text.as_ptr().addr();
         let line = self.line_starts.partition_point(|&start| start <= offset);
+        let characters_before = |end| end - self.continuations.partition_point(|&at| at < end);
         let indent = match inside.line {
-            1 => self.text[self.line_starts[line - 1]..offset].chars().count(),
+            1 => characters_before(offset) - characters_before(self.line_starts[line - 1]),
             _ => 0,
         };
         format!("{}:{}:{}", self.path.display(), line + inside.line - 1, indent + inside.col)
