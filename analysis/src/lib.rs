@@ -1,10 +1,24 @@
-//! The `fragsim` library and command: runs, tables and charts.
+//! The `fragsim` library: all that the command does, as functions that return plain data.
+//!
+//! ```
+//! use fragsim::run::{Run, RunOptions};
+//!
+//! let config = fragsim::config::load("simd32", &["core.warp_width=8"])?;
+//! let run = Run::new("demo".as_ref(), &config, &RunOptions::default())?;
+//! assert!(run.totals.get("lane_utilization") > Some(0.5));
+//! # Ok::<(), fragsim::Error>(())
+//! ```
 
+pub mod config;
 mod error;
 pub mod measure;
 pub mod output;
+mod parallel;
 pub mod picture;
+pub mod run;
 pub mod suite;
 pub mod table;
+pub mod validate;
 
 pub use error::{Error, Result};
+pub use parallel::all_cores;

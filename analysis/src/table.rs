@@ -53,3 +53,39 @@ pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
     };
     rows.iter().map(line).collect()
 }
+
+/// What a table for people shows where there is no value.
+pub const NO_VALUE: &str = "–";
+
+/// A whole number with commas between its thousands.
+pub fn grouped(number: f64) -> String {
+    let mut digits = format!("{number:.0}");
+    (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
+    digits
+}
+
+/// A whole number and its noun, as in `1 draw` and `1,024 triangles`.
+pub fn counted(number: f64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1.0 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_are_grouped() {
+        assert_eq!(
+            [0.0, 999.0, 1000.0, 123_456_789.0].map(grouped),
+            ["0", "999", "1,000", "123,456,789"]
+        );
+    }
+
+    #[test]
+    fn formulas_become_text_and_come_back() {
+        assert_eq!(text_cell("=1+1"), "'=1+1");
+        for name in ["=1+1", "-a", "'quoted", "plain"] {
+            assert_eq!(name_in_cell(&text_cell(name)), name);
+        }
+    }
+}

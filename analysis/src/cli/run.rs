@@ -1,0 +1,43 @@
+//! `fragsim run`.
+
+use super::{ConfigArguments, claim, progress::Progress};
+use fragsim::Result;
+use fragsim::run::{self, FrameRange, Run, RunOptions};
+use std::{num::NonZeroUsize, path::PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A scene file (.ron), a model (.obj, .ply) or the name of a built-in scene
+    #[arg(default_value = "demo")]
+    trace: PathBuf,
+    #[command(flatten)]
+    config: ConfigArguments,
+    /// Write stats.json, draws.csv, config.ron and the pictures here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print every counter as JSON, in place of the summary
+    #[arg(long)]
+    json: bool,
+    /// Simulate only frames A up to but not including B, or one frame
+    #[arg(long, value_name = "A..B")]
+    frames: Option<FrameRange>,
+    /// Frames to simulate at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<String> {
+        let config = self.config.load()?;
+        let loaded = run::load(&self.trace, self.frames.as_ref())?;
+        let out = claim(self.out.as_deref(), "run", &run::file_names(&loaded.trace))?;
+        let progress = Progress::new("Simulating");
+        let options =
+            RunOptions { threads: self.threads, progress: Some(&|share| progress.advance(share)) };
+        let run = Run::of(&loaded, &config, &options)?;
+        if let Some(out) = out {
+            out.write(&run.files(&config)?)?;
+        }
+        if self.json { run.to_json() } else { Ok(run.summary(&self.config.name())) }
+    }
+}

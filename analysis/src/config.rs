@@ -1,0 +1,32 @@
+//! From a preset or a file, and overlays, to a checked config.
+
+use crate::{Error, Result};
+use fragsim_configs::Settings;
+use fragsim_sim::Config;
+
+/// Resolves a preset's name or a file's path, then applies `PATH=VALUE` overlays in order.
+pub fn load(config: &str, overlays: &[impl AsRef<str>]) -> Result<Config> {
+    let mut settings = Settings::load(config)?;
+    for overlay in overlays.iter().map(AsRef::as_ref) {
+        if overlay.trim_start().starts_with("trace.") {
+            let cause = "`trace.` settings are not supported; edit the scene file instead";
+            return Err(Error::at(format!("--set {overlay}"), cause));
+        }
+        settings.set(overlay)?;
+    }
+    let resolved: Config = settings.deserialize()?;
+    if let Err(error) = resolved.check() {
+        // The field that was set last is the likeliest culprit, so it heads the message.
+        let places = settings.places(&error.fields);
+        let others =
+            places.iter().skip(1).map(|(field, place)| format!("\n  `{field}` comes from {place}"));
+        let place = places.first().map_or(config, |first| first.1);
+        return Err(Error::at(place, format!("{error}{}", others.collect::<String>())));
+    }
+    Ok(resolved)
+}
+
+/// A config with every field written out, as a file that loads to the same config.
+pub fn to_ron(config: &Config) -> Result<String> {
+    fragsim_configs::to_ron(config).map_err(Error::new)
+}

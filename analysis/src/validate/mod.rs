@@ -1,0 +1,121 @@
+//! Holds the simulator against a table of measurements from a real GPU.
+
+mod chart;
+mod errors;
+mod report;
+
+pub use errors::{Errors, Group, TIMED_MICROSECONDS};
+
+use crate::run::{Run, RunOptions};
+use crate::suite::{self, Row, SceneFile};
+use crate::{Error, Result, parallel, picture};
+use fragsim_sim::{Config, Stats};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+/// What to validate, beyond the folder.
+#[derive(Clone, Copy, Default)]
+pub struct ValidateOptions<'a> {
+    /// The measurements. By default, the one CSV file in the folder.
+    pub table: Option<&'a Path>,
+    /// A pattern that the names of scenes must match, such as `depth_*`.
+    pub only: Option<&'a str>,
+    /// Scenes to simulate at once. By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Told the share of the work in each step, as it is done.
+    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+}
+
+/// Simulated and measured results, side by side.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    /// The table that was read.
+    pub table: PathBuf,
+    /// In the order of their names.
+    pub scenes: Vec<SceneResult>,
+}
+
+/// One scene of a [`Validation`].
+#[derive(Clone, Debug)]
+pub struct SceneResult {
+    /// The scene file's name, without its extension.
+    pub name: String,
+    /// What the GPU did.
+    pub measured: Row,
+    /// What fragsim predicts.
+    pub simulated: Stats,
+    /// How alike the pictures are in decibels, infinite if equal, where the GPU's was kept.
+    pub psnr: Option<f64>,
+}
+
+impl SceneResult {
+    /// The name up to its first underscore.
+    pub fn family(&self) -> &str {
+        self.name.split('_').next().unwrap_or_default()
+    }
+
+    /// The simulated and the measured value of `microseconds` or of a count, if it was measured.
+    pub fn values(&self, column: &str) -> Option<[f64; 2]> {
+        let measured = match column {
+            "microseconds" => self.measured.microseconds,
+            count => *self.measured.counts.get(count)? as f64,
+        };
+        Some([self.simulated.get(column).unwrap_or(0.0), measured])
+    }
+
+    /// Simulated less measured, as a share of measured, or of 1 where that is 0.
+    pub fn error(&self, column: &str) -> Option<f64> {
+        let [simulated, measured] = self.values(column)?;
+        Some((simulated - measured) / if measured > 0.0 { measured } else { 1.0 })
+    }
+}
+
+/// Simulates the scenes of `folder` and compares each with its row of the table.
+pub fn validate(folder: &Path, config: &Config, options: &ValidateOptions) -> Result<Validation> {
+    let scenes = suite::scenes(folder, options.only)?;
+    let table =
+        options.table.map_or_else(|| suite::find_table(folder), |table| Ok(table.into()))?;
+    let rows = suite::read_table(&table)?;
+    if let Some(scene) = scenes.iter().find(|scene| !rows.contains_key(&scene.name)) {
+        return Err(Error::at(
+            table.display(),
+            format!("there is no row for the scene `{}`", scene.name),
+        ));
+    }
+    let progress =
+        |share: f64| options.progress.iter().for_each(|tell| tell(share / scenes.len() as f64));
+    let threads = options.threads.unwrap_or_else(parallel::all_cores);
+    let scenes = parallel::map(&scenes, threads, |scene| {
+        let reference = table.with_file_name(scene.picture_name());
+        compare(scene, &rows[&scene.name], &reference, config, &progress)
+    })?;
+    Ok(Validation { table, scenes })
+}
+
+fn compare(
+    scene: &SceneFile,
+    measured: &Row,
+    reference: &Path,
+    config: &Config,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<SceneResult> {
+    let run = Run::new(
+        &scene.path,
+        config,
+        &RunOptions { progress: Some(progress), ..RunOptions::default() },
+    )?;
+    let drawn =
+        run.frames.first().and_then(|frame| frame.picture.as_ref()).filter(|_| reference.exists());
+    let psnr = drawn.map(|drawn| {
+        let psnr = picture::psnr(drawn, &picture::read(reference)?);
+        psnr.ok_or_else(|| {
+            Error::at(reference.display(), "its size is not that of the scene's target")
+        })
+    });
+    Ok(SceneResult {
+        name: scene.name.clone(),
+        measured: measured.clone(),
+        psnr: psnr.transpose()?,
+        simulated: run.totals,
+    })
+}

@@ -1,0 +1,231 @@
+//! The commands, through the real binary.
+
+mod common;
+
+use common::{FLAT, Workspace};
+use serde_json::Value;
+use std::process::Stdio;
+
+#[test]
+fn the_demo_summary_fits_one_screen() {
+    let summary = Workspace::new().succeed("run");
+    for part in [
+        "demo on simd32",
+        "cycles",
+        "limited by",
+        "Lane utilization",
+        "Helper overhead",
+        "Overdraw savings",
+    ] {
+        assert!(summary.contains(part), "{summary}");
+    }
+    assert!(
+        summary.lines().count() <= 24 && summary.lines().all(|line| line.chars().count() <= 80),
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_demo_makes_every_headline_number_interesting() {
+    let totals = &Workspace::new().json("run --json")["totals"];
+    for (counter, range) in [
+        ("lane_utilization", 0.4..0.9),
+        ("helper_overhead", 0.1..1.0),
+        ("overdraw_savings", 0.3..0.8),
+    ] {
+        assert!(
+            range.contains(&totals[counter].as_f64().unwrap()),
+            "{counter}: {}",
+            totals[counter]
+        );
+    }
+    for counter in
+        ["fragments_discarded", "fragments_culled_hiz", "fragments_culled_early", "lanes_diverged"]
+    {
+        assert!(totals[counter].as_u64() > Some(0), "{counter}");
+    }
+}
+
+#[test]
+fn json_nests_flat_maps_of_every_counter() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", FLAT, &["name: \"first\"", "instances: 2"]);
+    let stats = workspace.json("run s.ron --json --frames 0 --threads 3");
+    let (frame, listing) = (&stats["frames"][0], workspace.succeed("counters"));
+    let draws = &frame["passes"][0]["draws"];
+    assert_eq!(draws[0]["name"], "first");
+    let levels =
+        [&stats, frame, &frame["passes"][0], &draws[0], &draws[1]].map(|level| &level["totals"]);
+    assert_eq!(
+        levels.map(|totals| totals["fragments_shaded"].as_u64().unwrap() / 256),
+        [3, 3, 3, 1, 2]
+    );
+    let listed = listing
+        .lines()
+        .filter(|line| !line.starts_with(' '))
+        .map(|line| line.split(' ').next().unwrap());
+    for totals in levels.map(|totals| totals.as_object().unwrap()) {
+        assert!(
+            totals.keys().eq(listed.clone())
+                && totals.values().all(|value| value.is_number() || value.is_null())
+        );
+    }
+    assert!(stats["host"]["simulate_seconds"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn frames_give_the_same_results_on_any_number_of_threads() {
+    use fragsim::run::{self, Run, RunOptions};
+    let workspace = Workspace::new();
+    let mut loaded = run::LoadedTrace { trace: Default::default(), seconds: 0.0 };
+    for number in 0..5 {
+        workspace.scene("s.ron", FLAT, &[&format!("instances: {}", 9 - number)]);
+        let frame = run::load(&workspace.path("s.ron"), None).unwrap().trace.frames.remove(0);
+        loaded.trace.frames.push(fragsim_trace::Frame { number, ..frame });
+    }
+    let config = fragsim::config::load("simd32", &[""; 0]).unwrap();
+    let [one, four] = [1, 4].map(|threads| {
+        let options = RunOptions { threads: threads.try_into().ok(), ..Default::default() };
+        Run { host: Default::default(), ..Run::of(&loaded, &config, &options).unwrap() }
+    });
+    assert_eq!(one.files(&config), four.files(&config));
+    assert_eq!(four.totals.get("triangles"), Some(2.0 * 35.0));
+}
+
+#[test]
+fn out_holds_a_run_that_can_be_repeated() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", FLAT, &["name: \"=1+1, \\\"x\\\"\""]);
+    let printed = workspace.json("run s.ron --json --out out --config simd16 --set core.count=1");
+    assert_eq!(serde_json::from_str::<Value>(&workspace.read("out/stats.json")).unwrap(), printed);
+    assert!(workspace.read("out/draws.csv").contains("\n0,0,0,\"'=1+1, \"\"x\"\"\","));
+    let picture = fragsim::picture::read(&workspace.path("out/frame-0000.png")).unwrap();
+    assert!(
+        picture.dimensions() == (16, 16)
+            && picture.pixels().all(|pixel| pixel.0 == [255, 51, 0, 255])
+    );
+    assert_eq!(
+        workspace.json("run s.ron --json --out out --config out/config.ron")["totals"],
+        printed["totals"]
+    );
+
+    workspace.write("mine/config.ron", "()");
+    workspace.fail("run s.ron --out mine", &["config.ron", "did not write"]);
+    assert!(
+        workspace.read("mine/config.ron") == "()" && !workspace.path("mine/stats.json").exists()
+    );
+    workspace.fail("run s.ron --out s.ron", &["s.ron: cannot write"]);
+}
+
+#[test]
+fn configs_lists_and_resolves_every_preset() {
+    let workspace = Workspace::new();
+    let listing = workspace.succeed("configs");
+    for preset in fragsim_configs::PRESETS {
+        assert!(
+            !preset.description().is_empty() && listing.contains(preset.description()),
+            "{}",
+            preset.name
+        );
+        let resolved = workspace.succeed(&format!("configs {}", preset.name));
+        workspace.write("copy.ron", &resolved);
+        assert!(resolved.ends_with(&workspace.succeed("configs copy.ron")));
+    }
+    assert!(workspace.succeed("configs simd8").contains("warp_width: 8,"));
+}
+
+#[test]
+fn bad_configs_are_placed() {
+    let workspace = Workspace::new();
+    workspace.fail("run --config simd61", &["did you mean `simd16`?"]);
+    workspace.fail(
+        "run --set core.warp_widht=8",
+        &["--set core.warp_widht=8: ", "did you mean `warp_width`?"],
+    );
+    workspace.fail("run --set packer.policy=InOder", &["did you mean `InOrder`?"]);
+    workspace.fail("run --set core.warp_width=7", &["--set core.warp_width=7: "]);
+    workspace.fail("run --set trace.target.samples=4", &["`trace.` settings are not supported"]);
+    workspace.write("gpu.ron", "(\n  hiz: (enabled: no),\n)");
+    workspace.fail("run --config gpu.ron", &["gpu.ron:2:18: expected `true` or `false`"]);
+    workspace.fail("run --config gpv.ron", &["no such file; did you mean `gpu.ron`?"]);
+    workspace.write("gpu.ron", "(base: \"simd8\",\n  core: (count: 0))");
+    workspace.fail("run --config gpu.ron", &["gpu.ron:2:17: ", "core.count"]);
+}
+
+#[test]
+fn bad_scenes_and_shaders_are_placed() {
+    let workspace = Workspace::new();
+    let refuse = |shader: &str, fields: &str, parts: &[&str]| {
+        workspace.scene("s.ron", shader, &["", fields]);
+        workspace.fail("run s.ron", parts);
+    };
+    refuse(FLAT, "blend: Ovre", &["s.ron:3:", "did you mean `Over`?"]);
+    refuse(
+        FLAT,
+        "resources: [Texture(image: \"gone.png\")]",
+        &["s.ron:3:", "gone.png", "no such file"],
+    );
+    refuse("void main() { colour = vec4(1); }", "", &["s.frag:3: ", "colour"]);
+    let textured =
+        "layout(binding = 0) uniform sampler2D t; void main() { color = texture(t, vec2(0)); }";
+    refuse(textured, "", &["s.ron:2:", "binding 0"]);
+    let tinted = "layout(push_constant) uniform C { vec4 tint; }; void main() { color = tint; }";
+    refuse(tinted, "", &["s.ron:2:", "constants"]);
+    workspace.fail("run s.rn", &["s.rn: "]);
+    workspace.fail("run t.ron", &["t.ron: no such file"]);
+    workspace.fail("run demo --frames 1..3", &["no frame in 1..3"]);
+}
+
+#[test]
+fn an_endless_loop_is_stopped_and_a_long_one_is_not() {
+    let workspace = Workspace::new();
+    let shader = "layout(push_constant) uniform C { float step; };\nvoid main() { float x = 0;\n\
+        while (x < gl_FragCoord.x + 100000) x += step;\ncolor = vec4(x); }";
+    workspace.scene("s.ron", shader, &["constants: [1]"]);
+    workspace.succeed("run s.ron");
+    workspace.scene("s.ron", shader, &["constants: [1]", "name: \"spin\", constants: [0]"]);
+    workspace.fail("run s.ron", &["s.ron:3:", "spin", "s.frag:5"]);
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let workspace = Workspace::new();
+    for line in [
+        "",
+        "fly",
+        "run --threads 0",
+        "run --frames 3..3",
+        "run --frames x",
+        "validate",
+        "measure . --repeats 0",
+    ] {
+        assert_eq!(workspace.command(line).output().unwrap().status.code(), Some(2), "{line}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Workspace::new()
+        .command("counters")
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn measure_without_vulkan_says_so() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", FLAT, &[""]);
+    let mut command = workspace.command("measure .");
+    let output = command
+        .env("VK_ICD_FILENAMES", "none.json")
+        .env("VK_DRIVER_FILES", "none.json")
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("needs a Vulkan driver"));
+}
