@@ -209,6 +209,16 @@ impl Graph {
         Value::Node(id, 0)
     }
 
+    /// Ends a loop that starts with this node. Lanes leave it on different trips, so what it took
+    /// across a quad is not what the same instruction gives afterwards.
+    pub fn close_loop(&mut self, first: NodeId) {
+        for node in &self.nodes[first..] {
+            if matches!(node.kind, Kind::Op(op) if op.needs_helpers()) {
+                self.numbering.remove(&(node.kind, node.arguments.clone()));
+            }
+        }
+    }
+
     /// Whether the result depends only on the arguments, and nothing else happens.
     pub fn is_pure(&self, kind: Kind) -> bool {
         match kind {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::memory::Variable;
 use super::{Lowering, Object, Words};
 use crate::compile::graph::{BlockId, Exit, Kind, Value};
-use crate::compile::spirv::{Function, Id, Instruction};
+use crate::compile::spirv::{Block, Function, Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
 
 /// The most calls and loops inside one another.
@@ -99,13 +99,24 @@ impl<'a> Lowering<'a> {
         self.variables.truncate(result);
         for carried in &function.carried {
             self.carriers.remove(carried);
-            self.objects.remove(carried);
         }
+        for id in function.carried.iter().chain(&function.parameters) {
+            self.objects.remove(id);
+        }
+        self.forget_results(&function.blocks);
         if returns.is_empty() {
             return Ok(None);
         }
         self.join(returns)?;
         Ok(self.contents.pop())
+    }
+
+    /// Keeps damaged code from reaching nodes that are, or may yet be, rolled back.
+    pub(super) fn forget_results(&mut self, blocks: &[Block]) {
+        for instruction in blocks.iter().flat_map(|block| &block.body) {
+            self.objects.remove(&instruction.id);
+            self.work += 1;
+        }
     }
 
     /// Moves the cursor to a last block that all the edges lead to. There is at least one.

@@ -78,15 +78,13 @@ impl<'a> Lowering<'a> {
             edges.retain(|edge| edge.from < to.block);
             !edges.is_empty()
         });
-        for instruction in frame.function.blocks[blocks].iter().flat_map(|block| &block.body) {
-            self.objects.remove(&instruction.id);
-        }
+        self.forget_results(&frame.function.blocks[blocks]);
     }
 
     fn keep_loop(&mut self, frame: &mut Frame<'a>, blocks: Range<usize>) -> Fallible {
         let changing = self.changed_by(frame, blocks.clone());
         let (before, source) = (self.graph.cursor.block, self.graph.cursor.source);
-        let header = self.graph.open_block(vec![before]);
+        let (header, first_node) = (self.graph.open_block(vec![before]), self.graph.nodes.len());
         self.graph.blocks[before].exit = Exit::Jump(header);
         let mut phis: Vec<Words> = Vec::new();
         for &variable in &changing {
@@ -98,6 +96,7 @@ impl<'a> Lowering<'a> {
         }
         if self.iteration(frame, &blocks)? {
             let last = self.graph.cursor.block;
+            self.graph.close_loop(first_node);
             self.graph.blocks[header].predecessors.push(last);
             self.graph.blocks[last].exit = Exit::Jump(header);
             self.graph.blocks[last].exit_source = source;

@@ -11,7 +11,7 @@ const LARGEST_MULTIPLIED_POWER: f32 = 8.0;
 
 /// Abramowitz and Stegun 4.4.46: acos(x) ÷ √(1 − x) on 0..=1, in rising powers of x.
 const ACOS: [f32; 8] = [
-    1.570_796_3,
+    FRAC_PI_2,
     -0.214_598_8,
     0.088_978_99,
     -0.050_174_303,

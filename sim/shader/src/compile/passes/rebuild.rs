@@ -19,7 +19,9 @@ pub fn simplify(graph: &mut Graph, fast_math: bool) {
         Value::Node(node, channel) => renamed[node].channel(channel),
         value => value,
     };
+    let mut first_nodes = Vec::new();
     for block in 0..graph.blocks.len() {
+        first_nodes.push(graph.nodes.len());
         let (phis, nodes) =
             (take(&mut graph.blocks[block].phis), take(&mut graph.blocks[block].nodes));
         for id in phis.into_iter().chain(nodes).filter(|&id| aliases[id].is_none()) {
@@ -32,6 +34,11 @@ pub fn simplify(graph: &mut Graph, fast_math: bool) {
                 arguments.iter_mut().for_each(|value| *value = rename(&renamed, *value));
             }
             renamed[id] = graph.add(node.kind, &arguments);
+        }
+        if let Exit::Jump(header) = graph.blocks[block].exit
+            && header <= block
+        {
+            graph.close_loop(first_nodes[header]);
         }
         if let Exit::Branch(condition, [if_true, if_false]) = graph.blocks[block].exit {
             let condition = rename(&renamed, condition);

@@ -10,7 +10,7 @@ use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
 
 use super::{Fallible, damaged, unsupported};
 use crate::ir::SourceLine;
-pub use flow::Function;
+pub use flow::{Block, Function};
 
 /// A SPIR-V result id.
 pub type Id = u32;

@@ -1,0 +1,10 @@
+//! Compiles GLSL and SPIR-V, and checks the code and what it computes.
+
+mod damage;
+mod features;
+mod functions;
+mod harness;
+mod passes;
+mod random;
+mod refusals;
+mod resources;

@@ -1,0 +1,129 @@
+//! What the IR cannot express is refused by name, and messages and code know their lines.
+
+use fragsim_shader::ir::*;
+use fragsim_shader::*;
+use fragsim_trace::Shader;
+use glslang::ShaderStage;
+use rspirv::binary::Assemble;
+use rspirv::{dr, spirv};
+
+use crate::harness::*;
+
+fn refusal(shader: &Shader, options: &CompileOptions) -> String {
+    compile(shader, options).map(|program| program.to_string()).unwrap_err().to_string()
+}
+
+#[test]
+fn unsupported_features_are_named() {
+    let cases = [
+        ("", "color.x = float(double(v.x) * 0.1lf)", "doubles"),
+        (
+            "layout(binding = 0, r32f) uniform image2D i;",
+            "imageStore(i, ivec2(0), v)",
+            "storage images",
+        ),
+        (
+            "layout(binding = 0) uniform sampler2DMS t;",
+            "color = texelFetch(t, ivec2(0), 1)",
+            "multisampled",
+        ),
+        (
+            "layout(binding = 0) uniform samplerBuffer t;",
+            "color = texelFetch(t, 0)",
+            "texel buffers",
+        ),
+        (
+            "layout(binding = 0) uniform sampler2D t[2];",
+            "color = texture(t[u.x], v.xy)",
+            "descriptors",
+        ),
+        ("layout(location = 0, index = 1) out vec4 second;", "second = v", "dual-source"),
+        ("", "color.xy = gl_PointCoord", "PointCoord"),
+        ("", "color = interpolateAtSample(v, 2)", "interpolateAtSample"),
+        ("float huge[100000];", "huge[u.x] = 1", "16384 words"),
+    ];
+    for (declaration, statement, name) in cases {
+        let shader = fragment_module(&format!("{declaration} void main() {{ {statement}; }}"));
+        let message = refusal(&shader, &Default::default());
+        assert!(
+            message.starts_with("test: not supported: ") && message.contains(name),
+            "{message}"
+        );
+    }
+    let clipping =
+        module(ShaderStage::Vertex, "void main() { gl_ClipDistance[0] = gl_VertexIndex; }");
+    assert!(refusal(&clipping, &vertex_options()).contains("ClipDistance"));
+    assert!(refusal(&clipping, &Default::default()).contains("is a Vertex shader"));
+    let renamed = Shader { entry_point: "other".into(), ..clipping };
+    assert!(refusal(&renamed, &vertex_options()).contains("no entry point `other`"));
+    let compute = module(ShaderStage::Compute, "void main() {}");
+    assert!(refusal(&compute, &Default::default()).contains("GLCompute shaders"));
+}
+
+#[test]
+fn what_is_only_declared_is_not_refused() {
+    let program = fragment(
+        "layout(binding = 0) uniform Block { double unused; float used; };
+         layout(binding = 1, r32f) uniform image2D idle;
+         void main() { color.x = used; }",
+    );
+    assert_eq!(program.uniforms, [Uniform { buffer: 0, offset_bytes: 8 }]);
+}
+
+#[test]
+fn a_shader_that_inlines_without_end_is_refused() {
+    let calls = (1..40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}", n - 1));
+    let source =
+        format!("void f0() {{ color.x = sin(color.x + v.x); }} {}", calls.collect::<String>());
+    let shader = fragment_module(&format!("{source} void main() {{ f39(); }}"));
+    assert!(refusal(&shader, &Default::default()).contains("too large"));
+}
+
+#[test]
+fn nested_long_loops_stay_loops() {
+    let heads: String =
+        (0..12).map(|n| format!("for (int i{n} = 0; i{n} < 4000; i{n}++)")).collect();
+    assert!(body(&format!("{heads} color.x++;")).blocks.len() > 12);
+}
+
+/// Puts the instructions with each opcode on the given line of `lit.frag`, and all others on line 1.
+fn with_lines(shader: Shader, lines: &[(spirv::Op, u32)]) -> Shader {
+    let mut builder = dr::Builder::new_from_module(dr::load_words(&*shader.spirv).unwrap());
+    let file = builder.string("lit.frag");
+    let mut module = builder.module();
+    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        for instruction in std::mem::take(&mut block.instructions) {
+            let line = lines
+                .iter()
+                .find(|pair| pair.0 == instruction.class.opcode)
+                .map_or(1, |pair| pair.1);
+            let place = vec![dr::Operand::IdRef(file), line.into(), 0u32.into()];
+            block
+                .instructions
+                .extend([dr::Instruction::new(spirv::Op::Line, None, None, place), instruction]);
+        }
+    }
+    Shader { spirv: module.assemble().into(), ..shader }
+}
+
+#[test]
+fn lines_survive_in_code_and_messages() {
+    let lines = [
+        (spirv::Op::FAdd, 5),
+        (spirv::Op::LoopMerge, 7),
+        (spirv::Op::Kill, 8),
+        (spirv::Op::FConvert, 9),
+    ];
+    let shader =
+        with_lines(fragment_module("void main() { for (;;) if (++color.x < 0) discard; }"), &lines);
+    let listing = build(&shader, &Default::default()).to_string();
+    for (code, line) in [("FAdd", 5), ("Terminate", 8), ("Jump b1", 7)] {
+        let found = listing.lines().rfind(|text| text.contains(code)).unwrap();
+        assert!(found.ends_with(&format!("; lit.frag:{line}")), "{listing}");
+    }
+    let shader = with_lines(fragment_module("void main() { double d = v.x; }"), &lines);
+    assert_eq!(
+        refusal(&shader, &Default::default()),
+        "lit.frag:9: not supported: doubles (64-bit floats)"
+    );
+}

@@ -1,0 +1,149 @@
+//! Buffers and textures.
+
+use std::sync::Arc;
+
+use fragsim_shader::Texture;
+use fragsim_shader::ir::*;
+use fragsim_trace::{Filter, Format, Image, Sampler};
+
+use crate::harness::*;
+
+/// A machine whose buffer holds each word's byte offset, as a float.
+fn with_offsets(source: BufferSource) -> Machine {
+    let mut machine = Machine::new();
+    machine.buffers.insert(source, (0..128).map(|word| (4.0 * word as f32).to_bits()).collect());
+    machine
+}
+
+#[test]
+fn members_lie_where_std140_puts_them() {
+    let program = fragment(
+        "struct Light { vec3 at; float power[2]; };
+         layout(binding = 2) uniform Block {
+             float first; mat2x3 columns; layout(row_major) mat2x3 rows; Light lights[3]; float unread;
+         } blocks[2];
+         void main() {
+             mat2x3 copy = blocks[1].rows;
+             color = vec4(blocks[1].columns[1].z, copy[1].z, blocks[1].rows[u.x & 1][u.y % 3],
+                          blocks[1].lights[u.z % 3].power[1]);
+         }",
+    );
+    assert_eq!((&*program.buffers[0].name, program.buffers[0].needed_bytes), ("Block", 228));
+    with_offsets(BufferSource::Uniform(slot(2, 1))).check_color(&program, |_, u| {
+        [40, 84, 48 + 4 * (u[0] & 1) + 16 * (u[1] % 3), 128 + 48 * (u[2] % 3)].map(|at| at as f32)
+    });
+}
+
+#[test]
+fn fixed_words_are_operands_and_only_live_ones_are_needed() {
+    let program = fragment(
+        "layout(push_constant) uniform Block { vec4 k[4]; };
+         void main() { vec4 dead = k[3]; for (int i = 0; i < 2; i++) color.x += k[i].y; }",
+    );
+    assert_eq!((program.uniforms.len(), program.buffers[0].needed_bytes), (2, 24));
+    assert_eq!(program.instructions().count(), 1);
+    with_offsets(BufferSource::PushConstants).check_color(&program, |_, _| [24.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn storage_buffers_have_lengths_stores_and_atomics() {
+    let program = fragment(
+        "layout(binding = 0) buffer Block { uint count; int least; uint most, flag; uvec2 items[]; };
+         void main() {
+             uint ticket = atomicAdd(count, 1);
+             atomicMin(least, int(u.x));
+             atomicMax(most, u.x);
+             atomicCompSwap(flag, 0, 5);
+             uint before = items[ticket].y;
+             items[ticket].y = u.y;
+             words = uvec4(items.length(), before, items[ticket].y, 0);
+         }",
+    );
+    let (mut machine, source) = (Machine::new(), BufferSource::Storage(slot(0, 0)));
+    machine.buffers.insert(source, vec![0; 4 + 2 * 300]);
+    machine.check_words(&program, |_, u| [300, 0, u[1], 0]);
+    let all = || machine.lanes.iter().map(|lane| lane.1[0]);
+    let least = all().min_by_key(|bits| bits.cast_signed()).unwrap();
+    assert_eq!(machine.buffers[&source][..4], [LANES as u32, least, all().max().unwrap(), 5]);
+    assert_eq!(program.buffers[0].needed_bytes, 16);
+}
+
+/// Binds an 8×8 texture with two levels, whose texels hold their x, y, layer and level.
+fn with_ramp(layers: u32) -> Machine {
+    let (format, mut bytes) = (Format::Rgba16Float, Vec::new());
+    for (level, size) in [8, 4].into_iter().enumerate() {
+        for texel in 0..layers * size * size {
+            let channels = [texel % size, texel / size % size, texel / size / size, level as u32];
+            bytes
+                .extend(channels.iter().flat_map(|&x| half::f16::from_f32(x as f32).to_le_bytes()));
+        }
+    }
+    let image = Image {
+        format,
+        size: [8, 8, 1],
+        layers,
+        levels: 2,
+        samples: 1,
+        bytes: Some(Arc::new(bytes)),
+    };
+    let sampler =
+        Sampler { magnify: Filter::Nearest, minify: Filter::Nearest, ..Sampler::default() };
+    let mut machine = Machine::new();
+    machine.textures.insert(slot(0, 0), (Arc::new(Texture::new(&image, 0)), sampler));
+    machine
+}
+
+#[test]
+fn fetches_read_the_texels_that_they_name() {
+    type Case = (&'static str, fn(f32, f32) -> [f32; 4]);
+    let cases: [Case; 11] = [
+        ("textureLod(t, at, 0)", |x, y| [x, y, 0.0, 0.0]),
+        ("textureLod(t, at * 2, 1)", |x, y| [x, y, 0.0, 1.0]),
+        ("texture(t, at * 2, 20.0)", |x, y| [x, y, 0.0, 1.0]),
+        ("textureGrad(t, at * 2, vec2(0), vec2(0, 0.25))", |x, y| [x, y, 0.0, 1.0]),
+        ("textureProjLodOffset(t, vec4(at * 4, 9, 4), 0, ivec2(1, 2))", |x, y| {
+            [x + 1.0, y + 2.0, 0.0, 0.0]
+        }),
+        ("texelFetchOffset(t, texel, 0, ivec2(2, 1))", |x, y| [x + 2.0, y + 1.0, 0.0, 0.0]),
+        ("textureGather(t, at + 0.05, 1)", |_, y| [y + 1.0, y + 1.0, y, y]),
+        ("textureGatherOffset(t, at + 0.05, texel)", |x, _| {
+            [0.0, 1.0, 1.0, 0.0].map(|d| 2.0 * x + d)
+        }),
+        (
+            "textureGatherOffsets(t, at + 0.05, ivec2[](ivec2(3), ivec2(0), ivec2(2), ivec2(1)))",
+            |x, _| [x + 3.0, x, x + 2.0, x + 1.0],
+        ),
+        ("vec4(textureSize(t, 1), textureQueryLevels(t), 0)", |_, _| [4.0, 4.0, 2.0, 0.0]),
+        ("level_zero(t, at)", |x, y| [x, y, 0.0, 0.0]),
+    ];
+    for (expression, expected) in cases {
+        let program = fragment(&format!(
+            "layout(binding = 0) uniform sampler2D t;
+             vec4 level_zero(sampler2D given, vec2 at) {{ return textureLod(given, at, 0); }}
+             void main() {{ ivec2 texel = ivec2(u.xy & 3); vec2 at = (texel + 0.5) / 8; color = {expression}; }}"
+        ));
+        with_ramp(1).check_color(&program, |_, u| expected((u[0] & 3) as f32, (u[1] & 3) as f32));
+    }
+    let program = fragment(
+        "layout(binding = 0) uniform sampler2DArray t;
+         void main() { color = vec4(textureLod(t, vec3(0.2, 0.7, u.x % 3), 0).xyz, textureSize(t, 0).z); }",
+    );
+    with_ramp(3).check_color(&program, |_, u| [1.0, 5.0, (u[0] % 3) as f32, 3.0]);
+}
+
+#[test]
+fn a_shadow_fetch_takes_its_layer_then_its_reference() {
+    let program = fragment(
+        "layout(binding = 1) uniform texture2DArray images[3];
+         layout(binding = 4) uniform samplerShadow compare;
+         void main() { color.x = texture(sampler2DArrayShadow(images[2], compare), vec4(1, 2, 3, 4)); }",
+    );
+    let texture = &program.textures[0];
+    assert_eq!((texture.image, texture.sampler, texture.arrayed), (slot(1, 2), slot(4, 0), true));
+    let fetch = &program.blocks[0].instructions[0];
+    assert!(matches!(
+        fetch.op,
+        Op::Texture(Fetch { shadow: true, channels: 1, level: Level::Implicit, .. })
+    ));
+    assert_eq!(fetch.arguments, [1f32, 2.0, 3.0, 4.0].map(|x| Operand::Constant(x.to_bits())));
+}
