@@ -90,11 +90,13 @@ pub fn read_table(path: &Path) -> Result<BTreeMap<String, Row>> {
     let bytes = std::fs::read(path).map_err(|error| Error::unreadable(path, error))?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let mut lines = text.lines().zip(1..).filter(|(line, _)| {
-        !line.starts_with('#') && !line.chars().all(|character| ",\" \t".contains(character))
+        !line.starts_with('#') && !line.chars().all(|character| ",;\" \t".contains(character))
     });
     let refuse =
         |line: usize, cause: String| Error::at(format!("{}:{line}", path.display()), cause);
     let (headings, line) = lines.next().ok_or_else(|| refuse(1, "the table is empty".into()))?;
+    let delimiter = headings.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
+    let cells = |line: &str| cells(line, delimiter);
     let columns =
         Columns::new(&cells(&headings.to_lowercase())).map_err(|cause| refuse(line, cause))?;
     let mut rows = BTreeMap::new();
@@ -107,8 +109,11 @@ pub fn read_table(path: &Path) -> Result<BTreeMap<String, Row>> {
     Ok(rows)
 }
 
-fn cells(line: &str) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(line.as_bytes());
+fn cells(line: &str, delimiter: u8) -> Vec<String> {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .from_reader(line.as_bytes());
     let record = reader.records().flatten().next().unwrap_or_default();
     record.iter().map(|cell| cell.trim().trim_matches('"').to_string()).collect()
 }
@@ -127,8 +132,10 @@ impl Columns {
             |name: &str| headings.iter().position(|heading| heading.replace(' ', "_") == name);
         let require = |name: &str| {
             find(name).ok_or_else(|| match wording::closest(name, headings) {
-                Some(heading) if headings.len() > 1 => format!("there is no column `{name}`; is `{heading}` a slip for it?"),
-                _ => format!("there is no column `{name}`; the first row must name the columns, with commas between them"),
+                Some(heading) if headings.len() > 1 => {
+                    format!("there is no column `{name}`; is `{heading}` a slip for it?")
+                }
+                _ => format!("there is no column `{name}`; the first row must name the columns"),
             })
         };
         let counts = COUNT_COLUMNS.iter().filter_map(|&name| Some((name, find(name)?))).collect();

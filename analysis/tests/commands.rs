@@ -149,7 +149,11 @@ fn bad_configs_are_placed() {
     workspace.fail("run --config gpu.ron", &["gpu.ron:2:18: expected `true` or `false`"]);
     workspace.fail("run --config gpv.ron", &["no such file; did you mean `gpu.ron`?"]);
     workspace.write("gpu.ron", "(base: \"simd8\",\n  core: (count: 0))");
-    workspace.fail("run --config gpu.ron", &["gpu.ron:2:17: ", "core.count"]);
+    workspace.fail("run --config gpu.ron", &["gpu.ron:2:17: ", "not from 1"]);
+    workspace.write("gpu.ron", "(core: (max_resident_lanes: 64))");
+    let parts =
+        ["--set core.warp_width=128: ", "`core.max_resident_lanes` comes from gpu.ron:1:29"];
+    workspace.fail("run --config gpu.ron --set core.warp_width=128", &parts);
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn nothing_to_compare_is_an_error() {
     workspace.fail("validate . --only b*", &["no scene's name matches"]);
     for (table, message) in [
         ("", "t.csv:1: the table is empty"),
-        ("scene;microseconds\na;1", "t.csv:1: there is no column `scene`"),
+        ("name,microseconds\na,1", "t.csv:1: there is no column `scene`"),
         ("scene,microseconds\nb,1", "no row for the scene `a`"),
         ("scene,microseconds\n\na,0", "t.csv:3: the time of `a` is `0`"),
         ("scene,microseconds\na,NaN", "t.csv:2: the time of `a`"),
@@ -74,7 +74,7 @@ fn nothing_to_compare_is_an_error() {
         workspace.write("t.csv", table);
         workspace.fail("validate .", &[message]);
     }
-    workspace.write("u.csv", "scene,microseconds\na,1");
+    workspace.write("u.csv", "scene;microseconds\na;1.5");
     workspace.fail("validate .", &["several tables"]);
     workspace.succeed("validate . --table u.csv");
 }
