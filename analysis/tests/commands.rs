@@ -144,7 +144,7 @@ fn bad_configs_are_placed() {
     );
     workspace.fail("run --set packer.policy=InOder", &["did you mean `InOrder`?"]);
     workspace.fail("run --set core.warp_width=7", &["--set core.warp_width=7: "]);
-    workspace.fail("run --set trace.target.samples=4", &["`trace.` settings are not supported"]);
+    workspace.fail("run --set trace.target.sample=4", &["did you mean `samples`?"]);
     workspace.write("gpu.ron", "(\n  hiz: (enabled: no),\n)");
     workspace.fail("run --config gpu.ron", &["gpu.ron:2:18: expected `true` or `false`"]);
     workspace.fail("run --config gpv.ron", &["no such file; did you mean `gpu.ron`?"]);

@@ -28,8 +28,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<String> {
-        let config = self.config.load()?;
-        let loaded = run::load(&self.trace, self.frames.as_ref())?;
+        let (mut trace_settings, mut config_settings) = (Vec::new(), Vec::new());
+        for setting in &self.config.set {
+            match setting.trim_start().strip_prefix("trace.") {
+                Some(rest) => trace_settings.push(rest.to_string()),
+                None => config_settings.push(setting),
+            }
+        }
+        let config = fragsim::config::load(&self.config.config, &config_settings)?;
+        let loaded = run::load_with(&self.trace, &trace_settings, self.frames.as_ref())?;
         let out = claim(self.out.as_deref(), "run", &run::file_names(&loaded.trace))?;
         let progress = Progress::new("Simulating");
         let options =

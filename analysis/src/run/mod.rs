@@ -27,8 +27,17 @@ pub struct LoadedTrace {
 
 /// Loads a file or a built-in scene, and keeps the chosen frames.
 pub fn load(path: &Path, frames: Option<&FrameRange>) -> Result<LoadedTrace> {
+    load_with(path, &[], frames)
+}
+
+/// As [`load`], with settings such as `target.samples=4` applied to the trace.
+pub fn load_with(
+    path: &Path,
+    settings: &[String],
+    frames: Option<&FrameRange>,
+) -> Result<LoadedTrace> {
     let start = Instant::now();
-    let mut trace = fragsim_import::load(path)?;
+    let mut trace = fragsim_import::load_with(path, settings)?;
     if let (Some(range), Some(first), Some(last)) =
         (frames, trace.frames.first(), trace.frames.last())
     {

@@ -20,6 +20,7 @@ mod builtin;
 mod error;
 mod mesh;
 mod scene;
+mod setting;
 mod shader;
 mod texture;
 pub mod wording;
@@ -30,6 +31,7 @@ pub use mesh::{Mesh, Vertex};
 pub use shader::{Stage, compile_glsl};
 
 use fragsim_trace::Trace;
+use setting::Setting;
 use std::path::Path;
 
 /// The largest inputs that the importers accept, beyond [`fragsim_trace::limits`].
@@ -52,8 +54,16 @@ pub mod limits {
 
 /// Loads a scene file (`.ron`), a model (`.obj`, `.ply`) or the built-in scene of that name.
 pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
+    load_with(trace, &[])
+}
+
+/// Loads a trace and changes it by `settings`, in order. Each is what follows `trace.` in
+/// `--set trace.PATH=VALUE`, such as `target.samples=4` or `draws.*.instances=2`.
+pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, ImportError> {
     let path = trace.as_ref();
-    if let Some(trace) = builtin::scene(path) {
+    let settings: Vec<_> =
+        settings.iter().map(|text| Setting::parse(text)).collect::<Result<_, _>>()?;
+    if let Some(trace) = builtin::scene(path, &settings) {
         return trace;
     }
     let disk = Assets::default();
@@ -61,9 +71,9 @@ pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
     match extension(path).as_str() {
         "ron" => {
             let text = disk.text(path, limits::SCENE_FILE_BYTES).map_err(refuse)?;
-            load_text(path, &text, &disk)
+            scene::build(path, &text, &disk, &settings)
         }
-        "obj" | "ply" => builtin::model_scene(path),
+        "obj" | "ply" => builtin::model_scene(path, &settings),
         _ if path.is_dir() => Err(refuse("this is a folder; name a scene file in it".into())),
         "" => Err(refuse(wording::unknown(
             "built-in scene",
@@ -82,7 +92,5 @@ pub fn load_text(
     text: &str,
     assets: &Assets,
 ) -> Result<Trace, ImportError> {
-    let path = path.as_ref();
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Trace { name, frames: vec![scene::build(path, text, assets)?] })
+    scene::build(path.as_ref(), text, assets, &[])
 }

@@ -58,7 +58,7 @@ pub fn ron_cause(error: &ron::Error) -> String {
         ExpectedString => "expected a string in double quotes".into(),
         ExpectedIdentifier => "expected a name, without quotes".into(),
         ExpectedBoolean => "expected `true` or `false`".into(),
-        ExpectedInteger => "expected a whole number".into(),
+        ExpectedInteger | InvalidIntegerDigit { .. } => "expected a whole number".into(),
         ExpectedFloat => "expected a number".into(),
         IntegerOutOfBounds => "the number is out of range".into(),
         ExceededRecursionLimit => "brackets nest too deeply".into(),

@@ -51,11 +51,18 @@ pub struct MultisampleState {
     pub sample_shading: bool,
     /// Whether the alpha of output 0 becomes a coverage mask.
     pub alpha_to_coverage: bool,
+    /// Whether that mask is dithered over each 2×2 quad.
+    pub dither: bool,
 }
 
 impl Default for MultisampleState {
     fn default() -> Self {
-        Self { sample_mask: u32::MAX, sample_shading: false, alpha_to_coverage: false }
+        Self {
+            sample_mask: u32::MAX,
+            sample_shading: false,
+            alpha_to_coverage: false,
+            dither: false,
+        }
     }
 }
 

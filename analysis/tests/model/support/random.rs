@@ -221,6 +221,7 @@ fn layer(is_plain: bool) -> impl Strategy<Value = Layer> {
                 sample_mask,
                 sample_shading,
                 alpha_to_coverage,
+                dither: false,
             });
     let triangles = proptest::collection::vec(triangle(is_plain), 0..14);
     (

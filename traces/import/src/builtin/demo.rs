@@ -1,6 +1,6 @@
 //! The demo: a sculpture garden at sunset. Its vertex shaders bend flat grids into every shape.
 
-use crate::{Assets, ImportError, Mesh, load_text};
+use crate::{Assets, ImportError, Mesh, scene, setting::Setting};
 use fragsim_trace::Trace;
 
 macro_rules! embed {
@@ -18,14 +18,14 @@ const SHADERS: [(&str, &str); 8] = embed!(
     "sky.frag"
 );
 
-pub fn build() -> Result<Trace, ImportError> {
+pub fn build(settings: &[Setting]) -> Result<Trace, ImportError> {
     let assets = Assets::default()
         .with_mesh("quad", Mesh::grid(1, 1))
         .with_mesh("coarse grid", Mesh::grid(40, 40))
         .with_mesh("fine grid", Mesh::grid(24, 480))
         .with_image("grain", [128, 128], grain);
     let assets = SHADERS.iter().fold(assets, |assets, &(name, text)| assets.with_file(name, text));
-    load_text("demo", include_str!("../../demo/demo.ron"), &assets)
+    scene::build("demo".as_ref(), include_str!("../../demo/demo.ron"), &assets, settings)
 }
 
 /// White noise, from an integer hash of the texel's place.

@@ -5,11 +5,11 @@ mod demo;
 
 pub use camera::Bounds;
 
-use crate::{Assets, ImportError, Mesh, Stage, limits, load_text};
+use crate::{Assets, ImportError, Mesh, Stage, limits, scene, setting::Setting};
 use fragsim_trace::Trace;
 use std::path::Path;
 
-type Build = fn() -> Result<Trace, ImportError>;
+type Build = fn(&[Setting]) -> Result<Trace, ImportError>;
 
 const SCENES: [(&str, Build); 1] = [("demo", demo::build)];
 
@@ -18,12 +18,12 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 /// The built-in scene called `name`, if there is one.
-pub fn scene(name: &Path) -> Option<Result<Trace, ImportError>> {
-    SCENES.iter().find(|scene| name == Path::new(scene.0)).map(|scene| scene.1())
+pub fn scene(name: &Path, settings: &[Setting]) -> Option<Result<Trace, ImportError>> {
+    SCENES.iter().find(|scene| name == Path::new(scene.0)).map(|scene| scene.1(settings))
 }
 
 /// A scene that shows one model with the built-in shaders.
-pub fn model_scene(path: &Path) -> Result<Trace, ImportError> {
+pub fn model_scene(path: &Path, settings: &[Setting]) -> Result<Trace, ImportError> {
     let disk = Assets::default();
     let bytes = disk.bytes(path, limits::ASSET_FILE_BYTES);
     let mesh = Mesh::parse(path, &bytes.map_err(|cause| ImportError::new(path.display(), cause))?)?;
@@ -31,7 +31,7 @@ pub fn model_scene(path: &Path) -> Result<Trace, ImportError> {
         target: (width: 960, height: 540),
         draws: [(name: "model", mesh: "model", depth: (test: Less, write: true))],
     )"#;
-    load_text(path, scene, &disk.with_mesh(path.with_file_name("model"), mesh))
+    scene::build(path, scene, &disk.with_mesh(path.with_file_name("model"), mesh), settings)
 }
 
 /// The name and source of the shader for draws that give none.

@@ -1,21 +1,28 @@
 //! Scene files: one pass over one target, written by a person.
 
+mod edit;
 mod library;
 mod schema;
 mod source;
 
-use crate::{Assets, ImportError, Stage, builtin::Bounds, limits};
+use crate::{Assets, ImportError, Stage, builtin::Bounds, limits, setting::Setting};
 use fragsim_trace::{
     Attachment, Binding, Command, DepthStencilValue, Draw, Format, Frame, Geometry, Image, Pass,
-    Resource, Slot, Viewport, limits::BUFFER_BYTES,
+    Resource, Slot, Trace, Viewport, limits::BUFFER_BYTES,
 };
 use library::{Defines, Library};
 use ron::value::RawValue;
 use source::Source;
 use std::path::Path;
 
-pub fn build(path: &Path, text: &str, assets: &Assets) -> Result<Frame, ImportError> {
-    let source = Source::new(path, text);
+/// Builds the scene in `text`, changed by `settings`, as if it were the file at `path`.
+pub fn build(
+    path: &Path,
+    text: &str,
+    assets: &Assets,
+    settings: &[Setting],
+) -> Result<Trace, ImportError> {
+    let source = Source::new(path, text, settings)?;
     let scene: schema::Scene = source.parse_all()?;
     let target: schema::Target = source.parse(scene.target)?;
     let draws: Vec<schema::Draw> =
@@ -56,7 +63,8 @@ pub fn build(path: &Path, text: &str, assets: &Assets) -> Result<Frame, ImportEr
         ..builder.library.frame
     };
     frame.check()?;
-    Ok(frame)
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Trace { name, frames: vec![frame] })
 }
 
 struct Builder<'a> {

@@ -76,6 +76,8 @@ pub struct Draw<'a> {
     pub sample_shading: bool,
     #[serde(default)]
     pub alpha_to_coverage: bool,
+    #[serde(default)]
+    pub dither: bool,
 }
 
 impl Draw<'_> {
@@ -97,6 +99,7 @@ impl Draw<'_> {
             sample_mask: self.sample_mask.unwrap_or(u32::MAX),
             sample_shading: self.sample_shading,
             alpha_to_coverage: self.alpha_to_coverage,
+            dither: self.dither,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Scene files, from text to frame.
 
+mod settings;
+
 use fragsim_import::{Assets, Mesh, Stage, Vertex, compile_glsl, load, load_text};
 use fragsim_trace::*;
 use std::path::Path;
@@ -71,7 +73,7 @@ fn every_field_reaches_the_draw() {
                 Uniform(floats: [2])],
             color_write: false, stencil: (test: Equal, reference: 7), stencil_back: (pass: Invert),
             scissor: (x: 6, width: 100, height: 2), occlusion_query: true, sample_mask: 0b101,
-            sample_shading: true, alpha_to_coverage: true)"#,
+            sample_shading: true, alpha_to_coverage: true, dither: true)"#,
         &assets(),
     )
     .unwrap();
@@ -88,7 +90,7 @@ fn every_field_reaches_the_draw() {
     assert!(frame.images[1].format.has_stencil());
     let samples = draw.multisample;
     assert!(draw.occlusion_query && samples.sample_shading && samples.alpha_to_coverage);
-    assert_eq!(samples.sample_mask, 5);
+    assert_eq!((samples.sample_mask, samples.dither), (5, true));
     let resources: Vec<_> = draw.bindings.iter().map(|binding| &binding.resource).collect();
     let [Resource::Texture(image, sampler), Resource::Buffer(storage), Resource::Buffer(uniform)] =
         resources[..]

@@ -1,0 +1,41 @@
+//! A change to a trace, as given by `--set trace.PATH=VALUE`.
+
+use crate::{ImportError, wording};
+use ron::value::RawValue;
+use std::fmt::Display;
+
+#[derive(Clone)]
+pub struct Setting<'a> {
+    /// The whole argument, for messages.
+    pub place: String,
+    /// Never empty.
+    pub path: Vec<&'a str>,
+    /// Exactly one RON value.
+    pub value: &'a str,
+}
+
+impl<'a> Setting<'a> {
+    /// Reads `PATH=VALUE`.
+    pub fn parse(text: &'a str) -> Result<Self, ImportError> {
+        let (path, value) = text.split_once('=').unwrap_or_default();
+        let path = path.trim().split('.').collect();
+        let setting = Self { place: format!("--set trace.{text}"), path, value };
+        let is_key = |key: &&str| {
+            *key == "*" || !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        if !setting.path.iter().all(is_key) || value.trim().is_empty() {
+            return Err(setting.error("expected PATH=VALUE, such as `trace.target.samples=4`"));
+        }
+        match RawValue::from_ron(value) {
+            Ok(value) => Ok(Self { value: value.trim().get_ron(), ..setting }),
+            Err(_) if value.ends_with(char::is_alphanumeric) && !value.contains(['"', '(']) => {
+                Err(setting.error("expected one value; text goes in double quotes"))
+            }
+            Err(error) => Err(setting.error(wording::ron_cause(&error.code))),
+        }
+    }
+
+    pub fn error(&self, cause: impl Display) -> ImportError {
+        ImportError::new(&self.place, cause)
+    }
+}
