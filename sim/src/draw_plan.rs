@@ -58,6 +58,7 @@ impl<'a> Compiler<'a> {
             used_outputs: Some(key.2.clone()),
             unroll_instructions: config.compiler.unroll_instructions.get(),
             predicate_instructions: config.reconvergence.predicate_instructions.get(),
+            ..CompileOptions::default()
         };
         let program =
             compile(&self.frame.shaders[shader.0], &options).map_err(|error| error.to_string())?;

@@ -32,7 +32,13 @@ fn instruction(
     arguments: &[Operand],
 ) -> Instruction {
     let results = results.into_iter().map(Register).collect();
-    Instruction { op, arguments: arguments.to_vec(), results, source: SourceLine::default() }
+    Instruction {
+        op,
+        arguments: arguments.to_vec(),
+        results,
+        source: SourceLine::default(),
+        overtaken_by: 0,
+    }
 }
 
 /// Blocks that run in turn, with the texture coordinates in registers 0 and 1.

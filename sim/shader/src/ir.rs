@@ -38,6 +38,9 @@ pub struct Program {
     pub depth_promise: DepthPromise,
     /// Whether the source uses anything that makes it run for each sample, even in dead code.
     pub per_sample: bool,
+    /// Whether divergent flow that leads to a derivative
+    /// [borrows](crate::LaneState::borrowed) the rest of each quad.
+    pub whole_quads: bool,
     /// The names that [`SourceLine::file`] indexes. There is at least one.
     pub files: Vec<String>,
 }
@@ -82,6 +85,13 @@ pub struct Block {
     pub exit_source: SourceLine,
 }
 
+impl Block {
+    /// Whether any instruction reads the other lanes of its quad.
+    pub fn needs_helpers(&self) -> bool {
+        self.instructions.iter().any(|instruction| instruction.op.needs_helpers())
+    }
+}
+
 /// The end of a block.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
@@ -102,6 +112,8 @@ pub enum Exit {
         condition: Operand,
         /// What becomes of those lanes.
         kind: DiscardKind,
+        /// Whether the language ends their invocations, as it does for `OpKill` however that is run.
+        ends_invocation: bool,
     },
     /// The lanes are done.
     Return,
@@ -127,6 +139,8 @@ pub enum DiscardKind {
     Terminate,
     /// It goes on as a helper, until its quad holds only helpers.
     Demote,
+    /// It goes on as a helper to the shader's end, even if its quad holds only helpers.
+    Deferred,
 }
 
 /// One operation on all active lanes.
@@ -141,6 +155,8 @@ pub struct Instruction {
     pub results: Vec<Register>,
     /// Where it came from.
     pub source: SourceLine,
+    /// How many discards the compiler moved above it: the last ones before it in address order.
+    pub overtaken_by: u32,
 }
 
 /// A place in the source.

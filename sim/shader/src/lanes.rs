@@ -1,5 +1,6 @@
 //! Values and masks over one batch of lanes.
 
+use crate::vector::SetBits;
 use std::ops::{BitAnd, BitOr, Not};
 
 /// The most lanes that run together.
@@ -7,6 +8,8 @@ pub const BATCH_LANES: usize = 256;
 
 /// Lanes in the widest host vector. Work on a batch is rounded up to a multiple of this.
 pub const VECTOR_LANES: usize = 16;
+
+const FIRST_OF_EACH_QUAD: u64 = 0x1111_1111_1111_1111;
 
 /// One 32-bit value for each lane, and one spare vector so that a store may start at any lane.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -52,6 +55,21 @@ impl LaneMask {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
+    /// The numbers of the lanes that are set, lowest first.
+    #[inline]
+    pub fn lanes(self) -> impl Iterator<Item = usize> {
+        (0..BATCH_LANES / VECTOR_LANES).flat_map(move |vector| {
+            let bits = SetBits::of(self.group(vector, VECTOR_LANES) as u16);
+            bits.map(move |lane| vector * VECTOR_LANES + lane)
+        })
+    }
+
+    /// The numbers of the quads in which any lane is set, lowest first.
+    #[inline]
+    pub fn quads(self) -> impl Iterator<Item = usize> {
+        (self.whole_quads() & Self([FIRST_OF_EACH_QUAD; _])).lanes().map(|lane| lane / 4)
+    }
+
     /// The bits of group `index`, where groups are `width` lanes: a power of two up to 128.
     #[inline]
     pub fn group(&self, index: usize, width: usize) -> u128 {
@@ -78,7 +96,7 @@ impl LaneMask {
     pub fn whole_quads(self) -> Self {
         Self(self.0.map(|word| {
             let pairs = word | word >> 1;
-            ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 0xf
+            ((pairs | pairs >> 2) & FIRST_OF_EACH_QUAD) * 0xf
         }))
     }
 }

@@ -1,7 +1,9 @@
 //! SPIR-V to a scalar IR, and its executor on host SIMD.
 
 mod alu;
+mod checker;
 mod compile;
+mod divergence;
 mod execute;
 mod footprint;
 pub mod ir;
@@ -11,10 +13,13 @@ mod registers;
 mod texture;
 mod vector;
 
+pub use checker::{
+    DerivativeChecker, DerivativeOperation, DerivativeReport, DerivativeScope, DerivativeWarning,
+};
 pub use compile::{CompileError, CompileOptions, compile};
 pub use execute::{Batch, Bindings, BufferView, Executable, ExecuteOptions, Executor, Runaway};
 pub use fearless_simd::Level as SimdLevel;
 pub use lanes::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};
-pub use record::{Footprint, LaneState, Record, Visit};
+pub use record::{Footprint, LaneState, Record, Termination, Visit};
 pub use texture::Texture;
 pub use vector::simd_levels;

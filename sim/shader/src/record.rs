@@ -16,6 +16,8 @@ pub struct Record {
     pub footprints: Vec<Footprint>,
     /// What [`Footprint::lines`] indexes: addresses divided by the cache line size.
     pub lines: Vec<u32>,
+    /// Each discard that [ended the invocation](crate::ir::Exit::Discard) of more lanes, in order.
+    pub terminations: Vec<Termination>,
     /// The live lanes that were not discarded.
     pub survivors: LaneMask,
 }
@@ -29,11 +31,23 @@ pub struct Visit {
     pub state: u32,
 }
 
+/// Lanes that stopped as far as the language is concerned, even if they go on as helpers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Termination {
+    /// An index into [`Record::visits`]: the one that ended with the discard.
+    pub visit: usize,
+    /// Helpers included. No lane is in two terminations.
+    pub lanes: LaneMask,
+}
+
 /// What each lane was doing during a visit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LaneState {
     /// Lanes that ran the block, helpers included.
     pub active: LaneMask,
+    /// Running lanes that wait elsewhere, but also ran the block as helpers for the active lanes of
+    /// their quad. Only [whole quads](crate::ir::Program::whole_quads) borrow any.
+    pub borrowed: LaneMask,
     /// Lanes that were launched and have not been stopped, whether here or waiting elsewhere.
     pub running: LaneMask,
     /// Lanes that stand for a real fragment or vertex: launched live, and not discarded so far.
@@ -43,7 +57,7 @@ pub struct LaneState {
 /// What one memory instruction of one warp asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
-    /// The distinct cache lines that its active lanes touched, in an order that depends only on the
+    /// The distinct cache lines that its active and borrowed lanes touched, in an order that depends only on the
     /// warp.
     pub lines: Range<u32>,
     /// Quads with an active lane.

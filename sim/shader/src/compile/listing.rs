@@ -90,7 +90,7 @@ fn describe_exit(exit: Exit) -> String {
         Exit::Branch { condition, if_true, if_false } => {
             format!("Branch {condition} ? b{if_true} : b{if_false}")
         }
-        Exit::Discard { condition, kind } => format!("{kind:?} if {condition}"),
+        Exit::Discard { condition, kind, .. } => format!("{kind:?} if {condition}"),
         Exit::Return => "Return".to_owned(),
     }
 }

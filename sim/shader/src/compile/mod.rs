@@ -23,11 +23,14 @@ pub struct CompileOptions {
     pub derivative: Granularity,
     /// What `OpKill` means.
     pub kill: DiscardKind,
+    /// Whether a derivative in divergent flow keeps its whole quad running, instead of reading zero.
+    pub whole_quads: bool,
     /// The outputs that the pipeline reads; the rest are dead code. `None` keeps all.
     pub used_outputs: Option<Vec<Output>>,
     /// The most instructions that a loop with a constant trip count may be unrolled into.
     pub unroll_instructions: u32,
-    /// The most instructions that an `if` without fetches or stores may have to become selects.
+    /// The most instructions that an `if` without fetches or stores may have, on both sides
+    /// together, to become selects.
     pub predicate_instructions: u32,
 }
 
@@ -37,6 +40,7 @@ impl Default for CompileOptions {
             stage: Stage::Fragment,
             derivative: Granularity::Fine,
             kill: DiscardKind::Terminate,
+            whole_quads: false,
             used_outputs: None,
             unroll_instructions: 4096,
             predicate_instructions: 7,

@@ -3,6 +3,7 @@
 //! The file's rows are the inputs, the registers, a row for each output that is the same in all
 //! lanes, and then the uniforms and constants.
 
+use super::borrow::borrowing_blocks;
 use super::buffer::{Access, BufferStep};
 use crate::BATCH_LANES;
 use crate::alu::AluStep;
@@ -27,6 +28,8 @@ pub struct Executable {
     /// Registers that some path may read before writing. They start at zero, so that nothing leaks
     /// from one batch into the next.
     pub(super) zeroed: Vec<Place>,
+    /// For each block, whether it borrows lanes. Empty if none does.
+    pub(super) borrowing: Vec<bool>,
 }
 
 #[derive(Debug)]
@@ -55,7 +58,7 @@ pub(super) enum Step {
 pub(super) enum Ending {
     Jump(BlockId),
     Branch { condition: Place, if_true: BlockId, if_false: BlockId },
-    Discard { condition: Place, kind: DiscardKind },
+    Discard { condition: Place, kind: DiscardKind, ends_invocation: bool },
     Return,
 }
 
@@ -87,7 +90,8 @@ impl Executable {
         let Decoder { constants, output_rows, .. } = decoder;
         let shared_words = (program.uniforms.len() + constants.len()) * SHARED_WORDS + BATCH_LANES;
         let rows = shared_row + shared_words.div_ceil(ROW_WORDS);
-        Self { program, blocks, shared_row, constants, rows, output_rows, zeroed }
+        let borrowing = borrowing_blocks(&program);
+        Self { program, blocks, shared_row, constants, rows, output_rows, zeroed, borrowing }
     }
 
     /// The program that it came from.
@@ -145,8 +149,8 @@ impl Decoder<'_> {
             Exit::Branch { condition, if_true, if_false } => {
                 Ending::Branch { condition: self.place(condition), if_true, if_false }
             }
-            Exit::Discard { condition, kind } => {
-                Ending::Discard { condition: self.place(condition), kind }
+            Exit::Discard { condition, kind, ends_invocation } => {
+                Ending::Discard { condition: self.place(condition), kind, ends_invocation }
             }
             Exit::Return => {
                 self.outputs(&mut steps);

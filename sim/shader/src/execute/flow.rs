@@ -1,11 +1,11 @@
 //! Control flow: which block runs next, and with which lanes.
 
 use super::executable::Ending;
-use super::{Batch, Run, Runaway, steps};
+use super::{Batch, Run, Runaway, Scratch, borrow, steps};
 use crate::ir::{BlockId, DiscardKind, Program, SourceLine};
 use crate::registers::{Active, BATCH_VECTORS, Place, ROW_WORDS, Registers, SHARED_WORDS};
 use crate::vector::{Words, to_mask};
-use crate::{LaneMask, LaneState, Record, VECTOR_LANES, Visit};
+use crate::{LaneMask, LaneState, Record, Termination, VECTOR_LANES, Visit};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -77,7 +77,13 @@ pub(super) fn follow<S: Simd>(
     paths.last_states.clear();
     paths.last_states.resize(executable.blocks.len(), 0);
 
+    let borrows = !executable.borrowing.is_empty();
+    if borrows {
+        run.scratch.lender.start(running);
+    }
+
     let mut work = 0;
+    let mut ended = LaneMask::NONE;
     let mut previous = None;
     let mut visit = Visit { block: 0, state: 0 };
     let mut next = Some((0, running));
@@ -92,10 +98,12 @@ pub(super) fn follow<S: Simd>(
         if looped && work.max(record_bytes(run.record) * WORK_PER_RECORD_BYTE) > work_limit {
             return Err(Runaway { source: loop_line(executable.program(), id, visit.block) });
         }
-        let state = LaneState { active, running, live };
+        let borrowed =
+            if borrows { borrow::enter(run, id, running, &mut work) } else { LaneMask::NONE };
+        let state = LaneState { active, borrowed, running, live };
         if previous != Some(state) {
             previous = Some(state);
-            run.scratch.active.set(simd, active, running);
+            run.scratch.active.set(simd, active | borrowed, running);
             visit.state = run.scratch.paths.intern(id, state, run.record);
         }
         visit.block = id;
@@ -105,33 +113,49 @@ pub(super) fn follow<S: Simd>(
         let vectors = u64::from(run.scratch.active.occupied.count_ones());
         work += block.fixed_work + vectors * block.vector_work;
         for step in &block.steps {
-            work += steps::run(simd, step, run, &live);
+            work += steps::run(simd, step, run, &(live & active));
         }
 
-        let (lanes, paths) = (&run.scratch.active, &mut run.scratch.paths);
+        let Scratch { active: lanes, paths, lender, .. } = run.scratch;
+        let mut head_for = |target, lanes| {
+            if borrows {
+                lender.head_for(target, lanes);
+            }
+        };
         next = match block.exit {
-            Ending::Jump(target) => paths.advance(active, target),
+            Ending::Jump(target) => {
+                head_for(target, LaneMask::ALL);
+                paths.advance(active, target)
+            }
             Ending::Branch { condition, if_true, if_false } => {
-                match lanes_where(simd, run.words, condition, lanes) {
-                    Holds::Nowhere => paths.advance(active, if_false),
-                    Holds::Everywhere => paths.advance(active, if_true),
-                    Holds::In(taken) => {
-                        paths.send(active & !taken, if_false);
-                        paths.advance(taken, if_true)
+                let holds = lanes_where(simd, run.words, condition, lanes);
+                head_for(if_true, holds);
+                head_for(if_false, !holds);
+                let (taken, others) = (active & holds, active & !holds);
+                if taken.is_empty() {
+                    paths.advance(active, if_false)
+                } else {
+                    if !others.is_empty() {
+                        paths.send(others, if_false);
                     }
+                    paths.advance(taken, if_true)
                 }
             }
-            Ending::Discard { condition, kind } => {
-                let discarded = match lanes_where(simd, run.words, condition, lanes) {
-                    Holds::Nowhere => LaneMask::NONE,
-                    Holds::Everywhere => active,
-                    Holds::In(lanes) => lanes,
-                };
+            Ending::Discard { condition, kind, ends_invocation } => {
+                let discarded = active & lanes_where(simd, run.words, condition, lanes);
                 live = live & !discarded;
-                running = running & !(active.whole_quads() & !live.whole_quads());
-                if kind == DiscardKind::Terminate {
-                    running = running & !discarded;
+                let dead_quads = discarded.whole_quads() & !live.whole_quads();
+                running = match kind {
+                    DiscardKind::Terminate => running & !dead_quads & !discarded,
+                    DiscardKind::Demote => running & !dead_quads,
+                    DiscardKind::Deferred => running,
+                };
+                if ends_invocation && !(discarded & !ended).is_empty() {
+                    let visit = run.record.visits.len() - 1;
+                    run.record.terminations.push(Termination { visit, lanes: discarded & !ended });
+                    ended = ended | discarded;
                 }
+                head_for(id + 1, LaneMask::ALL);
                 paths.advance(active, id + 1)
             }
             Ending::Return => paths.waiting.pop(),
@@ -158,33 +182,21 @@ fn set_up_registers<S: Simd>(simd: S, run: &mut Run, batch: &Batch) {
     }
 }
 
-/// Which of the active lanes a boolean is true in.
-enum Holds {
-    Nowhere,
-    Everywhere,
-    In(LaneMask),
-}
-
+/// The active lanes in which a boolean is true.
 #[inline(always)]
-fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> Holds {
+fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> LaneMask {
     let registers = Registers(words);
-    let (mut bits, mut any_true, mut any_false) = ([0u16; BATCH_VECTORS], 0, 0);
+    let mut bits = [0u16; BATCH_VECTORS];
     for vector in active.vectors() {
         let holds = to_mask(registers.read(simd, boolean, vector)).to_bitmask() as u16;
         bits[vector] = active.bits(vector) & holds;
-        any_true |= active.bits(vector) & holds;
-        any_false |= active.bits(vector) & !holds;
     }
-    match (any_true, any_false) {
-        (0, _) => Holds::Nowhere,
-        (_, 0) => Holds::Everywhere,
-        _ => Holds::In(LaneMask(bytemuck::cast(bits))),
-    }
+    LaneMask(bytemuck::cast(bits))
 }
 
 #[inline]
 fn record_bytes(record: &Record) -> u64 {
-    let Record { visits, states, footprints, lines, survivors: _ } = record;
+    let Record { visits, states, footprints, lines, .. } = record;
     let path = size_of_val(&visits[..]) + size_of_val(&states[..]);
     (path + size_of_val(&footprints[..]) + size_of_val(&lines[..])) as u64
 }

@@ -19,7 +19,7 @@ impl Locals {
     }
 
     #[inline(always)]
-    fn of_vector(&mut self, vector: usize) -> &mut [Stored] {
+    pub fn of_vector(&mut self, vector: usize) -> &mut [Stored] {
         &mut self.memory[vector * self.words..][..self.words]
     }
 

@@ -1,5 +1,6 @@
 //! Runs a program on a batch of warps, and records the path that they took.
 
+mod borrow;
 mod buffer;
 mod executable;
 mod flow;
@@ -90,6 +91,7 @@ pub struct Executor {
 struct Scratch {
     active: Active,
     paths: flow::Paths,
+    lender: borrow::Lender,
     locals: local::Locals,
     footprints: Footprints,
     sampler: Workspace,
@@ -112,6 +114,7 @@ impl Executor {
         let scratch = Box::new(Scratch {
             active: Active::default(),
             paths: flow::Paths::default(),
+            lender: borrow::Lender::default(),
             locals: local::Locals::default(),
             footprints: Footprints::new(options.line_bytes),
             sampler: Workspace::default(),
@@ -146,6 +149,7 @@ impl Executor {
         record.states.clear();
         record.footprints.clear();
         record.lines.clear();
+        record.terminations.clear();
         self.make_room(executable);
         let scratch = &mut *self.scratch;
         scratch.locals.reset(executable.program().local_words as usize, lanes);

@@ -61,6 +61,24 @@ fn functions_of_one_float() {
 }
 
 #[test]
+fn special_values_of_powers_and_angles() {
+    let program = body("color = vec4(atan(v.x, v.y), pow(v.x, 2), sign(v.x), atan(v.x));");
+    let values = [0.0, -0.0, 2.0, -2.0, 3e38, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    let mut machine = Machine::new();
+    for (at, (v, _)) in machine.lanes.iter_mut().enumerate() {
+        (v[0], v[1]) = (values[at % 8], values[at / 8 % 8]);
+    }
+    for (outcome, &([y, x, ..], _)) in machine.run(&program).iter().zip(&machine.lanes) {
+        let square = if y < 0.0 { f32::NAN } else { y * y };
+        let expected = [y.atan2(x), square, f32::from(y > 0.0) - f32::from(y < 0.0), y.atan()];
+        for (a, b) in outcome.unwrap().color.into_iter().zip(expected) {
+            let agrees = a == b || (a - b).abs() < 1e-6 || a.is_nan() && b.is_nan();
+            assert!(agrees, "{a} for {b} at {y}, {x}");
+        }
+    }
+}
+
+#[test]
 fn functions_of_vectors() {
     check("atan(v.x, v.y), length(v), distance(v.xy, v.zw), length(v.x)", |v @ [x, y, z, w]| {
         [x.atan2(y), dot(&v, &v).sqrt(), (x - z).hypot(y - w), x.abs()]

@@ -9,6 +9,8 @@ use fragsim_trace::{Sampler, Shader, Slot};
 use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderSource, ShaderStage};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
+use rspirv::binary::Assemble;
+use rspirv::{dr, spirv};
 
 /// Every fragment shader starts with these declarations.
 const PRELUDE: &str = "#extension GL_EXT_demote_to_helper_invocation : require
@@ -65,6 +67,26 @@ pub fn body(statements: &str) -> Program {
     fragment(&format!("void main() {{ {statements} }}"))
 }
 
+/// Puts the instructions with each opcode on the given line of `lit.frag`, and all others on line 1.
+pub fn with_lines(shader: Shader, lines: &[(spirv::Op, u32)]) -> Shader {
+    let mut builder = dr::Builder::new_from_module(dr::load_words(&*shader.spirv).unwrap());
+    let file = builder.string("lit.frag");
+    let mut module = builder.module();
+    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        for instruction in std::mem::take(&mut block.instructions) {
+            let line = lines
+                .iter()
+                .find(|pair| pair.0 == instruction.class.opcode)
+                .map_or(1, |pair| pair.1);
+            let place = vec![dr::Operand::IdRef(file), line.into(), 0u32.into()];
+            block
+                .instructions
+                .extend([dr::Instruction::new(spirv::Op::Line, None, None, place), instruction]);
+        }
+    }
+    Shader { spirv: module.assemble().into(), ..shader }
+}
+
 pub fn vertex_options() -> CompileOptions {
     CompileOptions { stage: Stage::Vertex, ..CompileOptions::default() }
 }
@@ -115,6 +137,10 @@ pub struct Machine {
     pub options: ExecuteOptions,
     pub warp_lanes: usize,
     pub batch_lanes: usize,
+    /// The lanes that are launched as helpers.
+    pub helpers: Vec<usize>,
+    /// Each batch of the last run.
+    pub records: Vec<Record>,
 }
 
 /// What a lane that survived hands on. Outputs that the program lacks are 0.
@@ -132,9 +158,18 @@ impl Machine {
             let v = [(); 4].map(|()| dice.word().cast_signed() as f32 / -(i32::MIN as f32));
             (v, [(); 4].map(|()| dice.word()))
         };
-        let (buffers, textures, options) = Default::default();
+        let (buffers, textures, options, helpers, records) = Default::default();
         let lanes = (0..LANES).map(lane).collect();
-        Self { lanes, buffers, textures, options, warp_lanes: 32, batch_lanes: LANES }
+        Self {
+            lanes,
+            buffers,
+            textures,
+            options,
+            warp_lanes: 32,
+            batch_lanes: LANES,
+            helpers,
+            records,
+        }
     }
 
     fn input(&self, input: Input, lane: usize) -> u32 {
@@ -148,6 +183,13 @@ impl Machine {
             Input::FragCoord(3) => [1.0f32, 1.25, 1.5, 1.75][lane % 4].to_bits(),
             _ => panic!("the machine has no {input:?}"),
         }
+    }
+
+    /// The lanes of each batch.
+    pub fn launched(&self) -> LaneMask {
+        let mut lanes = LaneMask::NONE;
+        (0..self.batch_lanes).for_each(|lane| lanes.add_group(lane, 1, 1));
+        lanes
     }
 
     pub fn try_run(&mut self, program: &Program) -> Result<Vec<Option<Outcome>>, Runaway> {
@@ -174,20 +216,20 @@ impl Machine {
         let (executable, mut executor) =
             (Executable::new(program.clone()), Executor::new(self.options));
         let (mut record, mut outcomes) = (Record::default(), Vec::new());
-        let mut live = LaneMask::NONE;
-        (0..self.batch_lanes).for_each(|lane| live.add_group(lane, 1, 1));
-        let batch = Batch {
-            warps: self.batch_lanes / self.warp_lanes,
-            warp_lanes: self.warp_lanes,
-            running: live,
-            live,
-        };
+        self.records.clear();
         for first in (0..LANES).step_by(self.batch_lanes) {
             for (row, &input) in executor.inputs_mut(&executable).iter_mut().zip(&program.inputs) {
                 (0..self.batch_lanes)
                     .for_each(|lane| row.0[lane] = self.input(input, first + lane));
             }
+            let (warp_lanes, running, mut live) =
+                (self.warp_lanes, self.launched(), LaneMask::NONE);
+            for lane in running.lanes() {
+                live.add_group(lane, 1, (!self.helpers.contains(&(first + lane))).into());
+            }
+            let batch = Batch { warps: self.batch_lanes / warp_lanes, warp_lanes, running, live };
             executor.run(&executable, &bindings, &mut memory, batch, &mut record)?;
+            self.records.push(record.clone());
             for lane in 0..self.batch_lanes {
                 let mut outcome = Outcome::default();
                 for (index, (output, _)) in program.outputs.iter().enumerate() {

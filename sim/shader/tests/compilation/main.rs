@@ -1,5 +1,6 @@
 //! Compiles GLSL and SPIR-V, and checks the code and what it computes.
 
+mod checker;
 mod damage;
 mod features;
 mod functions;
@@ -8,3 +9,4 @@ mod passes;
 mod random;
 mod refusals;
 mod resources;
+mod whole_quads;

@@ -27,8 +27,8 @@ fn expressions_cost_what_they_do_on_hardware() {
         ("color.x = v.x / 3 * 5", &[FMul]),
         ("color.xy = v.xy / v.z", &[Reciprocal, FMul, FMul]),
         ("color.x = normalize(v.xy).x", &[FMul, Fma, InverseSqrt, FMul]),
-        ("color.x = pow(v.x, 4)", &[FMul, FMul]),
-        ("color.x = pow(v.x, 2.2)", &[Log2, FMul, Exp2]),
+        ("color.x = pow(v.x, 2)", &[Log2, FMul, Exp2]),
+        ("color.x = smoothstep(0.2, 0.7, v.x)", &[Fma, FSaturate, FMul, Fma, FMul]),
         ("color.x = clamp(v.x, 0, 1)", &[FSaturate]),
         ("color.x = mix(v.x, v.y, v.z)", &[FNeg, Fma, Fma]),
         ("color.x = fract(v.x * 3)", &[FMul, Floor, FSub]),
@@ -91,6 +91,8 @@ fn only_short_branches_without_fetches_become_selects() {
     let sines = |count| {
         format!("if (v.x < 0) {{ color.x = v.y; {} }}", "color.x = sin(color.x);".repeat(count))
     };
+    let both_sides = "if (v.x < 0) color = sin(v); else color = cos(v);";
+    assert_eq!(body(both_sides).blocks.len(), 4);
     assert_eq!((body(&sines(7)).blocks.len(), body(&sines(8)).blocks.len()), (1, 4));
     let program = fragment(&format!(
         "{TEXTURE} void main() {{ if (v.x < 0) color = textureLod(t, v.xy, 0); }}"
@@ -122,6 +124,19 @@ fn a_discard_moves_up_as_far_as_is_legal() {
     assert_eq!(before("color = sin(texture(t, v.xy))", "discard"), 4);
     assert_eq!(before("color = sin(texture(t, v.xy))", "demote"), 3);
     assert_eq!(before("stored = sin(v.z); color = cos(v)", "demote"), 5);
+}
+
+#[test]
+fn a_deferred_discard_stays_where_it_is() {
+    let options = CompileOptions { kill: DiscardKind::Deferred, ..Default::default() };
+    let source = "void main() {
+        for (uint i = 0; i < u.x; i++) color += v;
+        color = sin(color); if (v.x < 0) discard; }";
+    let program = build(&fragment_module(source), &options);
+    let [.., discard, last] = &program.blocks[..] else { panic!("{program}") };
+    assert!(matches!(discard.exit, Exit::Discard { kind: DiscardKind::Deferred, .. }));
+    assert_eq!(arithmetic(&discard.instructions), [Sin, Sin, Sin, Sin, FLess]);
+    assert!(last.instructions.is_empty());
 }
 
 #[test]

@@ -4,8 +4,7 @@ use fragsim_shader::ir::*;
 use fragsim_shader::*;
 use fragsim_trace::Shader;
 use glslang::ShaderStage;
-use rspirv::binary::Assemble;
-use rspirv::{dr, spirv};
+use rspirv::spirv;
 
 use crate::harness::*;
 
@@ -84,26 +83,6 @@ fn nested_long_loops_stay_loops() {
     let heads: String =
         (0..12).map(|n| format!("for (int i{n} = 0; i{n} < 4000; i{n}++)")).collect();
     assert!(body(&format!("{heads} color.x++;")).blocks.len() > 12);
-}
-
-/// Puts the instructions with each opcode on the given line of `lit.frag`, and all others on line 1.
-fn with_lines(shader: Shader, lines: &[(spirv::Op, u32)]) -> Shader {
-    let mut builder = dr::Builder::new_from_module(dr::load_words(&*shader.spirv).unwrap());
-    let file = builder.string("lit.frag");
-    let mut module = builder.module();
-    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
-        for instruction in std::mem::take(&mut block.instructions) {
-            let line = lines
-                .iter()
-                .find(|pair| pair.0 == instruction.class.opcode)
-                .map_or(1, |pair| pair.1);
-            let place = vec![dr::Operand::IdRef(file), line.into(), 0u32.into()];
-            block
-                .instructions
-                .extend([dr::Instruction::new(spirv::Op::Line, None, None, place), instruction]);
-        }
-    }
-    Shader { spirv: module.assemble().into(), ..shader }
 }
 
 #[test]

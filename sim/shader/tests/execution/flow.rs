@@ -125,9 +125,10 @@ fn lanes_reconverge_after_a_branch() {
 }
 
 #[test]
-fn a_discard_stops_its_lane_or_demotes_it_until_the_quad_is_dead() {
-    for (kind, running) in [(DiscardKind::Terminate, 0xf0d), (DiscardKind::Demote, 0xf0f)] {
-        let first = block([], Exit::Discard { condition: r(0), kind });
+fn a_discard_stops_its_lane_at_once_with_its_quad_or_never() {
+    use DiscardKind::*;
+    for (kind, running) in [(Terminate, 0xf0d), (Demote, 0xf0f), (Deferred, 0xffff)] {
+        let first = block([], Exit::Discard { condition: r(0), kind, ends_invocation: true });
         let derivative = instruction(Op::Derivative(Axis::X, Granularity::Fine), &[1], &[r(1)]);
         let last = block([derivative], Exit::Return);
         let inputs = vec![booleans(16, 0xf032), bits((0..16).map(|lane| lane as f32))];
@@ -135,14 +136,18 @@ fn a_discard_stops_its_lane_or_demotes_it_until_the_quad_is_dead() {
         job.helpers = vec![6, 7, 8];
         let warps = job.run_everywhere();
         assert_eq!(warps[0].path, [(0, [0xffff, 0xffff, 0xfe3f]), (1, [running, running, 0xe0d])]);
-        let beside_discarded = f32::from(kind == DiscardKind::Demote);
+        let beside_discarded = f32::from(kind != Terminate);
         assert_eq!(floats(&warps, 0), [beside_discarded, 1.0, 1.0, 1.0, 1.0, 1.0]);
     }
 }
 
 #[test]
 fn helpers_that_wait_elsewhere_stop_with_their_quad() {
-    let discard = Exit::Discard { condition: int(u32::MAX), kind: DiscardKind::Demote };
+    let discard = Exit::Discard {
+        condition: int(u32::MAX),
+        kind: DiscardKind::Demote,
+        ends_invocation: false,
+    };
     let ask = block([instruction(Op::IsHelper, &[1], &[])], branch(1, 3, 4));
     let rest = [block([], Exit::Jump(4)), block([], Exit::Return)];
     let blocks = [vec![block([], branch(0, 1, 2)), block([], discard), ask], rest.into()].concat();

@@ -46,7 +46,13 @@ pub fn bits(values: impl IntoIterator<Item = f32>) -> Vec<u32> {
 
 pub fn instruction(op: Op, results: &[u32], arguments: &[Operand]) -> Instruction {
     let results = results.iter().copied().map(Register).collect();
-    Instruction { op, arguments: arguments.to_vec(), results, source: SourceLine::default() }
+    Instruction {
+        op,
+        arguments: arguments.to_vec(),
+        results,
+        source: SourceLine::default(),
+        overtaken_by: 0,
+    }
 }
 
 pub fn alu(op: AluOp, result: u32, arguments: &[Operand]) -> Instruction {

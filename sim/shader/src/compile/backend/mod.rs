@@ -21,7 +21,9 @@ pub fn generate(mut graph: Graph) -> Fallible<Program> {
     let allocation = registers::allocate(&graph, &channels)?;
     let tables = Tables::new(&graph.program);
     let register_count = allocation.count;
-    let mut emitter = Emitter { graph: &graph, channels, allocation, tables, register_count };
+    let discards_before = graph.discards_before();
+    let mut emitter =
+        Emitter { graph: &graph, channels, discards_before, allocation, tables, register_count };
     let blocks = (0..graph.blocks.len()).map(|block| emitter.block(block)).collect();
     let outputs =
         graph.exports.iter().map(|each| (each.output, emitter.operand(each.value))).collect();
@@ -50,6 +52,7 @@ fn results(node: NodeId, channels: &[u8]) -> impl Iterator<Item = Value> {
 struct Emitter<'a> {
     graph: &'a Graph,
     channels: Vec<u8>,
+    discards_before: Vec<u32>,
     allocation: Allocation,
     tables: Tables<'a>,
     /// Includes the spare register that a cycle of copies needs, once there is one.
@@ -91,9 +94,12 @@ impl Emitter<'_> {
                 arguments,
                 results: results(id, &self.channels).map(|v| self.allocation.register(v)).collect(),
                 source: node.source,
+                overtaken_by: self.discards_before[id]
+                    .saturating_sub(self.graph.discards_before_in_source[id]),
             }),
-            Kind::Discard(kind) => {
-                Step::Discard(Exit::Discard { condition: arguments[0], kind }, node.source)
+            Kind::Discard { kind, ends_invocation } => {
+                let condition = arguments[0];
+                Step::Discard(Exit::Discard { condition, kind, ends_invocation }, node.source)
             }
             Kind::Phi => unreachable!("blocks list their phis apart"),
         }
@@ -142,5 +148,11 @@ impl Emitter<'_> {
 
 fn copy(result: Register, value: Operand, source: SourceLine) -> Step {
     let op = Op::Alu(AluOp::Move);
-    Step::Run(Instruction { op, arguments: vec![value], results: vec![result], source })
+    Step::Run(Instruction {
+        op,
+        arguments: vec![value],
+        results: vec![result],
+        source,
+        overtaken_by: 0,
+    })
 }

@@ -54,8 +54,8 @@ impl Scheduler<'_> {
         (self.block, self.unread_registers) = (at, 0);
         block.phis.iter().for_each(|&phi| self.is_issued[phi] = true);
         block.nodes.iter().enumerate().for_each(|(rank, &node)| self.rank[node] = rank);
-        for run in block.nodes.split_inclusive(|&node| is_discard(graph, node)) {
-            let Some(Kind::Discard(kind)) = run.last().map(|&node| graph.nodes[node].kind) else {
+        for run in block.nodes.split_inclusive(|&node| graph.nodes[node].discard().is_some()) {
+            let Some(kind) = run.last().and_then(|&node| graph.nodes[node].discard()) else {
                 break;
             };
             // Accesses to memory that changes keep their order by all staying above the discard.
@@ -165,8 +165,4 @@ impl Scheduler<'_> {
         self.is_issued[id] = true;
         self.order.push(id);
     }
-}
-
-fn is_discard(graph: &Graph, node: NodeId) -> bool {
-    matches!(graph.nodes[node].kind, Kind::Discard(_))
 }

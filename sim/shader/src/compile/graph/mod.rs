@@ -56,7 +56,10 @@ pub enum Kind {
     /// Takes one argument for each of its block's predecessors.
     Phi,
     /// Takes a condition. It ends a block only in the final layout.
-    Discard(DiscardKind),
+    Discard {
+        kind: DiscardKind,
+        ends_invocation: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +77,10 @@ impl Node {
         if let Kind::Op(Op::Alu(op)) = self.kind { Some(op) } else { None }
     }
 
+    pub fn discard(&self) -> Option<DiscardKind> {
+        if let Kind::Discard { kind, .. } = self.kind { Some(kind) } else { None }
+    }
+
     pub fn is_input(&self) -> bool {
         matches!(self.kind, Kind::Op(Op::Input(_)))
     }
@@ -86,7 +93,8 @@ impl Node {
     /// Whether a later discard of this kind must stay after it.
     pub fn holds_back(&self, discard: DiscardKind) -> bool {
         match self.kind {
-            Kind::Op(Op::IsHelper) | Kind::Discard(_) => true,
+            _ if discard == DiscardKind::Deferred => true,
+            Kind::Op(Op::IsHelper) | Kind::Discard { .. } => true,
             Kind::Op(op) if op.needs_helpers() => discard == DiscardKind::Terminate,
             Kind::Op(op) => op.has_side_effect(),
             Kind::Phi => false,
@@ -155,6 +163,8 @@ pub struct Graph {
     pub cursor: Cursor,
     /// Known once lowering is done: nothing writes a storage buffer.
     pub storage_is_read_only: bool,
+    /// What [`Self::discards_before`] gave before any discard was moved up.
+    pub discards_before_in_source: Vec<u32>,
     /// The latest pure node of each form.
     pub numbering: HashMap<(Kind, Vec<Value>), NodeId>,
 }
@@ -181,7 +191,7 @@ impl Graph {
         match kind {
             Kind::Op(Op::Alu(op)) => self.alu(op, arguments),
             Kind::Op(Op::Derivative(..)) if arguments[0].node().is_none() => Value::ZERO,
-            Kind::Discard(_) if arguments[0] == Value::ZERO => Value::ZERO,
+            Kind::Discard { .. } if arguments[0] == Value::ZERO => Value::ZERO,
             _ => self.number(kind, arguments),
         }
     }
@@ -228,7 +238,7 @@ impl Graph {
             }
             Kind::Op(Op::IsHelper | Op::LoadLocal | Op::StoreLocal) => false,
             Kind::Op(op) => !op.has_side_effect(),
-            Kind::Phi | Kind::Discard(_) => false,
+            Kind::Phi | Kind::Discard { .. } => false,
         }
     }
 
@@ -241,6 +251,16 @@ impl Graph {
     /// Every node that a block lists, in order.
     pub fn listed(&self) -> impl Iterator<Item = NodeId> {
         self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied()
+    }
+
+    /// For each node, how many discards are listed before it.
+    pub fn discards_before(&self) -> Vec<u32> {
+        let (mut before, mut count) = (vec![0; self.nodes.len()], 0);
+        for node in self.listed() {
+            before[node] = count;
+            count += u32::from(self.nodes[node].discard().is_some());
+        }
+        before
     }
 
     /// Calls `visit` with each use: the value, the block that needs it, and the node that does.

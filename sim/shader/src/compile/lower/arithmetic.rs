@@ -188,7 +188,8 @@ impl Lowering<'_> {
         let granularity = match instruction.op {
             Op::IsHelperInvocationEXT => return Ok(Some(vec![self.is_helper()?])),
             Op::DemoteToHelperInvocation => {
-                return self.discard(DiscardKind::Demote, Value::TRUE).map(|()| Some(Vec::new()));
+                let demote = Kind::Discard { kind: DiscardKind::Demote, ends_invocation: false };
+                return self.discard(demote, Value::TRUE).map(|()| Some(Vec::new()));
             }
             Op::DPdx | Op::DPdy | Op::Fwidth => self.options.derivative,
             Op::DPdxFine | Op::DPdyFine | Op::FwidthFine => Granularity::Fine,
@@ -221,8 +222,8 @@ impl Lowering<'_> {
         Ok(self.graph.op(ir::Op::IsHelper, &[]))
     }
 
-    pub(super) fn discard(&mut self, kind: DiscardKind, condition: Value) -> Fallible {
-        self.graph.add(Kind::Discard(kind), &[condition]);
+    pub(super) fn discard(&mut self, kind: Kind, condition: Value) -> Fallible {
+        self.graph.add(kind, &[condition]);
         self.require_fragment("a discard")
     }
 }

@@ -154,12 +154,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn discard_kind(&self, op: Op) -> Option<DiscardKind> {
-        match op {
-            Op::Kill => Some(self.options.kill),
-            Op::TerminateInvocation => Some(DiscardKind::Terminate),
-            _ => None,
-        }
+    fn discard_kind(&self, op: Op) -> Option<Kind> {
+        let kind = match op {
+            Op::Kill => self.options.kill,
+            Op::TerminateInvocation => DiscardKind::Terminate,
+            _ => return None,
+        };
+        Some(Kind::Discard { kind, ends_invocation: true })
     }
 
     /// Lowers a conditional branch or a switch, as a chain of tests.

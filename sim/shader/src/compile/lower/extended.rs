@@ -4,7 +4,6 @@ use std::f32::consts::PI;
 
 use rspirv::spirv::GlslStd450Op as Glsl;
 
-use super::arithmetic::divide;
 use super::packing::{self, Field};
 use super::transcendental::{self, exp, log};
 use super::{Lowering, geometry, mismatch};
@@ -24,9 +23,10 @@ fn unary(op: Glsl) -> Option<Function<1>> {
         Glsl::Fract => |g, [x]| g.build((FSub, x, (Floor, x))),
         Glsl::FAbs => |g, [x]| g.build((FAbs, x)),
         Glsl::SAbs => |g, [x]| g.build((SMax, x, (ISub, 0, x))),
-        Glsl::FSign => {
-            |g, [x]| g.build((Select, (FLess, 0.0, x), 1.0, (Select, (FLess, x, 0.0), -1.0, 0.0)))
-        }
+        // As an integer, true is −1.
+        Glsl::FSign => |g, [x]| {
+            g.build((SignedToFloat, (IAdd, (UShiftRight, (FLess, 0.0, x), 31), (FLess, x, 0.0))))
+        },
         Glsl::SSign => |g, [x]| g.build((SMin, (SMax, x, u32::MAX), 1)),
         Glsl::Radians => |g, [x]| g.build((FMul, x, PI / 180.0)),
         Glsl::Degrees => |g, [x]| g.build((FMul, x, 180.0 / PI)),
@@ -35,7 +35,7 @@ fn unary(op: Glsl) -> Option<Function<1>> {
         Glsl::Tan => |g, [x]| g.build((FMul, (Sin, x), (Reciprocal, (Cos, x)))),
         Glsl::Asin => transcendental::asin,
         Glsl::Acos => transcendental::acos,
-        Glsl::Atan => |g, [x]| transcendental::atan2(g, [x, Value::float(1.0)]),
+        Glsl::Atan => transcendental::atan,
         Glsl::Sinh => |g, [x]| g.build((FMul, (FSub, exp(x), exp((FNeg, x))), 0.5)),
         Glsl::Cosh => |g, [x]| g.build((FMul, (FAdd, exp(x), exp((FNeg, x))), 0.5)),
         Glsl::Tanh => transcendental::tanh,
@@ -91,13 +91,22 @@ fn ternary(op: Glsl) -> Option<Function<3>> {
             Some(_) => g.build((FAdd, x, (FMul, (FSub, y, x), t))),
             None => g.build((FAdd, (FSub, x, (FMul, x, t)), (FMul, y, t))),
         },
-        Glsl::SmoothStep => |g, [low, high, x]| {
-            let (rise, width) = (g.build((FSub, x, low)), g.build((FSub, high, low)));
-            let t = (FSaturate, divide(g, rise, width));
-            g.build((FMul, (FMul, t, t), (Fma, t, -2.0, 3.0)))
-        },
+        Glsl::SmoothStep => smooth_step,
         _ => return None,
     })
+}
+
+fn smooth_step(graph: &mut Graph, [low, high, x]: [Value; 3]) -> Value {
+    let width = graph.build((FSub, high, low));
+    let share = match width.constant().map(f32::from_bits) {
+        Some(width) if width.is_normal() => {
+            let slope = width.recip();
+            graph.build((Fma, x, slope, (FMul, low, -slope)))
+        }
+        _ => graph.build((FMul, (FSub, x, low), (Reciprocal, width))),
+    };
+    let t = (FSaturate, share);
+    graph.build((FMul, (FMul, t, t), (Fma, t, -2.0, 3.0)))
 }
 
 /// The fields of a packing instruction, and whether it packs them or unpacks them.

@@ -81,8 +81,12 @@ pub fn lower(
 ) -> Result<Graph, CompileError> {
     let mut in_memory = HashSet::new();
     for _ in 0..=MAX_RESTARTS {
-        let program =
-            Program { stage: options.stage, files: module.files.clone(), ..Program::default() };
+        let program = Program {
+            stage: options.stage,
+            whole_quads: options.whole_quads,
+            files: module.files.clone(),
+            ..Program::default()
+        };
         let mut lowering = Lowering {
             module,
             shader,

@@ -33,5 +33,6 @@ pub fn optimise(graph: &mut Graph, options: &CompileOptions) {
     if motion::hoist_loop_invariants(graph) {
         rebuild::simplify(graph, false);
     }
+    graph.discards_before_in_source = graph.discards_before();
     motion::hoist_discards(graph);
 }

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::RangeInclusive;
 
-use crate::compile::graph::{BlockId, Graph, Kind, NodeId};
+use crate::compile::graph::{BlockId, Graph, NodeId};
 use crate::ir::DiscardKind;
 
 fn place(graph: &mut Graph, node: NodeId, block: BlockId) {
@@ -85,7 +85,8 @@ pub fn hoist_discards(graph: &mut Graph) {
         let (kind, block) = (graph.nodes[id].kind, graph.nodes[id].block);
         let ready = graph.nodes[id].sources().map(|source| earliest[source]).max().unwrap_or(0);
         earliest[id] = if graph.is_pure(kind) && spine[block] { ready } else { block };
-        let barrier = barriers.iter().find(|(discard, _)| kind == Kind::Discard(*discard));
+        let barrier =
+            barriers.iter().find(|(discard, _)| graph.nodes[id].discard() == Some(*discard));
         if let Some(&(_, barrier)) = barrier.filter(|_| spine[block]) {
             let target = (ready.max(barrier)..block).find(|&at| spine[at]).unwrap_or(block);
             let (mut pending, mut moved) = (vec![id], Vec::new());

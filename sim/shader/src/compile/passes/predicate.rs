@@ -62,7 +62,7 @@ fn convert(graph: &mut Graph, mut arms: [&Arm; 2], limit: usize) -> Option<Arm> 
     let mut instructions = 0;
     for &node in targets.iter().flat_map(|&arm| &graph.blocks[arm].nodes) {
         instructions += match graph.nodes[node].kind {
-            Kind::Discard(_) | Kind::Op(Op::Alu(Move | FNeg | FAbs | FSaturate)) => 0,
+            Kind::Discard { .. } | Kind::Op(Op::Alu(Move | FNeg | FAbs | FSaturate)) => 0,
             Kind::Op(Op::Alu(_)) => 1,
             _ => return None,
         };
@@ -77,7 +77,7 @@ fn convert(graph: &mut Graph, mut arms: [&Arm; 2], limit: usize) -> Option<Arm> 
     graph.cursor = Cursor { block: head, source, ..Cursor::default() };
     for (arm, is_else) in targets.into_iter().zip([false, true]) {
         for node in take(&mut graph.blocks[arm].nodes) {
-            if let Kind::Discard(_) = graph.nodes[node].kind {
+            if let Kind::Discard { .. } = graph.nodes[node].kind {
                 let taken = if is_else { graph.build((Not, condition)) } else { condition };
                 let own = graph.nodes[node].arguments[0];
                 graph.nodes[node].arguments[0] = graph.build((And, taken, own));

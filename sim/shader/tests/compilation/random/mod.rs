@@ -16,12 +16,23 @@ pub fn source(seed: u32) -> String {
     generate::shader(seed).to_string()
 }
 
+/// A shader that takes a derivative wherever it logs a value, so also in divergent flow.
+pub fn source_with_stray_derivatives(seed: u32) -> String {
+    source(seed).replace("* 31u + ", "* 31u + uint(int(dFdx(low(a + words.y)))) + ")
+}
+
+/// A machine for those shaders: each lane knows its number, and has a word of the log.
+pub fn machine() -> Machine {
+    let mut machine = Machine::new();
+    (0..).zip(&mut machine.lanes).for_each(|(index, lane)| lane.1[3] = index);
+    machine.buffers.insert(BufferSource::Storage(slot(0, 0)), vec![0; LANES]);
+    machine
+}
+
 fn check(seed: u32, rewrite: impl Fn(Shader) -> Shader) {
     let tree = generate::shader(seed);
     let shader = rewrite(fragment_module(&tree.to_string()));
-    let (mut machine, log) = (Machine::new(), BufferSource::Storage(slot(0, 0)));
-    (0..).zip(&mut machine.lanes).for_each(|(index, lane)| lane.1[3] = index);
-    machine.buffers.insert(log, vec![0; LANES]);
+    let (machine, log) = (machine(), BufferSource::Storage(slot(0, 0)));
     let (expected, expected_log) = reference::run(&tree, machine.lanes.iter().map(|lane| lane.1));
     let check_on = |mut machine: Machine, program: &ir::Program| {
         let found =
@@ -43,6 +54,7 @@ fn check(seed: u32, rewrite: impl Fn(Shader) -> Shader) {
     }
     for (unroll_instructions, predicate_instructions, kill) in [
         (0, 0, DiscardKind::Terminate),
+        (0, 7, DiscardKind::Deferred),
         (40, 1000, DiscardKind::Terminate),
         (4096, 7, DiscardKind::Demote),
     ] {
