@@ -152,7 +152,7 @@ impl Cores {
                 let (shaded, lane) = warp.results();
                 let job = Job {
                     draw,
-                    shaded,
+                    shaded: Some(shaded),
                     warp: lane >> state.warp_width().ilog2(),
                     occupied: warp.occupied(),
                     ticket: reorder.next_ticket(),

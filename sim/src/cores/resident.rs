@@ -15,7 +15,8 @@ use std::rc::Rc;
 /// What a scheduler needs to run a warp. The warp itself waits in the reorder buffer.
 pub struct Job {
     pub draw: usize,
-    pub shaded: Rc<Shaded>,
+    /// `None` once it has ended, so that the batch can be used again.
+    pub shaded: Option<Rc<Shaded>>,
     /// The warp's index in that batch.
     pub warp: usize,
     /// The lanes that hold a quad.
@@ -97,7 +98,7 @@ impl Resident {
         memory: &mut Memory,
     ) {
         let Some(request) = &self.segment(code).request else { return };
-        let Job { draw, shaded, warp, .. } = &self.job;
+        let Job { draw, shaded: Some(shaded), warp, .. } = &self.job else { return };
         let footprint =
             &shaded.record.footprints[(self.footprints + request.index) * shaded.warps + warp];
         let lines =
@@ -133,7 +134,7 @@ impl Resident {
         let draw = self.job.draw;
         while self.segments.is_empty() {
             let mut walk = Walk {
-                record: &self.job.shaded.record,
+                record: &self.job.shaded.as_ref()?.record,
                 code,
                 config: &config.reconvergence,
                 lanes: &mut ledger.lanes[draw],

@@ -266,6 +266,7 @@ impl Scheduler {
         let end = resident.ready.max(self.port_free);
         ledger.distributions.warp_latency_cycles += (end - resident.launched).ceil();
         reorder.release(resident.job.ticket, end);
+        resident.job.shaded = None;
         self.drained = self.drained.max(end);
         self.leaving.push_back((end, Occupancy::of(code)));
         self.candidates.remove(index);

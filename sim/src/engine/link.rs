@@ -89,7 +89,7 @@ impl<T: Load> Link<T> {
 
     /// The first cycle from `earliest` in which `load` fits, if that is known yet. Otherwise the
     /// sender is woken when it does fit.
-    #[inline]
+    #[inline(always)]
     pub fn room_at(&mut self, earliest: Cycle, load: u32) -> Option<Cycle> {
         if !self.fits(self.held, load) {
             self.sender_waits = Some((load, earliest));
@@ -100,14 +100,14 @@ impl<T: Load> Link<T> {
     }
 
     /// Whether `load` fits now. If not, the sender is woken when it does.
-    #[inline]
+    #[inline(always)]
     pub fn has_room(&mut self, now: Cycle, load: u32) -> bool {
         self.room_at(now, load).is_some_and(|cycle| self.sender.has_reached(now, cycle))
     }
 
     /// Sends a message that the sender works on from `start` to `end`. The sender has checked for
     /// room.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, start: Time, end: Time, message: T) {
         let load = message.load();
         let carried = self.wire.reserve(start, self.config.width.time_for(load));
@@ -120,7 +120,7 @@ impl<T: Load> Link<T> {
     }
 
     /// Gives a message its place in the order before it is ready, as a reorder buffer does.
-    #[inline]
+    #[inline(always)]
     pub fn hold(&mut self, message: T) -> Ticket {
         let (ticket, load) = (self.next_ticket(), message.load());
         self.held += load;
@@ -129,13 +129,13 @@ impl<T: Load> Link<T> {
     }
 
     /// The ticket that the next held message will get.
-    #[inline]
+    #[inline(always)]
     pub fn next_ticket(&self) -> Ticket {
         Ticket(self.popped + self.entries.len())
     }
 
     /// Sends a held message off at `ready`. It still waits for those before it.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, ticket: Ticket, ready: Time) {
         let entry = &mut self.entries[ticket.0 - self.popped];
         let carried = ready + self.config.width.time_for(entry.load);
@@ -146,7 +146,7 @@ impl<T: Load> Link<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn announce(&mut self, arrival: Cycle) {
         if let Some(earliest) = self.receiver_waits.take() {
             self.receiver.ring_at(arrival.max(earliest));
@@ -155,7 +155,7 @@ impl<T: Load> Link<T> {
 
     /// The next message and its arrival, which may lie ahead. If there is none, the receiver is
     /// woken by the next, though not before `earliest`.
-    #[inline]
+    #[inline(always)]
     pub fn head(&mut self, earliest: Cycle) -> Option<(Cycle, &T)> {
         let head = self.entries.front().filter(|entry| entry.arrival != NOT_RELEASED);
         if head.is_none() {
@@ -165,7 +165,7 @@ impl<T: Load> Link<T> {
     }
 
     /// Removes the next message, which has arrived, and returns it with its arrival.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, now: Cycle) -> (Cycle, T) {
         let entry = self.entries.pop_front().expect("the receiver has seen the head");
         self.popped += 1;

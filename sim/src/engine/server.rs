@@ -16,7 +16,7 @@ pub struct Activity {
 
 impl Activity {
     /// Accounts for a wait from `since` to `until`, for work that came at `arrival`.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&mut self, since: Time, arrival: Time, until: Time) {
         let starved = arrival.min(until) - since;
         self.starved += starved;
@@ -52,13 +52,13 @@ impl Server {
     }
 
     /// The first cycle from `now` in which the server can start more work.
-    #[inline]
+    #[inline(always)]
     pub fn free_cycle(&self, now: Cycle) -> Cycle {
         self.free_at.floor().max(now)
     }
 
     /// The next message, if it has arrived and the server is free.
-    #[inline]
+    #[inline(always)]
     pub fn peek<'a, In: Load>(&self, now: Cycle, input: &'a mut Link<In>) -> Option<&'a In> {
         let free = self.free_cycle(now);
         let (arrival, message) = input.head(free)?;
@@ -66,7 +66,7 @@ impl Server {
     }
 
     /// Like [`Self::peek`], but `output` must also have room for as much as the message holds.
-    #[inline]
+    #[inline(always)]
     pub fn peek_into<'a, In: Load, Out: Load>(
         &self,
         now: Cycle,
@@ -80,7 +80,7 @@ impl Server {
     }
 
     /// Whether the server is free and `output` has room for `load`.
-    #[inline]
+    #[inline(always)]
     pub fn can_send<Out: Load>(&self, now: Cycle, output: &mut Link<Out>, load: u32) -> bool {
         output
             .room_at(self.free_cycle(now), load)
@@ -88,7 +88,7 @@ impl Server {
     }
 
     /// Starts on the message that a peek returned.
-    #[inline]
+    #[inline(always)]
     pub fn take<In: Load>(&mut self, now: Cycle, input: &mut Link<In>) -> In {
         let (arrival, message) = input.pop(now);
         self.begin(now, arrival, message.draw());
@@ -96,7 +96,7 @@ impl Server {
     }
 
     /// Starts on work of `draw` that came in the cycle `arrival`.
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, now: Cycle, arrival: Cycle, draw: usize) {
         let start = self.free_at.max(Time::cycles(now));
         self.activity[draw].wait(self.free_at, Time::cycles(arrival), start);
@@ -104,7 +104,7 @@ impl Server {
     }
 
     /// Works for a while, and returns when that ends.
-    #[inline]
+    #[inline(always)]
     pub fn work(&mut self, duration: Time) -> Time {
         self.activity[self.draw].busy += duration;
         self.free_at += duration;
@@ -112,7 +112,7 @@ impl Server {
     }
 
     /// Stays blocked until a shared resource is done.
-    #[inline]
+    #[inline(always)]
     pub fn wait_until(&mut self, time: Time) {
         self.activity[self.draw].blocked += time - self.free_at;
         self.free_at = self.free_at.max(time);
@@ -129,7 +129,7 @@ impl Server {
     }
 
     /// Sends the result of the present work.
-    #[inline]
+    #[inline(always)]
     pub fn send<Out: Load>(&self, output: &mut Link<Out>, message: Out) {
         output.send(self.started_at, self.free_at, message);
     }

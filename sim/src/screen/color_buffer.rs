@@ -1,5 +1,6 @@
 //! One colour attachment of a pass.
 
+use super::aligned::Aligned;
 use super::{Grid, store_at, vector_at};
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use fragsim_trace::Format;
@@ -13,9 +14,9 @@ pub struct ColorBuffer {
 
 enum Storage {
     /// Four 8-bit channels in a word, red lowest.
-    Packed(Vec<u32>),
+    Packed(Aligned<u32>),
     /// One buffer for each channel.
-    Floats([Vec<f32>; 4]),
+    Floats([Aligned<f32>; 4]),
 }
 
 /// Adding this to a float from 0 to 2²² leaves it, rounded to even, in the low bits.
@@ -34,9 +35,9 @@ impl ColorBuffer {
         format.encode(color, &mut texel);
         let (color, length) = (format.decode(&texel), grid.buffer_length());
         let storage = if format.is_normalized() {
-            Storage::Packed(vec![pack(color); length])
+            Storage::Packed(Aligned::filled(pack(color), length))
         } else {
-            Storage::Floats(color.map(|channel| vec![channel; length]))
+            Storage::Floats(color.map(|channel| Aligned::filled(channel, length)))
         };
         Self { grid, format, storage }
     }

@@ -1,5 +1,6 @@
 //! The depth and stencil values of a pass.
 
+use super::aligned::Aligned;
 use super::{Grid, Tile, store_at, vector_at};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fragsim_trace::{Compare, DepthState, DepthStencilValue, Format};
@@ -39,7 +40,7 @@ impl Side {
 pub struct DepthBuffer {
     grid: Grid,
     format: Format,
-    depth: Vec<f32>,
+    depth: Aligned<f32>,
     /// Empty if the format has none.
     pub stencil: Vec<u8>,
 }
@@ -48,7 +49,7 @@ impl DepthBuffer {
     /// A buffer that holds one value everywhere.
     pub fn cleared(grid: Grid, format: Format, value: DepthStencilValue) -> Self {
         let stencil_length = if format.has_stencil() { grid.buffer_length() } else { 0 };
-        let mut depth = vec![value.depth; grid.buffer_length()];
+        let mut depth = Aligned::filled(value.depth, grid.buffer_length());
         // A range skips NaN, so lanes off the screen never widen it.
         grid.off_screen().for_each(|index| depth[index] = f32::NAN);
         Self { grid, format, depth, stencil: vec![value.stencil; stencil_length] }

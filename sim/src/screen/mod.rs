@@ -1,5 +1,6 @@
 //! The screen as the pipeline sees it: tiles, coverage, and the buffers that a pass draws into.
 
+mod aligned;
 mod color_buffer;
 mod coverage;
 mod depth_buffer;
