@@ -62,7 +62,7 @@ pub struct Footprint {
     pub lines: Range<u32>,
     /// Quads with an active lane.
     pub quads: u16,
-    /// Bilinear filter passes, summed over those quads: each quad costs what its dearest active
-    /// lane does, one for each level of each anisotropic probe. A buffer access takes one.
+    /// Bilinear filter passes, summed over those quads: one for each level of each anisotropic
+    /// probe, for each level of detail among the quad's active lanes. A buffer access takes one.
     pub quad_passes: u16,
 }

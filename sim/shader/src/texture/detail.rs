@@ -1,7 +1,9 @@
 //! From a pixel's footprint to mip levels and anisotropic probes.
 
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
-use crate::vector::{Floats, Ints, Mask, Words, at_least, at_most, clamp, round_small};
+use crate::vector::{
+    Floats, Ints, Mask, Words, at_least, at_most, clamp, round_small, shuffle_quads,
+};
 use fearless_simd::prelude::*;
 use fragsim_trace::{Filter, Sampler};
 
@@ -115,6 +117,28 @@ pub(super) fn choose_level<S: Simd>(
         Filter::Nearest => (level + (FRACTION_ONE / 2 - 1)) & -FRACTION_ONE,
     };
     (level.cast_unsigned(), fixed.simd_eq(0))
+}
+
+/// A level of detail in fixed point, before the sampler's limits and rounding.
+#[inline(always)]
+pub(super) fn fixed_lod<S: Simd>(lod: Floats<S>) -> Words<S> {
+    round_small(clamp(lod, -LOD_LIMIT, LOD_LIMIT) * FRACTION_ONE as f32).cast_unsigned()
+}
+
+/// For each lane, the passes of its quad. As measured on an H100, a quad is filtered once for each
+/// level of detail among its lanes. Inactive lanes come with no passes.
+#[inline(always)]
+pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Words<S> {
+    let (lane, none) = (Words::from_fn(passes.simd, |lane| lane as u32 % 4), passes & 0);
+    let mut own = passes;
+    for earlier in 0..3 {
+        let shares = shuffle_quads(detail, [earlier; 4]).simd_eq(detail)
+            & shuffle_quads(passes, [earlier; 4]).simd_ge(passes)
+            & lane.simd_gt(earlier as u32);
+        own = shares.select(none, own);
+    }
+    let pairs = own + shuffle_quads(own, [1, 0, 3, 2]);
+    pairs + shuffle_quads(pairs, [2, 3, 0, 1])
 }
 
 /// The product of two gradients, in texels.

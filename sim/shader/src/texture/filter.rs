@@ -61,7 +61,11 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
         }
         let total = fine.probes * coarse.probes;
         let passes = blends.select(fine.probes + coarse.probes, fine.probes);
-        footprints.charge(vector, passes.to_int::<Words<S>>() & booleans);
+        let mut passes = passes.to_int::<Words<S>>() & booleans;
+        if step.fetch.level != crate::ir::Level::Implicit {
+            passes = super::detail::passes_of_quad(passes, plan.detail.load(simd));
+        }
+        footprints.charge(vector, passes);
 
         let mut sums = [zero; 4];
         let mut current = fine;

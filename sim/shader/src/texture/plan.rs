@@ -2,7 +2,7 @@
 
 use super::Bound;
 use super::cube::{FACES, Projection};
-use super::detail::{Ellipse, choose_level, isotropic_lod};
+use super::detail::{self, Ellipse, choose_level, isotropic_lod};
 use super::wrap::FRACTION_ONE;
 use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
 use crate::registers::{Active, BATCH_VECTORS, Registers};
@@ -22,6 +22,8 @@ pub(super) struct Plan {
     pub layer: Stored,
     /// In fixed point.
     pub level: Stored,
+    /// Lanes of a quad are filtered together only where this is equal.
+    pub detail: Stored,
     /// Booleans: whether texels are blended.
     pub linear: Stored,
     /// An [`Ellipse`], set only for an [anisotropic](Bound::is_anisotropic) fetch.
@@ -114,6 +116,7 @@ fn make_with<S: Simd, const AXES: usize>(
         }
         if let FetchKind::Gather(_) = step.fetch.kind {
             plan.level.store(Words::splat(simd, 0));
+            plan.detail.store(Words::splat(simd, 0));
             plan.linear.store(Words::splat(simd, u32::MAX));
             continue;
         }
@@ -137,6 +140,11 @@ fn make_with<S: Simd, const AXES: usize>(
         let linear = magnified & Mask::splat(simd, sampler.magnify == Filter::Linear)
             | !magnified & Mask::splat(simd, sampler.minify == Filter::Linear);
         plan.level.store(level);
+        plan.detail.store(if level_kind == Level::Gradients {
+            detail::fixed_lod(lod)
+        } else {
+            level
+        });
         plan.linear.store(to_booleans(linear));
         if step.fetch.kind == FetchKind::QueryLod {
             let level = level.to_float::<Floats<S>>() / FRACTION_ONE as f32;

@@ -31,6 +31,8 @@ pub struct Answer {
     pub color: [f64; 4],
     pub texels: Vec<Texel>,
     pub passes: u16,
+    /// Lanes of a quad share their passes where this is equal.
+    pub detail: f64,
     /// Whether some choice lay within [`MARGIN`] of going the other way.
     pub borderline: bool,
 }
@@ -123,6 +125,7 @@ impl Reference<'_> {
             answer.borderline |= (ratio - RATIO_MARGIN).abs() < MARGIN;
             lod += (length(axis) / ratio).log2();
         }
+        answer.detail = lod;
         let lod = lod.clamp(sampler.lod_range[0].into(), sampler.lod_range[1].into());
         answer.borderline |= lod != 0.0 && lod.abs() < MARGIN;
         let linear = Filter::Linear == if lod <= 0.0 { sampler.magnify } else { sampler.minify };
@@ -140,6 +143,9 @@ impl Reference<'_> {
                 }
             }
         };
+        if self.fetch.level != Level::Gradients {
+            answer.detail = levels.iter().map(|(level, weight)| level * weight).sum();
+        }
         for (index, (level, level_weight)) in levels.into_iter().enumerate() {
             let level_ratio = [ratio, (length(axis) / level.exp2()).clamp(1.0, ratio)][index];
             let probes = match ratio > RATIO_MARGIN {

@@ -161,6 +161,24 @@ impl Case {
     }
 }
 
+/// What a quad costs, once for each level of detail in it, unless rounding could decide that.
+fn passes_of_quad(quad: &[Answer], level: Level) -> Option<u16> {
+    if level == Level::Implicit {
+        return quad
+            .iter()
+            .try_fold(0, |most, lane| (!lane.borderline).then(|| lane.passes.max(most)));
+    }
+    let mut levels: Vec<&Answer> = Vec::new();
+    for lane in quad.iter().filter(|lane| lane.passes > 0) {
+        match levels.iter().find(|known| (known.detail - lane.detail).abs() < 1.0 / 128.0) {
+            None => levels.push(lane),
+            Some(known) if (known.detail, known.passes) == (lane.detail, lane.passes) => {}
+            Some(_) => return None,
+        }
+    }
+    quad.iter().all(|lane| !lane.borderline).then(|| levels.iter().map(|lane| lane.passes).sum())
+}
+
 #[test]
 fn fetches_match_the_reference() {
     let mut random = Random::new(7);
@@ -199,11 +217,10 @@ fn fetches_match_the_reference() {
                 lanes_checked += 1;
             }
             assert!(expected.is_subset(&found), "{context}");
-            if answers.iter().all(|answer| !answer.borderline) {
-                let costs = answers
-                    .chunks(4)
-                    .map(|quad| quad.iter().map(|lane| lane.passes).max().unwrap());
-                let costs: Vec<_> = costs.filter(|&cost| cost > 0).collect();
+            let costs: Option<Vec<_>> =
+                answers.chunks(4).map(|quad| passes_of_quad(quad, fetch.level)).collect();
+            if let Some(costs) = costs {
+                let costs: Vec<_> = costs.into_iter().filter(|&cost| cost > 0).collect();
                 assert_eq!(found, expected, "{context}");
                 assert_eq!(
                     (*quads, *passes),
