@@ -26,6 +26,7 @@ mod texture;
 pub mod wording;
 
 pub use assets::{Assets, extension};
+pub use builtin::{BuiltInScene, Parameter, built_in_scenes};
 pub use error::ImportError;
 pub use mesh::{Mesh, Vertex};
 pub use shader::{Stage, compile_glsl};
@@ -48,6 +49,8 @@ pub mod limits {
     pub const INCLUDES: usize = 4096;
     /// Push constants of a draw, in floats.
     pub const CONSTANTS: usize = 64;
+    /// Triangles that a built-in scene makes.
+    pub const GENERATED_TRIANGLES: usize = 1 << 22;
     /// All buffers and images of a scene.
     pub const SCENE_BYTES: usize = 8 << 30;
 }
@@ -58,13 +61,14 @@ pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
 }
 
 /// Loads a trace and changes it by `settings`, in order. Each is what follows `trace.` in
-/// `--set trace.PATH=VALUE`, such as `target.samples=4` or `draws.*.instances=2`.
+/// `--set trace.PATH=VALUE`, such as `target.samples=4`, `draws.*.instances=2`, or for a
+/// built-in scene one of its [`Parameter`]s.
 pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, ImportError> {
     let path = trace.as_ref();
     let settings: Vec<_> =
         settings.iter().map(|text| Setting::parse(text)).collect::<Result<_, _>>()?;
-    if let Some(trace) = builtin::scene(path, &settings) {
-        return trace;
+    if let Some(scene) = built_in_scenes().find(|scene| path == Path::new(scene.name)) {
+        return (scene.build)(&settings);
     }
     let disk = Assets::default();
     let refuse = |cause: String| ImportError::new(path.display(), cause);
@@ -78,7 +82,7 @@ pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, 
         "" => Err(refuse(wording::unknown(
             "built-in scene",
             &path.to_string_lossy(),
-            builtin::names(),
+            built_in_scenes().map(|scene| scene.name),
         ))),
         other => Err(refuse(format!(
             "`.{other}` files are not supported; give a scene (.ron) or a model (.obj, .ply)"

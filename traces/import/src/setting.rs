@@ -1,6 +1,6 @@
 //! A change to a trace, as given by `--set trace.PATH=VALUE`.
 
-use crate::{ImportError, wording};
+use crate::{ImportError, scene::dialect, wording};
 use ron::value::RawValue;
 use std::fmt::Display;
 
@@ -33,6 +33,10 @@ impl<'a> Setting<'a> {
             }
             Err(error) => Err(setting.error(wording::ron_cause(&error.code))),
         }
+    }
+
+    pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T, ImportError> {
+        dialect().from_str(self.value).map_err(|error| self.error(wording::ron_cause(&error.code)))
     }
 
     pub fn error(&self, cause: impl Display) -> ImportError {

@@ -1,25 +1,45 @@
 //! Scenes and shaders that need no files.
 
+/// Pairs the names of files in a folder of this crate with their text.
+macro_rules! embed {
+    ($folder:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $folder, "/", $name)))),*]
+    };
+}
+
 mod camera;
 mod demo;
+mod parameters;
+mod study;
 
 pub use camera::Bounds;
+pub use parameters::Parameter;
 
-use crate::{Assets, ImportError, Mesh, Stage, limits, scene, setting::Setting};
+use crate::{Assets, ImportError, Mesh, Setting, Stage, limits, scene};
 use fragsim_trace::Trace;
 use std::path::Path;
 
-type Build = fn(&[Setting]) -> Result<Trace, ImportError>;
-
-const SCENES: [(&str, Build); 1] = [("demo", demo::build)];
-
-pub fn names() -> impl Iterator<Item = &'static str> {
-    SCENES.iter().map(|scene| scene.0)
+/// A scene that is loaded by its name.
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltInScene {
+    /// What stands for it in place of a file.
+    pub name: &'static str,
+    /// What it shows, in a line.
+    pub description: &'static str,
+    /// What can be set in it, beside the fields that every scene has.
+    pub parameters: &'static [Parameter],
+    pub(crate) build: fn(&[Setting]) -> Result<Trace, ImportError>,
 }
 
-/// The built-in scene called `name`, if there is one.
-pub fn scene(name: &Path, settings: &[Setting]) -> Option<Result<Trace, ImportError>> {
-    SCENES.iter().find(|scene| name == Path::new(scene.0)).map(|scene| scene.1(settings))
+/// Every built-in scene, the demo first.
+pub fn built_in_scenes() -> impl Iterator<Item = BuiltInScene> {
+    [demo::SCENE].into_iter().chain(study::SCENES)
+}
+
+/// A texel of white noise, from an integer hash of its place.
+fn noise(x: u32, y: u32) -> [u8; 4] {
+    let stir = |bits: u32| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1);
+    stir(stir(stir(x | y << 16))).to_le_bytes()
 }
 
 /// A scene that shows one model with the built-in shaders.

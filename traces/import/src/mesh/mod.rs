@@ -63,7 +63,7 @@ impl Mesh {
     }
 
     /// Cuts a convex polygon into a fan.
-    fn add_polygon(&mut self, corners: &[u32]) {
+    pub(crate) fn add_polygon(&mut self, corners: &[u32]) {
         for pair in corners.windows(2).skip(1) {
             self.indices.extend([corners[0], pair[0], pair[1]]);
         }

@@ -1,7 +1,7 @@
 //! Writes a setting into a scene's text, so that it is read and checked like the rest.
 
 use super::source::offset_in;
-use crate::{ImportError, setting::Setting, wording};
+use crate::{ImportError, Setting, wording};
 use ron::value::RawValue;
 use serde::de::{self, Deserialize, Deserializer};
 use std::ops::Range;

@@ -5,7 +5,9 @@ mod library;
 mod schema;
 mod source;
 
-use crate::{Assets, ImportError, Stage, builtin::Bounds, limits, setting::Setting};
+pub use source::dialect;
+
+use crate::{Assets, ImportError, Setting, Stage, builtin::Bounds, limits};
 use fragsim_trace::{
     Attachment, Binding, Command, DepthStencilValue, Draw, Format, Frame, Geometry, Image, Pass,
     Resource, Slot, Trace, Viewport, limits::BUFFER_BYTES,
@@ -31,10 +33,7 @@ pub fn build(
 
     let mut library = Library::new(&source, assets);
     let mut attach = |format| {
-        let image = Image::target(format, size, samples);
-        image
-            .check()
-            .map_err(|cause| source.error(scene.target, format!("bad target: {cause}")))?;
+        let image = target_image(&source, scene.target, format)?;
         Ok::<_, ImportError>(library.frame.add_image(image).into())
     };
     let color = attach(target.format.into())?;
@@ -65,6 +64,20 @@ pub fn build(
     frame.check()?;
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Trace { name, frames: vec![frame] })
+}
+
+/// The width and height that [`build`] would give the target.
+pub fn target_size(path: &Path, text: &str, settings: &[Setting]) -> Result<[u32; 2], ImportError> {
+    let source = Source::new(path, text, settings)?;
+    let image = target_image(&source, source.parse_all::<schema::Scene>()?.target, Format::Rgba8)?;
+    Ok([image.size[0], image.size[1]])
+}
+
+fn target_image(source: &Source, place: &RawValue, format: Format) -> Result<Image, ImportError> {
+    let schema::Target { width, height, samples, .. } = source.parse(place)?;
+    let image = Image::target(format, [width, height], samples);
+    image.check().map_err(|cause| source.error(place, format!("bad target: {cause}")))?;
+    Ok(image)
 }
 
 struct Builder<'a> {

@@ -1,7 +1,7 @@
 //! The text of a scene file with settings written into it, and the places of its parts.
 
 use super::edit::Edit;
-use crate::{ImportError, assets, setting::Setting, wording};
+use crate::{ImportError, Setting, assets, wording};
 use ron::{error::Position, extensions::Extensions, value::RawValue};
 use serde::Deserialize;
 use std::borrow::Cow;
@@ -75,8 +75,7 @@ impl<'a> Source<'a> {
     }
 
     fn parse_text<'b, T: Deserialize<'b>>(&self, part: &'b str) -> Result<T, ImportError> {
-        let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
-        options.from_str(part).map_err(|error| {
+        dialect().from_str(part).map_err(|error| {
             // The span starts at the last token read. That is the culprit only if it was refused.
             let refused = matches!(
                 error.code,
@@ -100,6 +99,11 @@ impl<'a> Source<'a> {
         let column = characters_before(offset) - characters_before(self.line_starts[line - 1]) + 1;
         format!("{}:{line}:{column}", self.path.display())
     }
+}
+
+/// RON with no `Some`.
+pub fn dialect() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
 }
 
 /// Where `part`, which is a slice of `text`, starts in it.

@@ -1,5 +1,6 @@
 //! Scene files, from text to frame.
 
+mod built_in;
 mod settings;
 
 use fragsim_import::{Assets, Mesh, Stage, Vertex, compile_glsl, load, load_text};
