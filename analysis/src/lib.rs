@@ -15,6 +15,7 @@ pub mod measure;
 pub mod output;
 mod parallel;
 pub mod picture;
+pub mod plot;
 pub mod run;
 pub mod suite;
 pub mod table;

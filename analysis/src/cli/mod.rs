@@ -1,6 +1,7 @@
 //! The command line. Each command does its work, writes its files, and returns the text to print.
 
 mod measure;
+mod plot;
 mod progress;
 mod reference;
 mod run;
@@ -20,6 +21,8 @@ use std::path::Path;
 pub enum Command {
     /// Simulate a scene, and summarise where its cycles and lanes went
     Run(run::Arguments),
+    /// Draw a chart of a sweep's results, as SVG, PNG or PDF
+    Plot(Box<plot::Arguments>),
     /// List the presets, or show one
     Configs(reference::ConfigsArguments),
     /// List the counters, with their units and meanings
@@ -34,6 +37,7 @@ impl Command {
     pub fn execute(self) -> Result<String> {
         match self {
             Self::Run(arguments) => arguments.execute(),
+            Self::Plot(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),
             Self::Measure(arguments) => arguments.execute(),

@@ -1,49 +1,29 @@
 //! Simulated against measured time, on logarithmic axes.
 
 use super::{TIMED_MICROSECONDS, Validation};
-use crate::{Error, Result, table};
+use crate::plot::page::{self, Area, COLORS, Drawn, FONT, printable};
+use crate::{Result, table};
 use plotters::prelude::*;
 
-/// The viewer supplies the font, so drawing needs none.
-const FONT: &str = "sans-serif";
 /// The error that the lines beside the diagonal mark.
 const BAND: f64 = 0.25;
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, then two more.
-const COLORS: [RGBColor; 9] = [
-    RGBColor(0, 114, 178),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(86, 180, 233),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 0, 0),
-    RGBColor(106, 61, 154),
-    RGBColor(153, 153, 51),
-];
+const SIDE: u32 = 720;
+const SIDE_MM: f64 = 170.0;
 
 /// The text of an SVG file.
 pub fn draw(validation: &Validation, config_name: &str) -> Result<String> {
-    let mut svg = String::new();
-    plot(validation, config_name, &mut svg)
-        .map_err(|error| Error::at("cannot draw the chart", error))?;
-    Ok(svg)
+    page::svg([SIDE; 2], SIDE_MM, |page| plot(validation, config_name, page))
 }
 
-fn plot(
-    validation: &Validation,
-    config_name: &str,
-    svg: &mut String,
-) -> Result<(), Box<dyn std::error::Error>> {
+fn plot(validation: &Validation, config_name: &str, page: &Area) -> Drawn {
     let times = validation.scenes.iter().filter_map(|scene| scene.values("microseconds")).flatten();
     let times = times.filter(|&time| time > 0.0);
     let (low, high) =
         (times.clone().fold(f64::MAX, f64::min) / 1.5, times.fold(0.0, f64::max) * 1.5);
     let (low, high) = (low.min(high / 30.0).max(high / 1e12), high);
 
-    let page = SVGBackend::with_string(svg, (720, 720)).into_drawing_area();
-    page.fill(&WHITE)?;
     let table_name = validation.table.file_name().unwrap_or_default().to_string_lossy();
-    let title = format!("{config_name} against {table_name}").replace(char::is_control, " ");
+    let title = printable(&format!("{config_name} against {table_name}"));
     let page = page.margin(14, 0, 0, 0).titled(&title, (FONT, 24))?;
     let mut chart = ChartBuilder::on(&page)
         .caption(subtitle(validation), (FONT, 17))
@@ -84,7 +64,7 @@ fn plot(
         // With more families than colours, a legend would mislead.
         if families.len() <= COLORS.len() {
             series
-                .label(name.replace(char::is_control, " "))
+                .label(printable(name))
                 .legend(|(x, y)| Circle::new((x + 10, y), 4, color.filled()));
         }
     }
@@ -94,7 +74,7 @@ fn plot(
         .label_font((FONT, 17))
         .background_style(WHITE.mix(0.8))
         .draw()?;
-    Ok(page.present()?)
+    Ok(())
 }
 
 fn subtitle(validation: &Validation) -> String {

@@ -1,0 +1,189 @@
+//! Where numbers and names lie along an axis, and which of them get a label.
+
+use super::pen::{LINE, widest};
+use crate::table::grouped;
+
+/// The least space between the labels of neighbouring ticks, in ems.
+const GAP: f64 = 0.7;
+
+#[derive(Clone)]
+pub struct Axis {
+    low: f64,
+    high: f64,
+    is_log: bool,
+    /// A value, or the index of a category, and its label.
+    pub ticks: Vec<(f64, String)>,
+}
+
+/// How long an axis is, in ems, and which way its labels lie.
+#[derive(Clone, Copy)]
+pub enum Room {
+    Across(f64),
+    Up(f64),
+}
+
+impl Axis {
+    /// How far along the axis a value lies, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
+        let [value, low, high] =
+            [value, self.low, self.high].map(|at| if self.is_log { at.ln() } else { at });
+        (value - low) / (high - low)
+    }
+
+    pub fn low(&self) -> f64 {
+        self.low
+    }
+
+    pub fn holds(&self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    pub fn widest_label(&self) -> f64 {
+        widest(self.ticks.iter().map(|tick| &tick.1))
+    }
+
+    /// Category i lies at i. Every `stride`-th has a label.
+    pub fn categories(names: &[String], stride: usize) -> Self {
+        let ticks =
+            names.iter().enumerate().step_by(stride).map(|(at, name)| (at as f64, name.clone()));
+        Self { low: -0.5, high: names.len() as f64 - 0.5, is_log: false, ticks: ticks.collect() }
+    }
+
+    /// From exactly `low` to `high`, with as many round ticks as fit.
+    pub fn between([low, high]: [f64; 2], is_log: bool, room: Room) -> Self {
+        let [low, high] = match low {
+            _ if high - low > 1e-9 * high.abs().max(low.abs()) + 1e-100 => [low, high],
+            _ if is_log => [low / 2.0, high * 2.0],
+            _ => [low - (low.abs() / 10.0).max(1e-3), high + (high.abs() / 10.0).max(1e-3)],
+        };
+        let with = |ticks: Vec<(f64, String)>| Self { low, high, is_log, ticks };
+        let logarithmic =
+            log_ticks(low, high).map(with).filter(|axis| is_log && axis.ticks.len() >= 3);
+        let linear = steps(high - low).map(|step| with(linear_ticks(low, high, step)));
+        logarithmic.chain(linear).find(|axis| axis.has_room(room)).unwrap_or(with(Vec::new()))
+    }
+
+    /// Around the values from `low` to `high`, with a margin except at zero.
+    pub fn around([low, high]: [f64; 2], is_log: bool, room: Room) -> Self {
+        const MARGIN: f64 = 0.05;
+        let ends = if is_log {
+            let factor = (high / low).powf(MARGIN);
+            [low / factor, high * factor]
+        } else {
+            let margin = (high - low) * MARGIN;
+            [(low, -margin), (high, margin)]
+                .map(|(end, margin)| if end == 0.0 { end } else { end + margin })
+        };
+        Self::between(ends, is_log, room)
+    }
+
+    /// Moves the ticks to these values, if they are few and fit.
+    pub fn ticked_at(self, values: &[f64], room: Room) -> Self {
+        let ticks = values.iter().map(|&value| (value, exact(value))).collect();
+        let moved = Self { ticks, ..self.clone() };
+        if values.len() <= 12 && moved.widest_label() < 4.0 && moved.has_room(room) {
+            moved
+        } else {
+            self
+        }
+    }
+
+    fn has_room(&self, room: Room) -> bool {
+        self.ticks.windows(2).all(|pair| {
+            let apart = self.share(pair[1].0) - self.share(pair[0].0);
+            match room {
+                Room::Across(length) => {
+                    apart * length >= (widest([&pair[0].1]) + widest([&pair[1].1])) / 2.0 + GAP
+                }
+                Room::Up(length) => apart * length >= LINE + GAP,
+            }
+        })
+    }
+}
+
+/// Round steps that cut `span` into at most 7 parts, the smallest first.
+fn steps(span: f64) -> impl Iterator<Item = f64> {
+    let decade = span.log10().floor() as i32;
+    let all = (decade - 1..=decade + 1)
+        .flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
+    all.filter(move |step| span / step <= 7.0)
+}
+
+fn linear_ticks(low: f64, high: f64, step: f64) -> Vec<(f64, String)> {
+    let size = low.abs().max(high.abs());
+    let (factor, suffix) = prefix(size);
+    let decimals = (-(step / factor * 1.001).log10().floor()).max(0.0) as usize;
+    let label = |value: f64| match value {
+        0.0 => "0".into(),
+        _ if !(1e-4..1e15).contains(&size) => format!("{:e}", value as f32),
+        _ if decimals == 0 => format!("{}{suffix}", grouped((value / factor).abs())),
+        _ => format!("{:.decimals$}{suffix}", (value / factor).abs()),
+    };
+    let signed =
+        |value: f64| if value < 0.0 { format!("−{}", label(-value)) } else { label(value) };
+    let indices = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
+    indices.map(|index| index as f64 * step).map(|value| (value, signed(value))).collect()
+}
+
+/// Sets of ticks, the densest first.
+fn log_ticks(low: f64, high: f64) -> impl Iterator<Item = Vec<(f64, String)>> {
+    let sets: [(&[f64], usize); 7] = [
+        (&[1.0, 2.0, 5.0], 1),
+        (&[1.0, 3.0], 1),
+        (&[1.0], 1),
+        (&[1.0], 2),
+        (&[1.0], 5),
+        (&[1.0], 10),
+        (&[1.0], 50),
+    ];
+    sets.into_iter().map(move |(digits, stride)| {
+        let [first, last] = [low, high].map(|end| end.max(1e-300).log10().floor() as i32);
+        let powers = (first..=last).filter(|power| power % stride as i32 == 0);
+        let values =
+            powers.flat_map(|power| digits.iter().map(move |digit| digit * 10f64.powi(power)));
+        values
+            .filter(|value| (low..=high).contains(value))
+            .map(|value| (value, short(value)))
+            .collect()
+    })
+}
+
+fn prefix(size: f64) -> (f64, &'static str) {
+    let prefixes = [(1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
+    prefixes.iter().find(|prefix| size >= prefix.0).map_or((1.0, ""), |prefix| (prefix.1, prefix.2))
+}
+
+fn exact(value: f64) -> String {
+    value.to_string().replace('-', "−")
+}
+
+/// To three significant digits.
+pub fn short(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let (factor, suffix) = prefix(rounded.abs() * if rounded.abs() < 1e4 { 10.0 } else { 1.0 });
+    match rounded.abs() {
+        size if size != 0.0 && !(1e-4..1e15).contains(&size) => format!("{rounded:e}"),
+        _ => format!("{}{suffix}", (rounded / factor) as f32).replace('-', "−"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels(ends: [f64; 2], is_log: bool) -> String {
+        let axis = Axis::between(ends, is_log, Room::Up(16.0));
+        axis.ticks.into_iter().map(|tick| tick.1).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn ticks_are_round_and_short() {
+        assert_eq!(labels([0.0, 0.31], false), "0 0.05 0.10 0.15 0.20 0.25 0.30");
+        assert_eq!(labels([0.0, 2.1e6], false), "0 0.5M 1.0M 1.5M 2.0M");
+        assert_eq!(labels([-2500.0, 2500.0], false), "−2,000 −1,000 0 1,000 2,000");
+        assert_eq!(labels([0.9, 2e5], true), "1 10 100 1k 10k 100k");
+        assert_eq!(labels([0.4, 11.0], true), "0.5 1 2 5 10");
+        assert_eq!(labels([0.95, 1.31], true), "1.0 1.1 1.2 1.3");
+        assert_eq!([999_999.0, 0.012_345, -1234.0].map(short), ["1M", "0.0123", "−1.23k"]);
+    }
+}

@@ -1,0 +1,84 @@
+//! From SVG to the format that a file name asks for.
+
+use super::page;
+use crate::{Error, Result};
+use resvg::{tiny_skia, usvg};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+const DEFAULT_DPI: u32 = 300;
+/// The size of SVG's pixel.
+const SVG_DPI: f32 = 96.0;
+const PNG_PIXELS_LIMIT: f32 = 1e8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Svg,
+    Png,
+    Pdf,
+}
+
+impl Format {
+    pub fn of(file: &str) -> Result<Self> {
+        match fragsim_import::extension(file.as_ref()).as_str() {
+            "svg" => Ok(Self::Svg),
+            "png" => Ok(Self::Png),
+            "pdf" => Ok(Self::Pdf),
+            _ => {
+                Err(Error::new(format!("the chart's name `{file}` must end in .svg, .png or .pdf")))
+            }
+        }
+    }
+
+    pub fn convert(
+        self,
+        svg: String,
+        dpi: Option<u32>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<u8>> {
+        if self == Self::Svg {
+            return Ok(svg.into());
+        }
+        let lacking = svg.chars().filter(|&c| !c.is_ascii() && !page::has_glyph(c));
+        let lacking: String = lacking.collect::<BTreeSet<_>>().into_iter().collect();
+        if !lacking.is_empty() {
+            notes.push(format!("the built-in font lacks `{lacking}`; only an SVG can show that"));
+        }
+        let mut options = usvg::Options::default();
+        let font = usvg::fontdb::Source::Binary(Arc::new(page::font_file()));
+        options.fontdb_mut().load_font_source(font);
+        let tree = usvg::Tree::from_str(&svg, &options).map_err(Error::new)?;
+        match self {
+            Self::Png => png(&tree, dpi.unwrap_or(DEFAULT_DPI)),
+            _ => svg2pdf::to_pdf(&tree, Default::default(), svg2pdf::PageOptions { dpi: SVG_DPI })
+                .map_err(Error::new),
+        }
+    }
+}
+
+fn png(tree: &usvg::Tree, dpi: u32) -> Result<Vec<u8>> {
+    let scale = dpi as f32 / SVG_DPI;
+    let [width, height] =
+        [tree.size().width(), tree.size().height()].map(|side| (side * scale).round());
+    let fits = width * height <= PNG_PIXELS_LIMIT;
+    let Some(mut pixels) =
+        fits.then(|| tiny_skia::Pixmap::new(width as u32, height as u32)).flatten()
+    else {
+        return Err(Error::new(format!(
+            "a PNG of {width}×{height} passes the limit of {PNG_PIXELS_LIMIT} pixels; lower the dpi"
+        )));
+    };
+    pixels.fill(tiny_skia::Color::WHITE);
+    resvg::render(tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
+
+    // With its density recorded, a document places the picture at its physical size.
+    let per_metre = (f64::from(dpi) / 0.0254).round() as u32;
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, pixels.width(), pixels.height());
+    encoder.set_color(png::ColorType::Rgba);
+    let unit = png::Unit::Meter;
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
+    let written = encoder.write_header().and_then(|mut file| file.write_image_data(pixels.data()));
+    written.map_err(Error::new)?;
+    Ok(bytes)
+}
