@@ -1,6 +1,7 @@
 //! The description of a GPU.
 
 use crate::ConfigError;
+use crate::binner::BinnerConfig;
 use crate::command::CommandConfig;
 use crate::cores::{
     AttributeSetupConfig, CoreConfig, CrossbarConfig, ReconvergenceConfig, TextureConfig,
@@ -8,6 +9,7 @@ use crate::cores::{
 use crate::depth::{EarlyDepthConfig, HiZConfig, LateDepthConfig};
 use crate::engine::Rate;
 use crate::geometry::{GeometryConfig, SetupConfig};
+use crate::hidden::{HiddenSurfaceConfig, MergerConfig, Method};
 use crate::memory::{DramConfig, L2Config, PixelPathConfig};
 use crate::output::RopConfig;
 use crate::packer::PackerConfig;
@@ -24,10 +26,13 @@ pub struct Config {
     pub command: CommandConfig,
     pub geometry: GeometryConfig,
     pub setup: SetupConfig,
+    pub binner: BinnerConfig,
     pub coarse_raster: CoarseRasterConfig,
     pub hiz: HiZConfig,
     pub fine_raster: FineRasterConfig,
     pub early_depth: EarlyDepthConfig,
+    pub hidden_surface: HiddenSurfaceConfig,
+    pub merger: MergerConfig,
     pub packer: PackerConfig,
     pub attribute_setup: AttributeSetupConfig,
     pub core: CoreConfig,
@@ -48,6 +53,8 @@ pub struct Config {
 pub struct CompilerConfig {
     /// A loop with a constant trip count is unrolled if that gives at most this many instructions.
     pub unroll_instructions: crate::engine::Within<0, 65_536>,
+    /// Turns of any other counted loop that share one comparison and branch.
+    pub turns_per_branch: crate::engine::Within<1, 64>,
 }
 
 impl Config {
@@ -90,6 +97,34 @@ impl Config {
             self.pixel_path.block_bytes.get() <= self.pixel_path.packet_bytes.get(),
             &["pixel_path.block_bytes", "pixel_path.packet_bytes"],
             "a packet must hold at least one block".into(),
+        )?;
+        let binner = &self.binner;
+        for (path, side) in [
+            ("binner.bin_width", binner.bin_width.get()),
+            ("binner.bin_height", binner.bin_height.get()),
+        ] {
+            require(
+                side.is_multiple_of(16),
+                &[path],
+                format!("{side} is not a multiple of 16, the side of a tile"),
+            )?;
+        }
+        require(
+            binner.enabled
+                || !self.hidden_surface.enabled
+                || matches!(self.hidden_surface.method, Method::ForwardKill(_)),
+            &["hidden_surface.enabled", "hidden_surface.method", "binner.enabled"],
+            "this method works on bins; switch the binner on, or choose ForwardKill".into(),
+        )?;
+        require(
+            self.hiz.block_pixels.get() << (2 * (self.hiz.levels.get() - 1)) <= 256,
+            &["hiz.levels", "hiz.block_pixels"],
+            "the coarsest block would be larger than a tile of 256 pixels".into(),
+        )?;
+        require(
+            core.min_warp_width.get() <= width || core.warp_register_bytes.is_none(),
+            &["core.min_warp_width", "core.warp_width"],
+            "the narrowest warp is wider than the widest".into(),
         )?;
         let caches = [
             ("texture.cache", self.texture.cache),

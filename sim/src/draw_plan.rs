@@ -1,10 +1,11 @@
 //! What a driver works out for a draw before it runs: shaders, how they link, and where the tests go.
 
 use crate::Config;
-use crate::cores::{KillMode, Schedule};
+use crate::cores::{Divergence, KillMode, Schedule};
 use crate::depth::{DepthPlacement, ShaderEffects, Tests};
+use crate::screen::Side;
 use fragsim_shader::ir::{DiscardKind, Exit, Input, Location, Output, Program, Stage};
-use fragsim_shader::{CompileOptions, Executable, compile};
+use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
 use fragsim_trace::{Attribute, Blend, Draw, Frame, Pass, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 pub struct ShaderCode {
     pub executable: Executable,
     pub schedule: Schedule,
+    /// An unused checker, if the shader could give it anything to report.
+    pub checker: Option<Box<DerivativeChecker>>,
     pub warp_width: u32,
     /// What one warp takes of the register file.
     pub register_bytes: u32,
@@ -54,18 +57,21 @@ impl<'a> Compiler<'a> {
             kill: match config.reconvergence.kill {
                 KillMode::Terminate => DiscardKind::Terminate,
                 KillMode::Demote => DiscardKind::Demote,
+                KillMode::Deferred => DiscardKind::Deferred,
             },
             used_outputs: Some(key.2.clone()),
             unroll_instructions: config.compiler.unroll_instructions.get(),
             predicate_instructions: config.reconvergence.predicate_instructions.get(),
-            ..CompileOptions::default()
+            whole_quads: config.crossbar.in_divergence == Divergence::KeepQuad,
         };
         let program =
             compile(&self.frame.shaders[shader.0], &options).map_err(|error| error.to_string())?;
-        let warp_width = config.core.warp_width.get();
+        let warp_width = config.core.warp_width_for(&program);
         let code = Arc::new(ShaderCode {
             schedule: Schedule::new(&program, config, warp_width),
             register_bytes: config.core.register_bytes(&program, warp_width),
+            checker: Some(Box::new(DerivativeChecker::new(&program)))
+                .filter(|checker| !checker.is_idle()),
             warp_width,
             executable: Executable::new(program),
         });
@@ -219,6 +225,21 @@ impl DrawPlan {
     #[inline]
     pub fn is_settled_early(&self) -> bool {
         !self.effects.changes_coverage && !self.placement.tests_late()
+    }
+
+    /// The side on which each sample that the draw covers is sure to end up no farther than it.
+    #[inline]
+    pub fn certain_side(&self, draw: &Draw, samples: usize) -> Option<Side> {
+        let effects = &self.effects;
+        let is_plain = effects.forces_early_tests
+            || !effects.changes_coverage && effects.exports_depth.is_none();
+        let has_all_samples = draw.multisample.sample_mask.trailing_ones() as usize >= samples;
+        self.tests
+            .depth
+            .filter(|depth| {
+                depth.write && is_plain && has_all_samples && self.tests.stencil.is_none()
+            })
+            .and_then(|depth| Side::of(depth.test))
     }
 
     /// Whether a query counts the samples that leave the early test.

@@ -4,7 +4,6 @@ use crate::SimError;
 use crate::binding::bind;
 use crate::draw_plan::{DrawPlan, ShaderCode};
 use crate::geometry::{PixelBounds, Projection};
-use crate::memory::Addresses;
 use crate::resources::Resources;
 use crate::screen::Coverage;
 use fragsim_shader::{Bindings, Runaway};
@@ -27,7 +26,6 @@ pub struct DrawState<'a> {
     pub projection: Projection,
     /// The pixels inside the target, the viewport and the scissor.
     pub scissor: PixelBounds,
-    pub addresses: &'a Addresses,
 }
 
 impl<'a> DrawState<'a> {
@@ -50,7 +48,6 @@ impl<'a> DrawState<'a> {
             fragment: plan.fragment.as_deref().map(&mut bound).transpose()?,
             projection: Projection::new(&draw.viewport),
             scissor: scissor(draw, pass.size),
-            addresses: resources.addresses,
         })
     }
 

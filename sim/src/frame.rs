@@ -29,7 +29,14 @@ impl<'a> CompiledFrame<'a> {
             .check()
             .map_err(|error| SimError { place: error.fields.join(", "), cause: error.cause })?;
         frame.check()?;
-        let addresses = Addresses::new(frame);
+        let addresses = Addresses::new(
+            frame,
+            if config.binner.enabled {
+                config.binner.parameter_buffer_bytes.get().into()
+            } else {
+                0
+            },
+        );
         if addresses.end() > MEMORY_BYTES {
             let cause = format!(
                 "its resources take {} bytes, and the limit is {MEMORY_BYTES}",

@@ -3,10 +3,12 @@
 //! [`CompiledFrame::new`] compiles a frame's shaders for a [`Config`], and [`simulate`] replays the
 //! frame and returns its picture and the [`Stats`] of each pass and draw. The crate does no I/O.
 //!
-//! `pipeline.rs` wires the stages, whose folders are, in order: `geometry`, `raster`, `depth`,
-//! `packer`, `cores` and `output`. `engine` holds time and links, and `memory` the caches.
+//! `pipeline.rs` wires the stages, whose folders are, in order: `geometry`, `binner`, `raster`,
+//! `depth`, `hidden`, `packer`, `cores` and `output`. `engine` holds time and links, and `memory`
+//! the caches.
 
 mod binding;
+mod binner;
 mod command;
 mod config;
 mod copy;
@@ -18,6 +20,7 @@ mod engine;
 mod error;
 mod frame;
 mod geometry;
+mod hidden;
 mod memory;
 mod message;
 mod output;
@@ -30,7 +33,7 @@ mod screen;
 mod stats;
 
 pub use config::Config;
-pub use cores::Distributions;
+pub use cores::{DerivativeWarning, Distributions};
 pub use depth::{DepthPlacement, Reason, When};
 pub use error::{ConfigError, SimError};
 pub use fragsim_shader::{SimdLevel, simd_levels};

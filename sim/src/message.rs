@@ -4,16 +4,52 @@
 
 use crate::cores::Shaded;
 use crate::engine::Load;
-use crate::geometry::Primitive;
+use crate::geometry::{PixelBounds, Primitive};
 use crate::screen::{Coverage, MAX_SAMPLES, Tile};
 use std::rc::Rc;
 
-/// Work, or the mark that follows the last work of a draw down the whole pipeline.
+/// Work, or a mark that follows it down the pipeline.
 pub enum Message<T> {
     /// Something for the stage to do.
     Work(T),
-    /// No more work of this draw follows.
+    /// A point in the order of work.
+    Mark(Mark),
+}
+
+/// A point in the order of work. Each names the draw that its time is charged to.
+#[derive(Clone, Copy, Debug)]
+pub enum Mark {
+    /// No more work of this draw follows, in this bin if there are bins.
     EndDraw(usize),
+    /// No more work of this bin follows.
+    EndBin(BinEnd),
+    /// The early test waits for work that hidden-surface removal may be holding.
+    Flush(usize),
+    /// Nothing follows.
+    EndPass(usize),
+}
+
+/// A bin that has been drawn.
+#[derive(Clone, Copy, Debug)]
+pub struct BinEnd {
+    pub draw: usize,
+    pub window: PixelBounds,
+    /// Whether it was drawn before in this pass, so that all its attachments must be loaded.
+    pub resumes: bool,
+    /// Whether the pass goes on, so that all its attachments must be stored.
+    pub is_partial: bool,
+}
+
+impl Mark {
+    #[inline]
+    pub fn draw(&self) -> usize {
+        match *self {
+            Self::EndDraw(draw)
+            | Self::Flush(draw)
+            | Self::EndPass(draw)
+            | Self::EndBin(BinEnd { draw, .. }) => draw,
+        }
+    }
 }
 
 impl<T: Load> Load for Message<T> {
@@ -21,7 +57,7 @@ impl<T: Load> Load for Message<T> {
     fn load(&self) -> u32 {
         match self {
             Self::Work(work) => work.load(),
-            Self::EndDraw(_) => 1,
+            Self::Mark(_) => 1,
         }
     }
 
@@ -29,7 +65,7 @@ impl<T: Load> Load for Message<T> {
     fn draw(&self) -> usize {
         match self {
             Self::Work(work) => work.draw(),
-            Self::EndDraw(draw) => *draw,
+            Self::Mark(mark) => mark.draw(),
         }
     }
 }
@@ -46,6 +82,8 @@ pub struct TileQuads {
     pub rasterized: Coverage,
     /// Whether Hi-Z knows that all of it passes the depth test.
     pub is_sure_to_pass: bool,
+    /// For a quad merged from several primitives, the one that gives each lane its inputs.
+    pub merged: Option<Rc<[Rc<Primitive>; 4]>>,
 }
 
 impl Load for TileQuads {
@@ -75,6 +113,10 @@ pub struct Span {
     pub sample: Option<u8>,
     /// Whether Hi-Z knows that all of it passes the depth test.
     pub is_sure_to_pass: bool,
+    /// For a quad merged from several primitives, the one that gives each lane its inputs.
+    pub merged: Option<Rc<[Rc<Primitive>; 4]>>,
+    /// Rises with each message that the packer takes.
+    pub serial: u32,
     /// Lanes with a covered sample.
     pub live: u16,
     /// For each sample, the lanes that cover it.
@@ -99,6 +141,7 @@ impl Span {
         let lanes = 4 * quads;
         let rest = Self {
             primitive: self.primitive.clone(),
+            merged: None,
             first_lane: self.first_lane + lanes,
             quads: self.quads - quads,
             live: self.live >> lanes,

@@ -1,11 +1,12 @@
 //! Runs one render pass: loads its attachments, builds a pipeline, and gathers the results.
 
-use crate::cores::Distributions;
+use crate::cores::{DerivativeWarning, Distributions, Findings};
 use crate::depth::{DepthPlacement, DepthUnit};
 use crate::draw_plan::DrawPlan;
 use crate::draw_state::DrawState;
 use crate::engine::{Cycle, Signal, Time};
-use crate::memory::{Memory, PixelPath};
+use crate::hidden::{LowResolutionZ, Method};
+use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
 use crate::message::Warp;
 use crate::pipeline::{self, Pipeline};
 use crate::resources::{Drawn, Resources};
@@ -14,7 +15,7 @@ use crate::stats::Stats;
 use crate::{Config, Options, SimError};
 use fearless_simd::dispatch;
 use fragsim_shader::Executor;
-use fragsim_trace::{Pass, Subresource};
+use fragsim_trace::Pass;
 use std::sync::Arc;
 
 /// The results of a render pass, or of a copy, which has no draws.
@@ -37,6 +38,8 @@ pub struct DrawResult {
     pub name: String,
     /// Where its depth and stencil tests ran, and why.
     pub depth_placement: DepthPlacement,
+    /// Its derivatives and implicit-LOD fetches that not all lanes ran together, in source order.
+    pub derivative_warnings: Vec<DerivativeWarning>,
     /// Its counters.
     pub stats: Stats,
 }
@@ -54,7 +57,12 @@ pub struct Shared<'a> {
     pub buffers: &'a mut [Arc<Vec<u8>>],
     pub executor: &'a mut Executor,
     pub memory: &'a mut Memory,
+    pub addresses: &'a Addresses,
+    /// The colour attachments in order, then any depth.
+    pub surfaces: &'a [Surface],
     pub pixels: PixelPath,
+    /// What the binner builds for hidden-surface removal, if anything.
+    pub low_resolution_z: Option<LowResolutionZ>,
     /// Warps that the packer may use again.
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     pub retired_warps: Vec<Box<Warp>>,
@@ -90,25 +98,17 @@ impl<'a> Gpu<'a> {
             .depth_stencil
             .as_ref()
             .filter(|depth| depth.store || plans.iter().any(|plan| plan.tests.any()));
-        // Each attachment, whether it starts cleared, and whether it is wanted afterwards.
-        let attachments: Vec<_> =
-            (pass.colors.iter().map(|color| (color.target, color.clear.is_some(), color.store)))
-                .chain(depth.map(|depth| (depth.target, depth.clear.is_some(), depth.store)))
+        let surfaces: Vec<_> =
+            (pass.colors.iter().map(|color| addresses.surface(frame, color, Client::Color)))
+                .chain(depth.map(|depth| addresses.surface(frame, depth, Client::Depth)))
                 .collect();
-        for &(part, ..) in attachments.iter().filter(|(_, cleared, _)| *cleared) {
-            self.memory.blank(addresses.attachment(frame, part));
-        }
+        surfaces
+            .iter()
+            .filter(|surface| surface.is_cleared)
+            .for_each(|surface| self.memory.blank(surface.bytes.clone()));
 
         let rows = draws.len().max(1);
         self.memory.begin_pass(rows);
-        let surface = |part: Subresource| {
-            (
-                addresses.attachment(frame, part).start,
-                frame.images[part.image.0].format.bytes() * grid.samples,
-            )
-        };
-        let color_surfaces: Vec<_> =
-            pass.colors.iter().map(|color| surface(color.target)).collect();
         let agenda = pipeline::agenda(self.config);
         let mut shared = Shared {
             config: self.config,
@@ -125,10 +125,18 @@ impl<'a> Gpu<'a> {
             depth_finished: pipeline::depth_finished(&agenda),
             buffers: &mut resources.buffers,
             executor: &mut self.executor,
+            low_resolution_z: match self.config.hidden_surface.method {
+                Method::LowResolutionZ(config) if self.config.hidden_surface.enabled => {
+                    LowResolutionZ::new(config.block_side.get(), &draws, grid)
+                }
+                _ => None,
+            },
+            addresses,
+            surfaces: &surfaces,
             pixels: PixelPath::new(
                 &self.config.pixel_path,
-                depth.map(|depth| surface(depth.target)),
-                &color_surfaces,
+                &surfaces,
+                self.config.binner.enabled,
                 &self.memory,
                 rows,
             ),
@@ -136,9 +144,9 @@ impl<'a> Gpu<'a> {
             retired_warps: Vec::new(),
         };
         let mut stats = vec![Stats::for_draw(); rows];
-        let (end, distributions) = if draws.is_empty() {
+        let (end, Findings { distributions, derivative_warnings }) = if draws.is_empty() {
             stats[0].add_cycles(0, self.config.clock_mhz.per_cycle());
-            (0, Distributions::default())
+            (0, Findings::default())
         } else {
             let pipeline = Pipeline::new(agenda, self.options, &shared);
             dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))?
@@ -146,21 +154,27 @@ impl<'a> Gpu<'a> {
         shared.pixels.flush(Time::cycles(end), rows - 1, shared.memory);
         shared.pixels.report(&mut stats);
 
+        let depth_target = depth.map(|depth| depth.target);
         let Shared { colors, depth, .. } = shared;
         let drawn =
             colors.into_iter().map(Drawn::Color).chain(depth.map(|unit| Drawn::Depth(unit.buffer)));
-        for (&(part, _, store), drawn) in attachments.iter().zip(drawn) {
-            resources.store(part, drawn);
-            if !store {
-                self.memory.blank(addresses.attachment(frame, part));
-            }
-        }
+        let targets = pass.colors.iter().map(|color| color.target).chain(depth_target);
+        targets.zip(drawn).for_each(|(part, drawn)| resources.store(part, drawn));
+        surfaces
+            .into_iter()
+            .filter(|surface| !surface.is_kept)
+            .for_each(|surface| self.memory.blank(surface.bytes));
         resources.buffers.truncate(frame.buffers.len());
         self.end_command(end, ends_frame, &mut stats);
         let total = stats.iter().sum();
-        let draws = (pass.draws.iter().zip(plans).zip(stats)).map(|((draw, plan), stats)| {
-            DrawResult { name: draw.name.clone(), depth_placement: plan.placement, stats }
-        });
+        let draws = (pass.draws.iter().zip(plans).zip(stats).zip(derivative_warnings)).map(
+            |(((draw, plan), stats), derivative_warnings)| DrawResult {
+                name: draw.name.clone(),
+                depth_placement: plan.placement,
+                derivative_warnings,
+                stats,
+            },
+        );
         Ok(PassResult {
             name: pass.name.clone(),
             stats: total,

@@ -1,10 +1,12 @@
 //! Wires the stages together and runs them. This is the only file that knows them all.
 
+use crate::binner::{self, Binner};
 use crate::command::{CommandProcessor, StartDraw};
-use crate::cores::{self, Cores, Distributions, SchedulingPolicy};
+use crate::cores::{self, Cores, Findings, SchedulingPolicy};
 use crate::depth::{self, EarlyDepth, HiZ, LateDepth};
-use crate::engine::{Agenda, Cycle, Link, LinkConfig, Load, Signal};
-use crate::geometry::{self, Geometry, Primitive, Setup, Triangles, VertexWork};
+use crate::engine::{Agenda, Alarm, Cycle, Link, LinkConfig, Load, Signal};
+use crate::geometry::{self, Geometry, Placed, Setup, Triangles, VertexWork};
+use crate::hidden::{self, HiddenSurface, Merger};
 use crate::message::{Message, TileQuads, WarpMessage};
 use crate::output::{self, Rop};
 use crate::packer::{self, Packer, PackingPolicy};
@@ -14,64 +16,50 @@ use crate::stats::{Counter, CounterSet, Stats};
 use crate::{Config, Options, SimError, memory};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use fragsim_shader::BATCH_LANES;
-use std::rc::Rc;
 
 // Each stage's number on the agenda, which is the order in which those of one cycle tick.
 const COMMAND: usize = 0;
 const GEOMETRY: usize = 1;
 const SETUP: usize = 2;
-const COARSE_RASTER: usize = 3;
-const HIZ: usize = 4;
-const FINE_RASTER: usize = 5;
-const EARLY_DEPTH: usize = 6;
-const PACKER: usize = 7;
-const DISPATCH: usize = 8;
-const LATE_DEPTH: usize = 9;
-const ROP: usize = 10;
-const FIRST_SCHEDULER: usize = 11;
+const BINNER: usize = 3;
+const COARSE_RASTER: usize = 4;
+const HIZ: usize = 5;
+const FINE_RASTER: usize = 6;
+const EARLY_DEPTH: usize = 7;
+const HIDDEN_SURFACE: usize = 8;
+const MERGER: usize = 9;
+const PACKER: usize = 10;
+const DISPATCH: usize = 11;
+const LATE_DEPTH: usize = 12;
+const ROP: usize = 13;
+const FIRST_SCHEDULER: usize = 14;
 
 /// Every stage's counters, in pipeline order.
+#[rustfmt::skip]
 pub fn counters() -> Vec<Counter> {
-    let stage = |name: &str, sets: &[&[Counter]]| {
-        [&Counter::of_activity(name)[..], &sets.concat()].concat()
-    };
+    let time = |stage: &str| Counter::of_activity(stage);
     [
-        stage(CommandProcessor::NAME, &[]),
-        stage(Geometry::NAME, &[geometry::GeometryCounters::COUNTERS]),
-        stage(Setup::NAME, &[geometry::SetupCounters::COUNTERS]),
-        stage(CoarseRaster::NAME, &[raster::CoarseRasterCounters::COUNTERS]),
-        stage(HiZ::NAME, &[depth::HiZCounters::COUNTERS]),
-        stage(FineRaster::NAME, &[raster::FineRasterCounters::COUNTERS]),
-        stage(EarlyDepth::NAME, &[depth::EarlyDepthCounters::COUNTERS]),
-        stage(Packer::NAME, &[packer::PackerCounters::COUNTERS, &PackingPolicy::COUNTERS.concat()]),
-        stage(
-            Cores::DISPATCHER,
-            &[
-                cores::ShadingCounters::COUNTERS,
-                cores::LaneCounters::COUNTERS,
-                cores::AttributeSetupCounters::COUNTERS,
-            ],
-        ),
-        stage(Cores::NAME, &[cores::CoreCounters::COUNTERS, &SchedulingPolicy::COUNTERS.concat()]),
-        Cores::pipe_counters().collect(),
-        [
-            cores::CrossbarCounters::COUNTERS,
-            cores::ReconvergenceCounters::COUNTERS,
-            cores::TextureCounters::COUNTERS,
-        ]
-        .concat(),
-        stage(LateDepth::NAME, &[depth::LateDepthCounters::COUNTERS]),
-        stage(
-            Rop::NAME,
-            &[
-                output::VisibilityCounters::COUNTERS,
-                depth::DepthCounters::COUNTERS,
-                output::RopCounters::COUNTERS,
-            ],
-        ),
-        [memory::PixelReadCounters::COUNTERS, memory::PixelPathCounters::COUNTERS].concat(),
-        [memory::L2Counters::COUNTERS, memory::DramCounters::COUNTERS].concat(),
+        &time(CommandProcessor::NAME)[..],
+        &time(Geometry::NAME), geometry::GeometryCounters::COUNTERS,
+        &time(Setup::NAME), geometry::SetupCounters::COUNTERS,
+        &time(Binner::NAME), binner::BinnerCounters::COUNTERS,
+        &time(CoarseRaster::NAME), raster::CoarseRasterCounters::COUNTERS,
+        &time(HiZ::NAME), depth::HiZCounters::COUNTERS,
+        &time(FineRaster::NAME), raster::FineRasterCounters::COUNTERS,
+        &time(EarlyDepth::NAME), depth::EarlyDepthCounters::COUNTERS,
+        &time(HiddenSurface::NAME), hidden::HiddenSurfaceCounters::COUNTERS,
+        &time(Merger::NAME), hidden::MergerCounters::COUNTERS,
+        &time(Packer::NAME), packer::PackerCounters::COUNTERS, &PackingPolicy::COUNTERS.concat(),
+        &time(Cores::DISPATCHER), cores::AttributeSetupCounters::COUNTERS,
+        cores::ShadingCounters::COUNTERS, cores::LaneCounters::COUNTERS,
+        &time(Cores::NAME), cores::CoreCounters::COUNTERS, &SchedulingPolicy::COUNTERS.concat(),
+        &Cores::pipe_counters(), cores::CrossbarCounters::COUNTERS,
+        cores::ReconvergenceCounters::COUNTERS, cores::TextureCounters::COUNTERS,
+        &time(LateDepth::NAME), depth::LateDepthCounters::COUNTERS,
+        &time(Rop::NAME), output::VisibilityCounters::COUNTERS, depth::DepthCounters::COUNTERS,
+        output::RopCounters::COUNTERS, binner::TileMemoryCounters::COUNTERS,
+        memory::PixelReadCounters::COUNTERS, memory::PixelPathCounters::COUNTERS,
+        memory::L2Counters::COUNTERS, memory::DramCounters::COUNTERS,
     ]
     .concat()
 }
@@ -90,114 +78,109 @@ pub fn depth_finished(agenda: &Agenda) -> Signal {
     Signal::new(agenda.alarm(EARLY_DEPTH))
 }
 
-/// Each link is named for the stage that it feeds.
-struct Links {
-    geometry: Link<StartDraw>,
-    vertex_shading: Link<VertexWork>,
-    setup: Link<Message<Triangles>>,
-    coarse_raster: Link<Message<Rc<Primitive>>>,
-    hiz: Link<Message<TileQuads>>,
-    fine_raster: Link<Message<TileQuads>>,
-    early_depth: Link<Message<TileQuads>>,
-    packer: Link<Message<TileQuads>>,
-    dispatch: Link<WarpMessage>,
-    /// The reorder buffer.
-    late_depth: Link<WarpMessage>,
-    rop: Link<WarpMessage>,
+/// A stage and the link that feeds it.
+struct Fed<Stage, Input> {
+    stage: Stage,
+    input: Link<Input>,
 }
 
-impl Links {
-    fn new(config: &Config, agenda: &Agenda) -> Self {
-        fn link<T: Load>(
-            agenda: &Agenda,
-            config: LinkConfig,
-            sender: usize,
-            receiver: usize,
-        ) -> Link<T> {
-            Link::new(config, agenda.alarm(sender), agenda.alarm(receiver))
-        }
-        Self {
-            geometry: link(agenda, config.command.output(), COMMAND, GEOMETRY),
-            vertex_shading: link(
-                agenda,
-                LinkConfig::immediate(config.geometry.queued_batches),
-                GEOMETRY,
-                DISPATCH,
-            ),
-            setup: link(agenda, config.geometry.output, GEOMETRY, SETUP),
-            coarse_raster: link(agenda, config.setup.output, SETUP, COARSE_RASTER),
-            hiz: link(agenda, config.coarse_raster.output, COARSE_RASTER, HIZ),
-            fine_raster: link(agenda, config.hiz.output, HIZ, FINE_RASTER),
-            early_depth: link(agenda, config.fine_raster.output, FINE_RASTER, EARLY_DEPTH),
-            packer: link(agenda, config.early_depth.output, EARLY_DEPTH, PACKER),
-            dispatch: link(agenda, config.packer.output, PACKER, DISPATCH),
-            late_depth: link(agenda, config.core.reorder, DISPATCH, LATE_DEPTH),
-            rop: link(agenda, config.late_depth.output, LATE_DEPTH, ROP),
-        }
-    }
+/// Joins each stage to the one added before it.
+struct Chain<'a> {
+    agenda: &'a Agenda,
+    last: usize,
+    last_output: LinkConfig,
+}
 
-    /// The stages in front of which a link is full.
-    fn full(&self) -> Vec<&'static str> {
-        let links = [
-            (Geometry::NAME, self.geometry.is_full()),
-            (Cores::NAME, self.vertex_shading.is_full()),
-            (Setup::NAME, self.setup.is_full()),
-            (CoarseRaster::NAME, self.coarse_raster.is_full()),
-            (HiZ::NAME, self.hiz.is_full()),
-            (FineRaster::NAME, self.fine_raster.is_full()),
-            (EarlyDepth::NAME, self.early_depth.is_full()),
-            (Packer::NAME, self.packer.is_full()),
-            (Cores::DISPATCHER, self.dispatch.is_full()),
-            (LateDepth::NAME, self.late_depth.is_full()),
-            (Rop::NAME, self.rop.is_full()),
-        ];
-        links.into_iter().filter_map(|(stage, is_full)| is_full.then_some(stage)).collect()
+impl Chain<'_> {
+    /// Adds the stage that `build` makes from its alarm. `output` is its link to the next.
+    fn add<Stage, Input: Load>(
+        &mut self,
+        number: usize,
+        output: LinkConfig,
+        build: impl FnOnce(Alarm) -> Stage,
+    ) -> Fed<Stage, Input> {
+        let input =
+            Link::new(self.last_output, self.agenda.alarm(self.last), self.agenda.alarm(number));
+        (self.last, self.last_output) = (number, output);
+        Fed { stage: build(self.agenda.alarm(number)), input }
     }
 }
 
-/// The stages of one pass, and the links between them.
+/// The input of an optional stage if it is there, or else that of the stage after it.
+#[inline(always)]
+fn input_or<'a, Stage, Input>(
+    optional: &'a mut Option<Fed<Stage, Input>>,
+    next: &'a mut Link<Input>,
+) -> &'a mut Link<Input> {
+    optional.as_mut().map_or(next, |fed| &mut fed.input)
+}
+
+/// The stages of one pass.
 pub struct Pipeline {
     agenda: Agenda,
-    links: Links,
     command: CommandProcessor,
-    geometry: Geometry,
-    setup: Setup,
-    coarse_raster: CoarseRaster,
-    hiz: HiZ,
-    fine_raster: FineRaster,
-    early_depth: EarlyDepth,
-    packer: Packer,
-    cores: Cores,
-    late_depth: LateDepth,
-    rop: Rop,
+    geometry: Fed<Geometry, StartDraw>,
+    setup: Fed<Setup, Message<Triangles>>,
+    binner: Option<Fed<Binner, Message<Placed>>>,
+    coarse_raster: Fed<CoarseRaster, Message<Placed>>,
+    hiz: Fed<HiZ, Message<TileQuads>>,
+    fine_raster: Fed<FineRaster, Message<TileQuads>>,
+    early_depth: Fed<EarlyDepth, Message<TileQuads>>,
+    hidden_surface: Option<Fed<HiddenSurface, Message<TileQuads>>>,
+    merger: Option<Fed<Merger, Message<TileQuads>>>,
+    packer: Fed<Packer, Message<TileQuads>>,
+    cores: Fed<Cores, WarpMessage>,
+    /// Its input is the reorder buffer.
+    late_depth: Fed<LateDepth, WarpMessage>,
+    rop: Fed<Rop, WarpMessage>,
+    /// From geometry to the cores.
+    vertex_work: Link<VertexWork>,
 }
 
 impl Pipeline {
+    #[rustfmt::skip]
     pub fn new(agenda: Agenda, options: &Options, shared: &Shared) -> Self {
-        let (config, draws) = (shared.config, shared.draws.len());
+        let Config {
+            command, geometry, setup, binner, coarse_raster, hiz, fine_raster, early_depth,
+            hidden_surface, merger, packer, core, late_depth, rop, ..
+        } = shared.config;
+        let draws = shared.draws.len();
+        let mut chain = Chain { agenda: &agenda, last: COMMAND, last_output: command.output() };
+        let vertex_queue = LinkConfig::immediate(geometry.queued_batches);
         Self {
-            links: Links::new(config, &agenda),
-            command: CommandProcessor::new(&config.command, agenda.alarm(COMMAND), draws),
-            geometry: Geometry::new(&config.geometry, agenda.alarm(GEOMETRY), draws),
-            setup: Setup::new(&config.setup, agenda.alarm(SETUP), shared),
-            coarse_raster: CoarseRaster::new(
-                &config.coarse_raster,
-                agenda.alarm(COARSE_RASTER),
-                shared,
-            ),
-            hiz: HiZ::new(&config.hiz, agenda.alarm(HIZ), shared),
-            fine_raster: FineRaster::new(&config.fine_raster, agenda.alarm(FINE_RASTER), draws),
-            early_depth: EarlyDepth::new(&config.early_depth, agenda.alarm(EARLY_DEPTH), shared),
-            packer: Packer::new(&config.packer, agenda.alarm(PACKER), shared),
-            cores: Cores::new(
-                &agenda,
-                DISPATCH,
-                FIRST_SCHEDULER,
-                options.batch_lanes.min(BATCH_LANES),
-                shared,
-            ),
-            late_depth: LateDepth::new(&config.late_depth, agenda.alarm(LATE_DEPTH), draws),
-            rop: Rop::new(&config.rop, agenda.alarm(ROP), shared),
+            command: CommandProcessor::new(command, agenda.alarm(COMMAND), draws),
+            geometry: chain.add(GEOMETRY, geometry.output, |alarm| Geometry::new(geometry, alarm, draws)),
+            setup: chain.add(SETUP, setup.output, |alarm| Setup::new(setup, alarm, shared)),
+            binner: binner.enabled.then(|| {
+                chain.add(BINNER, binner.output, |alarm| Binner::new(binner, alarm, shared))
+            }),
+            coarse_raster: chain.add(COARSE_RASTER, coarse_raster.output, |alarm| {
+                CoarseRaster::new(coarse_raster, alarm, shared)
+            }),
+            hiz: chain.add(HIZ, hiz.output, |alarm| HiZ::new(hiz, alarm, shared)),
+            fine_raster: chain.add(FINE_RASTER, fine_raster.output, |alarm| {
+                FineRaster::new(fine_raster, alarm, draws)
+            }),
+            early_depth: chain.add(EARLY_DEPTH, early_depth.output, |alarm| {
+                EarlyDepth::new(early_depth, alarm, shared)
+            }),
+            hidden_surface: hidden_surface.enabled.then(|| {
+                chain.add(HIDDEN_SURFACE, hidden_surface.output, |alarm| {
+                    HiddenSurface::new(hidden_surface, alarm, shared)
+                })
+            }),
+            merger: merger.enabled.then(|| {
+                chain.add(MERGER, merger.output, |alarm| Merger::new(merger, alarm, shared))
+            }),
+            packer: chain.add(PACKER, packer.output, |alarm| Packer::new(packer, alarm, shared)),
+            cores: chain.add(DISPATCH, core.reorder, |alarm| {
+                Cores::new(alarm, &agenda, FIRST_SCHEDULER, options, shared)
+            }),
+            late_depth: chain.add(LATE_DEPTH, late_depth.output, |alarm| {
+                LateDepth::new(late_depth, alarm, draws)
+            }),
+            rop: chain.add(ROP, late_depth.output, |alarm| Rop::new(rop, alarm, shared)),
+            vertex_work: Link::new(vertex_queue, agenda.alarm(GEOMETRY), agenda.alarm(DISPATCH)),
             agenda,
         }
     }
@@ -210,56 +193,51 @@ impl Pipeline {
         sleeper: usize,
         shared: &mut Shared,
     ) -> Result<(), SimError> {
-        let links = &mut self.links;
+        let reorder = &mut self.late_depth.input;
         if let Some(scheduler) = sleeper.checked_sub(FIRST_SCHEDULER) {
-            return self.cores.tick_scheduler(simd, now, scheduler, &mut links.late_depth, shared);
+            return self.cores.stage.tick_scheduler(simd, now, scheduler, reorder, shared);
         }
         self.agenda.set(sleeper, None);
-        match sleeper {
-            COMMAND => self.command.tick(now, &mut links.geometry, shared),
-            GEOMETRY => self.geometry.tick(
-                simd,
-                now,
-                &mut links.geometry,
-                &mut links.setup,
-                &mut links.vertex_shading,
-                shared,
-            )?,
-            SETUP => self.setup.tick(simd, now, &mut links.setup, &mut links.coarse_raster, shared),
-            COARSE_RASTER => {
-                self.coarse_raster.tick(simd, now, &mut links.coarse_raster, &mut links.hiz, shared)
+        // Ticks a stage with its input, and then the other arguments.
+        macro_rules! tick {
+            ($fed:expr, $($argument:expr),+) => { $fed.stage.tick(simd, now, &mut $fed.input, $($argument),+) };
+        }
+        match (sleeper, &mut self.binner, &mut self.hidden_surface, &mut self.merger) {
+            (COMMAND, ..) => self.command.tick(now, &mut self.geometry.input, shared),
+            (GEOMETRY, ..) => {
+                tick!(self.geometry, &mut self.setup.input, &mut self.vertex_work, shared)?
             }
-            HIZ => self.hiz.tick(simd, now, &mut links.hiz, &mut links.fine_raster, shared),
-            FINE_RASTER => {
-                self.fine_raster.tick(simd, now, &mut links.fine_raster, &mut links.early_depth)
+            (SETUP, binner, ..) => {
+                tick!(self.setup, input_or(binner, &mut self.coarse_raster.input), shared)
             }
-            EARLY_DEPTH => {
-                self.early_depth.tick(simd, now, &mut links.early_depth, &mut links.packer, shared)
+            (BINNER, Some(binner), ..) => {
+                binner.stage.tick(now, &mut binner.input, &mut self.coarse_raster.input, shared)
             }
-            PACKER => {
-                self.packer.tick(simd, now, &mut links.packer, &mut links.dispatch, shared)?
+            (COARSE_RASTER, ..) => tick!(self.coarse_raster, &mut self.hiz.input, shared),
+            (HIZ, ..) => tick!(self.hiz, &mut self.fine_raster.input, shared),
+            (FINE_RASTER, ..) => tick!(self.fine_raster, &mut self.early_depth.input),
+            (EARLY_DEPTH, _, hidden, merger) => tick!(
+                self.early_depth,
+                input_or(hidden, input_or(merger, &mut self.packer.input)),
+                shared
+            ),
+            (HIDDEN_SURFACE, _, Some(hidden), merger) => {
+                tick!(hidden, input_or(merger, &mut self.packer.input), shared)
             }
-            DISPATCH => {
-                let Links { vertex_shading, dispatch, late_depth, .. } = links;
-                self.cores.tick_dispatcher(
-                    simd,
-                    now,
-                    vertex_shading,
-                    dispatch,
-                    late_depth,
-                    shared,
-                )?;
+            (MERGER, .., Some(merger)) => {
+                merger.stage.tick(now, &mut merger.input, &mut self.packer.input, shared)
             }
-            LATE_DEPTH => {
-                self.late_depth.tick(simd, now, &mut links.late_depth, &mut links.rop, shared)
-            }
-            _ => self.rop.tick(simd, now, &mut links.rop, shared),
+            (PACKER, ..) => tick!(self.packer, &mut self.cores.input, shared)?,
+            (DISPATCH, ..) => tick!(self.cores, &mut self.vertex_work, reorder, shared)?,
+            (LATE_DEPTH, ..) => tick!(self.late_depth, &mut self.rop.input, shared),
+            (ROP, ..) => tick!(self.rop, shared),
+            _ => {}
         }
         Ok(())
     }
 
-    /// Runs the pass to its end, adds every stage's counters to each draw's stats, and returns the
-    /// cycles that it took.
+    /// Runs the pass to its end, and adds every stage's counters to each draw's stats. It returns
+    /// the cycles that the pass took, and what the cores found.
     #[simd]
     pub fn run<S: Simd>(
         mut self,
@@ -268,9 +246,9 @@ impl Pipeline {
         options: &Options,
         progress: &dyn Fn(f64),
         stats: &mut [Stats],
-    ) -> Result<(Cycle, Distributions), SimError> {
+    ) -> Result<(Cycle, Findings), SimError> {
         const TICKS_PER_REPORT: u32 = 1 << 16;
-        let (mut ticks, mut next_cycle, mut draws_done) = (0u32, 0, 0.0);
+        let (mut ticks, mut next_cycle, mut share_done) = (0u32, 0, 0.0);
         while let Some((now, sleeper)) = self.agenda.next() {
             if options.tick_every_cycle && next_cycle <= now {
                 (0..sleepers(shared.config))
@@ -281,27 +259,60 @@ impl Pipeline {
             self.tick(simd, now, sleeper, shared)?;
             ticks = ticks.wrapping_add(1);
             if ticks.is_multiple_of(TICKS_PER_REPORT) {
-                draws_done = self.coarse_raster.draws_done(shared).max(draws_done);
-                progress(draws_done / shared.draws.len() as f64);
+                share_done = self.share_done(shared).max(share_done);
+                progress(share_done);
             }
         }
-        let end = self.rop.finished_at().ok_or_else(|| {
-            let cause = format!(
+        let end = self.rop.stage.finished_at().map_err(|draw| {
+            shared.draws[draw].error(format!(
                 "the pipeline is deadlocked, with full links before: {}",
-                self.links.full().join(", ")
-            );
-            shared.draws[self.rop.draws_retired()].error(cause)
+                self.full_links().join(", ")
+            ))
         })?;
         self.command.report(end, stats);
-        self.geometry.report(end, stats);
-        self.setup.report(end, stats);
-        self.coarse_raster.report(end, stats);
-        self.hiz.report(end, stats);
-        self.fine_raster.report(end, stats);
-        self.early_depth.report(end, stats);
-        self.packer.report(end, stats);
-        self.late_depth.report(end, stats);
-        self.rop.report(simd, end, shared.config.clock_mhz.per_cycle(), stats);
-        Ok((end, self.cores.report(end, stats)))
+        self.geometry.stage.report(end, stats);
+        self.setup.stage.report(end, stats);
+        self.binner.into_iter().for_each(|fed| fed.stage.report(end, stats));
+        self.coarse_raster.stage.report(end, stats);
+        self.hiz.stage.report(end, stats);
+        self.fine_raster.stage.report(end, stats);
+        self.early_depth.stage.report(end, stats);
+        self.hidden_surface.into_iter().for_each(|fed| fed.stage.report(end, stats));
+        self.merger.into_iter().for_each(|fed| fed.stage.report(end, stats));
+        self.packer.stage.report(end, stats);
+        self.late_depth.stage.report(end, stats);
+        self.rop.stage.report(simd, end, shared.config.clock_mhz.per_cycle(), stats);
+        Ok((end, self.cores.stage.report(end, shared, stats)))
+    }
+
+    fn share_done(&self, shared: &Shared) -> f64 {
+        self.binner.as_ref().map_or_else(
+            || self.coarse_raster.stage.share_done(shared),
+            |fed| fed.stage.share_done(),
+        )
+    }
+
+    /// The stages in front of which a link is full.
+    fn full_links(&self) -> Vec<&'static str> {
+        let links = [
+            (Geometry::NAME, self.geometry.input.is_full()),
+            (Cores::NAME, self.vertex_work.is_full()),
+            (Setup::NAME, self.setup.input.is_full()),
+            (Binner::NAME, self.binner.as_ref().is_some_and(|fed| fed.input.is_full())),
+            (CoarseRaster::NAME, self.coarse_raster.input.is_full()),
+            (HiZ::NAME, self.hiz.input.is_full()),
+            (FineRaster::NAME, self.fine_raster.input.is_full()),
+            (EarlyDepth::NAME, self.early_depth.input.is_full()),
+            (
+                HiddenSurface::NAME,
+                self.hidden_surface.as_ref().is_some_and(|fed| fed.input.is_full()),
+            ),
+            (Merger::NAME, self.merger.as_ref().is_some_and(|fed| fed.input.is_full())),
+            (Packer::NAME, self.packer.input.is_full()),
+            (Cores::DISPATCHER, self.cores.input.is_full()),
+            (LateDepth::NAME, self.late_depth.input.is_full()),
+            (Rop::NAME, self.rop.input.is_full()),
+        ];
+        links.into_iter().filter_map(|(stage, is_full)| is_full.then_some(stage)).collect()
     }
 }

@@ -3,5 +3,8 @@
 mod closed_forms;
 mod commands;
 mod depth_placement;
+mod designs;
+mod knobs;
+mod peak_rates;
 mod properties;
 mod support;

@@ -14,6 +14,11 @@ pub struct CoreConfig {
     pub count: Within<1, 256>,
     /// Lanes in a warp.
     pub warp_width: PowerOfTwo<4, 128>,
+    /// The most that one warp takes of the register file: a shader that needs more runs in warps of
+    /// half the width, and so on. With `None`, every warp has the full width.
+    pub warp_register_bytes: Option<Count>,
+    /// The narrowest that this makes a warp.
+    pub min_warp_width: PowerOfTwo<4, 128>,
     /// Lanes that multiply and add.
     pub alu_lanes: Within<1, 1024>,
     /// Cycles in which a warp passes through its ALU: above 1, the ALU is narrower than the warp.
@@ -34,6 +39,8 @@ pub struct CoreConfig {
     pub interpolator: PipeConfig,
     /// Cycles from a jump or branch to the warp's next instruction.
     pub branch_cycles: Cycles,
+    /// Issue slots that a conditional branch takes beyond its own.
+    pub branch_slots: Delay,
     /// The size of the register file.
     pub register_file_bytes: Within<1, { 1 << 28 }>,
     /// A warp's registers per lane are rounded up to a multiple of this.
@@ -69,6 +76,8 @@ pub enum Dealing {
     NextWithRoom,
     /// Strictly the next in turn, once for all warps that the packer closed together.
     GroupsInTurn,
+    /// The one with the fewest warps, once for each bin. Without the binner it is `NextWithRoom`.
+    Bins,
 }
 
 /// A pipe beside the ALU. Each scheduler has an equal share of it.
@@ -87,6 +96,19 @@ impl CoreConfig {
         (self.alu_lanes.get() * self.alu_cycles.get()
             / (self.warp_width.get() * self.issue_width.get()))
         .max(1)
+    }
+
+    /// The lanes in a warp of this shader.
+    pub(crate) fn warp_width_for(&self, program: &Program) -> u32 {
+        let mut width = self.warp_width.get();
+        while width > self.min_warp_width.get()
+            && self
+                .warp_register_bytes
+                .is_some_and(|most| self.register_bytes(program, width) > most.get())
+        {
+            width /= 2;
+        }
+        width
     }
 
     /// The bytes of register file that one warp of a shader takes.

@@ -56,10 +56,10 @@ fn dependencies(steps: &[&Step]) -> Vec<Vec<usize>> {
     needs.collect()
 }
 
-/// Runs warps round-robin through `steps` again and again. In a loop they have drifted apart.
+/// Runs warps round-robin through `steps`. They start straight code together, and go through it
+/// once. In a loop they have drifted apart, and the first turn only warms the pipes up.
 fn step_in_turns(steps: &[&Step], rates: &Rates, warps: usize, is_loop: bool) -> Vec<Time> {
-    const WARMING_ROUNDS: usize = 1;
-    const COUNTED_ROUNDS: usize = 2;
+    let (warming_rounds, counted_rounds) = if is_loop { (1, 2) } else { (0, 1) };
     let (length, needs) = (steps.len(), dependencies(steps));
     let mut idle = vec![Time::ZERO; length];
     let mut position: Vec<usize> =
@@ -67,7 +67,7 @@ fn step_in_turns(steps: &[&Step], rates: &Rates, warps: usize, is_loop: bool) ->
     // By warp: when its next step has its operands; and by step, when each result is ready.
     let (mut ready, mut results) = (vec![Time::ZERO; warps], vec![Time::ZERO; warps * length]);
     let (mut now, mut pipe_free, mut last) = (Time::ZERO, [Time::ZERO; Pipe::LIMITED], warps - 1);
-    for issued in 0..(WARMING_ROUNDS + COUNTED_ROUNDS) * warps * length {
+    for issued in 0..(warming_rounds + counted_rounds) * warps * length {
         let mut chosen = (Time::MAX, 0);
         for warp in (last + 1..warps).chain(0..=last) {
             let pipe =
@@ -80,17 +80,20 @@ fn step_in_turns(steps: &[&Step], rates: &Rates, warps: usize, is_loop: bool) ->
         }
         let (start, warp) = chosen;
         let (at, results) = (position[warp], &mut results[warp * length..][..length]);
-        if issued >= WARMING_ROUNDS * warps * length {
+        if issued >= warming_rounds * warps * length {
             idle[at] += start - now;
         }
-        if let Some(interval) = rates.contended_interval(steps[at].pipe) {
+        if let Some(interval) = rates.contended_interval(steps[at]) {
             pipe_free[steps[at].pipe as usize] = start + interval;
         }
         results[at] = start + rates.latency(steps[at].pipe);
         position[warp] = (at + 1) % length;
         ready[warp] =
             needs[position[warp]].iter().map(|&needed| results[needed]).max().unwrap_or_default();
+        if position[warp] == 0 && !is_loop {
+            ready[warp] = Time::MAX;
+        }
         (now, last) = (start + rates.issue(steps[at]), warp);
     }
-    idle.into_iter().map(|sum| sum.scaled(1.0 / (COUNTED_ROUNDS * warps) as f64)).collect()
+    idle.into_iter().map(|sum| sum.scaled(1.0 / (counted_rounds * warps) as f64)).collect()
 }

@@ -1,7 +1,7 @@
 //! The derivative crossbar, which exchanges values between the lanes of a quad.
 
 use super::machine::Pipe;
-use crate::engine::{Cycles, Rate};
+use crate::engine::{Cycles, Rate, Within};
 use crate::stats::declare_counters;
 use fragsim_shader::ir::Granularity;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,16 @@ pub struct CrossbarConfig {
     pub datapath: Datapath,
     /// What plain `dFdx`, `dFdy` and `fwidth` compute. It changes the picture.
     pub default_derivative: DerivativeKind,
-    /// Lanes exchanged in one cycle.
+    /// What a derivative does when some lanes of its quad took another path. It changes the picture.
+    pub in_divergence: Divergence,
+    /// Exchanges that a fine derivative takes.
+    pub fine_exchanges: Within<1, 4>,
+    /// Exchanges that a coarse derivative takes.
+    pub coarse_exchanges: Within<1, 4>,
+    /// Exchanges that a fetch with implicit mip selection takes first. With 0, the texture unit
+    /// has a path of its own.
+    pub mip_exchanges: Within<0, 16>,
+    /// Lanes exchanged in one cycle: its ports.
     pub lanes: Rate,
     /// Cycles from an exchange to an instruction that uses its result.
     pub latency_cycles: Cycles,
@@ -25,8 +34,17 @@ pub struct CrossbarConfig {
 pub enum Datapath {
     /// One instruction exchanges and subtracts.
     Dedicated,
-    /// The ALU subtracts after general shuffles: one for a fine derivative, two for a coarse one.
+    /// The ALU subtracts after a shuffle instruction for each exchange.
     Shuffles,
+}
+
+/// What a derivative does when some lanes of its quad took another path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Divergence {
+    /// It is zero where it needs one of them.
+    ReadZero,
+    /// They run the path too, as helpers.
+    KeepQuad,
 }
 
 /// Which lanes a derivative subtracts.
@@ -55,14 +73,22 @@ impl CrossbarConfig {
         }
     }
 
+    /// The exchanges of one derivative.
+    pub(super) fn exchanges(&self, granularity: Granularity) -> u32 {
+        if granularity == Granularity::Fine {
+            self.fine_exchanges.get()
+        } else {
+            self.coarse_exchanges.get()
+        }
+    }
+
     /// The machine instructions of one derivative.
     pub(super) fn instructions(&self, granularity: Granularity) -> &'static [Pipe] {
-        match (self.datapath, granularity) {
-            (Datapath::Dedicated, _) => &[Pipe::Crossbar],
-            (Datapath::Shuffles, Granularity::Fine) => &[Pipe::Crossbar, Pipe::Alu],
-            (Datapath::Shuffles, Granularity::Coarse) => {
-                &[Pipe::Crossbar, Pipe::Crossbar, Pipe::Alu]
-            }
+        use Pipe::{Alu, Crossbar};
+        match self.datapath {
+            Datapath::Dedicated => &[Crossbar],
+            Datapath::Shuffles => &[Crossbar, Crossbar, Crossbar, Crossbar, Alu]
+                [4 - self.exchanges(granularity) as usize..],
         }
     }
 }

@@ -2,36 +2,20 @@
 
 use super::attribute_setup::AttributeSetup;
 use super::config::Dealing;
+use super::findings::{Distributions, Findings};
 use super::machine::Pipe;
 use super::resident::Job;
 use super::scheduler::{Ledger, Scheduler, Units};
 use super::shading::Shading;
 use super::texture_unit::TextureUnit;
-use crate::SimError;
-use crate::engine::{Agenda, Cycle, Link, Server, Throttle, Time};
+use crate::engine::{Agenda, Alarm, Cycle, Link, Server, Throttle, Time};
 use crate::geometry::VertexWork;
-use crate::message::{Message, WarpMessage};
+use crate::message::{Mark, Message, WarpMessage};
 use crate::pass::Shared;
 use crate::stats::{Counter, Kind, PerDraw, Stats};
+use crate::{Options, SimError};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use hdrhistogram::Histogram;
-
-/// How fragment warps fared in one pass, with one entry for each warp.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Distributions {
-    /// Cycles from a warp's launch to its end.
-    pub warp_latency_cycles: Histogram<u64>,
-    /// Warps resident in a warp's scheduler once it is launched.
-    pub resident_warps: Histogram<u64>,
-}
-
-impl Default for Distributions {
-    fn default() -> Self {
-        let histogram = || Histogram::new(2).expect("two significant figures are allowed");
-        Self { warp_latency_cycles: histogram(), resident_warps: histogram() }
-    }
-}
 
 struct Core {
     units: Units,
@@ -49,6 +33,8 @@ pub struct Cores {
     schedulers_per_core: usize,
     attribute_setup: AttributeSetup,
     awaits_place: bool,
+    /// Whether the next warp is the first of its bin.
+    starts_bin: bool,
     /// The core that took the last warp.
     last_core: usize,
     /// The scheduler that takes the next batch of vertices.
@@ -67,8 +53,8 @@ impl Cores {
         ["logic", "multiplier", "special", "interpolator", "crossbar"];
 
     /// The counters of the pipes beside the ALU.
-    pub fn pipe_counters() -> impl Iterator<Item = Counter> {
-        Self::PIPES.into_iter().map(|pipe| Counter {
+    pub fn pipe_counters() -> [Counter; Pipe::LIMITED] {
+        Self::PIPES.map(|pipe| Counter {
             name: format!("{pipe}.busy_cycles").into(),
             unit: "cycles",
             meaning: "Time in which this pipe worked for fragment warps, as a mean over all of its kind.",
@@ -76,12 +62,12 @@ impl Cores {
         })
     }
 
-    /// The dispatcher is sleeper `dispatcher` of the agenda, and the schedulers follow `first_sleeper`.
+    /// `alarm` is the dispatcher's. The schedulers are the agenda's sleepers from `first_sleeper` on.
     pub fn new(
+        alarm: Alarm,
         agenda: &Agenda,
-        dispatcher: usize,
         first_sleeper: usize,
-        batch_lanes: usize,
+        options: &Options,
         shared: &Shared,
     ) -> Self {
         let (config, draws) = (shared.config, shared.draws.len());
@@ -94,8 +80,8 @@ impl Cores {
             turn: 0,
         };
         Self {
-            dispatcher: Server::new(agenda.alarm(dispatcher), draws),
-            shading: Shading::new(batch_lanes, draws),
+            dispatcher: Server::new(alarm, draws),
+            shading: Shading::new(options.batch_lanes, shared),
             cores: (0..count).map(core).collect(),
             schedulers: (0..count * per_core as usize)
                 .map(|_| Scheduler::new(config, draws))
@@ -103,6 +89,7 @@ impl Cores {
             schedulers_per_core: per_core as usize,
             attribute_setup: AttributeSetup::new(&config.attribute_setup, count, draws),
             awaits_place: false,
+            starts_bin: true,
             last_core: count - 1,
             vertex_turn: 0,
             agenda: agenda.clone(),
@@ -122,12 +109,12 @@ impl Cores {
 
     /// Launches what has arrived and has a place.
     #[simd]
-    pub fn tick_dispatcher<S: Simd>(
+    pub fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
-        vertices: &mut Link<VertexWork>,
         input: &mut Link<WarpMessage>,
+        vertices: &mut Link<VertexWork>,
         reorder: &mut Link<WarpMessage>,
         shared: &mut Shared,
     ) -> Result<(), SimError> {
@@ -135,6 +122,7 @@ impl Cores {
         while let Some(next) = self.dispatcher.peek_into(now, input, reorder) {
             let Message::Work(warp) = next else {
                 let end = self.dispatcher.take(now, input);
+                self.starts_bin |= matches!(end, Message::Mark(Mark::EndBin(_)));
                 let ticket = reorder.hold(end);
                 reorder.release(ticket, Time::cycles(now));
                 continue;
@@ -201,7 +189,22 @@ impl Cores {
         let (config, count, per_core) =
             (&shared.config.core, self.cores.len(), self.schedulers_per_core);
         let (first, tries) = match config.dealing {
-            Dealing::NextWithRoom => (self.last_core + 1, count),
+            Dealing::Bins if shared.config.binner.enabled => {
+                if std::mem::take(&mut self.starts_bin) {
+                    let held = |&core: &usize| {
+                        self.schedulers[core * per_core..][..per_core]
+                            .iter()
+                            .map(Scheduler::held)
+                            .sum::<usize>()
+                    };
+                    self.last_core = (self.last_core + 1..count)
+                        .chain(0..=self.last_core)
+                        .min_by_key(held)
+                        .unwrap_or(0);
+                }
+                (self.last_core, 1)
+            }
+            Dealing::NextWithRoom | Dealing::Bins => (self.last_core + 1, count),
             Dealing::GroupsInTurn => (self.last_core + usize::from(!follows_sibling), 1),
         };
         for index in (first..count).chain(0..first).take(tries) {
@@ -243,19 +246,27 @@ impl Cores {
         Ok(())
     }
 
-    pub fn report(mut self, end: Cycle, stats: &mut [Stats]) -> Distributions {
+    pub fn report(mut self, end: Cycle, shared: &Shared, stats: &mut [Stats]) -> Findings {
         let (ledger, cores, schedulers) =
             (&mut self.ledger, self.cores.len(), self.schedulers.len());
         self.schedulers
             .iter_mut()
             .for_each(|scheduler| scheduler.report(end, stats.len() - 1, ledger, stats));
+        let busiest = self
+            .schedulers
+            .chunks(self.schedulers_per_core)
+            .map(|core| core.iter().map(Scheduler::busy).sum::<Time>())
+            .max();
+        let all: Time = self.schedulers.iter().map(Scheduler::busy).sum();
+        ledger.core[stats.len() - 1].imbalance_cycles =
+            busiest.unwrap_or_default() * cores as u32 - all;
         ledger.activity.report_activity(Self::NAME, schedulers, stats);
         ledger.core.report_mean(schedulers, stats);
         ledger.lanes.report(stats);
         ledger.reconvergence.report(stats);
         ledger.crossbar.report(stats);
         ledger.texture.report_mean(cores, stats);
-        for (pipe, counter) in Self::pipe_counters().enumerate() {
+        for (pipe, counter) in Self::pipe_counters().iter().enumerate() {
             let copies = if pipe == Pipe::Crossbar as usize { cores } else { schedulers };
             ledger.pipes.report_one(
                 &counter.name,
@@ -263,9 +274,9 @@ impl Cores {
                 stats,
             );
         }
-        self.shading.report(stats);
+        let derivative_warnings = self.shading.report(shared, stats);
         self.dispatcher.report(Self::DISPATCHER, end, stats);
         self.attribute_setup.report(stats);
-        self.ledger.distributions
+        Findings { distributions: self.ledger.distributions, derivative_warnings }
     }
 }

@@ -1,6 +1,7 @@
 //! The machine instructions behind the IR, as a typical GPU would issue them.
 
 use crate::Config;
+use crate::engine::Time;
 use fragsim_shader::ir::{
     AluOp, Block, BlockId, BufferSource, Exit, Input, Instruction, Interpolation, Op, Operand,
     Program, Register,
@@ -36,6 +37,20 @@ pub struct Request {
     /// Its place among the footprints of its block.
     pub index: usize,
     pub results: Vec<Register>,
+    /// How long it holds the crossbar first, once it is costed.
+    pub exchanging: Time,
+}
+
+/// What a machine instruction takes of the issue port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slots {
+    One,
+    /// A multiply-add of three different registers.
+    ThreeRegisters,
+    /// A conditional branch.
+    Branch,
+    /// The comparison or branch of a counted loop, which several turns share.
+    Shared,
 }
 
 /// One machine instruction.
@@ -44,8 +59,9 @@ pub struct Step {
     pub pipe: Pipe,
     /// Whether it needs the result of the step before it.
     pub chained: bool,
-    /// Whether it reads three different registers.
-    pub is_wide: bool,
+    pub slots: Slots,
+    /// How many times over it takes its pipe.
+    pub passes: u32,
     pub reads: Vec<Register>,
     pub writes: Vec<Register>,
     pub request: Option<Request>,
@@ -56,7 +72,8 @@ impl Step {
         Self {
             pipe,
             chained: false,
-            is_wide: false,
+            slots: Slots::One,
+            passes: 1,
             reads: Vec::new(),
             writes: Vec::new(),
             request: None,
@@ -98,7 +115,7 @@ fn register(operand: &Operand) -> Option<Register> {
 
 impl Lowering<'_> {
     fn block(&mut self, id: BlockId, block: &Block) -> MachineBlock {
-        let mut lowered = MachineBlock::default();
+        let (mut lowered, counted_by) = (MachineBlock::default(), loop_count_test(id, block));
         // A folded instruction issues nothing, so its result is ready when its operands are.
         let mut aliases: HashMap<Register, Vec<Register>> = HashMap::new();
         let resolve = |aliases: &HashMap<_, Vec<_>>, operands: &[Operand]| {
@@ -137,13 +154,26 @@ impl Lowering<'_> {
                     .map(|(at, &pipe)| Step { chained: chained(at), ..Step::on(pipe) }),
             );
             let steps = &mut lowered.steps[first..];
-            steps[0].is_wide = instruction.op == Op::Alu(AluOp::Fma) && reads.len() >= 3;
+            match instruction.op {
+                Op::Alu(AluOp::Fma) if reads.len() >= 3 => steps[0].slots = Slots::ThreeRegisters,
+                Op::Derivative(_, kind) if pipes.len() == 1 => {
+                    steps[0].passes = self.config.crossbar.exchanges(kind)
+                }
+                _ if counted_by.is_some_and(|comparison| std::ptr::eq(comparison, instruction)) => {
+                    steps[0].slots = Slots::Shared
+                }
+                _ => {}
+            }
             steps[0].reads = reads;
             let results = instruction.results.clone();
             match pipes {
                 [Pipe::Memory] => {
-                    steps[0].request =
-                        Some(Request { op: instruction.op, index: lowered.footprints, results })
+                    steps[0].request = Some(Request {
+                        op: instruction.op,
+                        index: lowered.footprints,
+                        results,
+                        exchanging: Time::ZERO,
+                    })
                 }
                 _ => steps[pipes.len() - 1].writes = results,
             }
@@ -171,7 +201,16 @@ impl Lowering<'_> {
             }
         };
         lowered.steps.extend(vec![Step::on(Pipe::Alu); extra]);
-        lowered.steps.push(Step { reads: resolve(&aliases, &operands), ..Step::on(Pipe::Control) });
+        let slots = match block.exit {
+            Exit::Branch { .. } if counted_by.is_some() => Slots::Shared,
+            Exit::Branch { .. } => Slots::Branch,
+            _ => Slots::One,
+        };
+        lowered.steps.push(Step {
+            slots,
+            reads: resolve(&aliases, &operands),
+            ..Step::on(Pipe::Control)
+        });
         lowered
     }
 
@@ -214,6 +253,29 @@ impl Lowering<'_> {
             Op::Texture(_) | Op::Load(_) | Op::Store(_) | Op::Atomic(..) => &[Memory],
         }
     }
+}
+
+/// If a block is a whole loop that steps a counter to a fixed limit, the comparison that ends it.
+fn loop_count_test(id: BlockId, block: &Block) -> Option<&Instruction> {
+    let Exit::Branch { condition, .. } = &block.exit else { return None };
+    let maker = |operand: &Operand| {
+        block.instructions.iter().rfind(|instruction| {
+            register(operand).is_some_and(|made| instruction.results.contains(&made))
+        })
+    };
+    let is_counter = |step: &Instruction| {
+        let steps_itself =
+            |argument: &Operand| maker(argument).is_none_or(|made| std::ptr::eq(made, step));
+        matches!(step.op, Op::Alu(AluOp::IAdd | AluOp::ISub | AluOp::FAdd | AluOp::FSub))
+            && step.arguments.iter().all(steps_itself)
+    };
+    let comparison =
+        maker(condition).filter(|_| block.exit.targets(id).any(|target| target == id))?;
+    comparison
+        .arguments
+        .iter()
+        .all(|argument| maker(argument).is_none_or(is_counter))
+        .then_some(comparison)
 }
 
 /// For each instruction, whether hardware does it as part of another.

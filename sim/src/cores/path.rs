@@ -6,8 +6,8 @@ use super::segments::BlockCost;
 use crate::draw_plan::ShaderCode;
 use crate::engine::Time;
 use crate::stats::declare_counters;
-use fragsim_shader::Record;
 use fragsim_shader::ir::{BlockId, Exit};
+use fragsim_shader::{LaneMask, Record};
 
 declare_counters! {
     pub struct LaneCounters {
@@ -50,6 +50,7 @@ struct View {
     /// The index of the state that it was read from.
     state: Option<u32>,
     active: u128,
+    borrowed: u128,
     running: u128,
     live: u128,
 }
@@ -152,9 +153,10 @@ impl Path {
             let visit = walk.record.visits.get(self.group.visit)?;
             if self.view.state != Some(visit.state) {
                 let state = &walk.record.states[visit.state as usize];
-                let [active, running, live] = [&state.active, &state.running, &state.live]
-                    .map(|mask| mask.group(self.warp, width));
-                self.view = View { state: Some(visit.state), active, running, live };
+                let [active, borrowed, running, live] =
+                    [&state.active, &state.borrowed, &state.running, &state.live]
+                        .map(|mask| mask.group(self.warp, width));
+                self.view = View { state: Some(visit.state), active, borrowed, running, live };
             }
             let (cost, here) = (&blocks[visit.block as usize], self.view.active & self.group.lanes);
             if visit.block >= self.group.from && here != 0 {
@@ -205,7 +207,12 @@ impl Path {
         let (instructions, with_helpers) =
             (u64::from(cost.instructions), u64::from(helper_instructions(walk, cost)));
         let (width, occupied) = (u64::from(walk.code.warp_width), count(self.occupied));
-        let (live, active) = (count(lanes & self.view.live), count(lanes));
+        let borrowed = if self.view.borrowed == 0 {
+            0
+        } else {
+            self.view.borrowed & whole_quads(lanes) & !self.stopped
+        };
+        let (live, active) = (count(lanes & self.view.live), count(lanes | borrowed));
         let running = count(self.view.running & !self.stopped);
         walk.lanes.warp_instructions += instructions;
         walk.lanes.lane_slots += instructions * width;
@@ -241,4 +248,11 @@ fn helper_instructions(walk: &Walk, cost: &BlockCost) -> u32 {
         }
         _ => cost.instructions,
     }
+}
+
+/// All four lanes of each quad in which any lane is set.
+fn whole_quads(lanes: u128) -> u128 {
+    let mut mask = LaneMask::NONE;
+    mask.add_group(0, 128, lanes);
+    mask.whole_quads().group(0, 128)
 }

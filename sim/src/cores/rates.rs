@@ -2,12 +2,15 @@
 
 use super::machine::{Pipe, Step};
 use crate::Config;
-use crate::engine::Time;
+use crate::engine::{Delay, Time};
 
 pub struct Rates {
     /// One issue slot.
     pub slot: Time,
-    wide_slot: Time,
+    /// By [`Slots`](super::machine::Slots).
+    slots: [Time; 4],
+    /// What implicit mip selection takes of the crossbar.
+    pub mip_selection: Time,
     intervals: [Time; Pipe::LIMITED],
     /// By pipe.
     latencies: [Time; 8],
@@ -18,7 +21,10 @@ impl Rates {
     pub fn new(config: &Config, warp_width: u32) -> Self {
         let core = &config.core;
         let lanes = warp_width * core.schedulers();
-        let slot_cycles = f64::from(lanes) / f64::from(core.alu_lanes.get());
+        // A warp narrower than its ALU still takes a whole issue slot.
+        let slot_cycles = (f64::from(lanes) / f64::from(core.alu_lanes.get()))
+            .max(1.0 / f64::from(core.issue_width.get()));
+        let extra = |slots: Delay| slots.time().as_cycles();
         let pipes = [core.logic, core.multiplier, core.special, core.interpolator];
         let [logic, multiplier, special, interpolator] =
             pipes.map(|pipe| pipe.lanes.time_for(lanes));
@@ -30,8 +36,15 @@ impl Rates {
             (config.crossbar.latency_cycles.time(), core.alu_latency_cycles.time());
         Self {
             slot: Time::from_cycles(slot_cycles),
-            wide_slot: Time::from_cycles(slot_cycles)
-                + core.bank_conflict_slots.time().scaled(slot_cycles),
+            slots: [
+                1.0,
+                1.0 + extra(core.bank_conflict_slots),
+                1.0 + extra(core.branch_slots),
+                1.0 / f64::from(config.compiler.turns_per_branch.get()),
+            ]
+            .map(|slots| Time::from_cycles(slots * slot_cycles)),
+            mip_selection: config.crossbar.lanes.time_for(warp_width)
+                * config.crossbar.mip_exchanges.get(),
             intervals,
             latencies: [
                 logic,
@@ -49,18 +62,19 @@ impl Rates {
 
     /// How long a step holds the issue port.
     pub fn issue(&self, step: &Step) -> Time {
-        if step.is_wide { self.wide_slot } else { self.slot }
+        self.slots[step.slots as usize]
     }
 
     /// How long a step holds its pipe, if that has a rate of its own.
-    pub fn interval(&self, pipe: Pipe) -> Option<Time> {
-        self.intervals.get(pipe as usize).copied()
+    pub fn interval(&self, step: &Step) -> Option<Time> {
+        self.intervals.get(step.pipe as usize).map(|&interval| interval * step.passes)
     }
 
     /// Likewise, while the core's other schedulers take their turns at what they share.
-    pub fn contended_interval(&self, pipe: Pipe) -> Option<Time> {
-        self.interval(pipe)
-            .map(|interval| interval * if pipe == Pipe::Crossbar { self.schedulers } else { 1 })
+    pub fn contended_interval(&self, step: &Step) -> Option<Time> {
+        self.interval(step).map(|interval| {
+            interval * if step.pipe == Pipe::Crossbar { self.schedulers } else { 1 }
+        })
     }
 
     /// From a step's issue to its result.

@@ -78,6 +78,8 @@ pub enum KillMode {
     Terminate,
     /// The lane goes on as a helper until its quad holds only helpers.
     Demote,
+    /// The lane goes on as a helper to the shader's end, and so does a quad of such lanes.
+    Deferred,
 }
 
 declare_counters! {

@@ -1,10 +1,11 @@
 //! A warp in a core: its place on its path, and its scoreboard.
 
 use super::Shaded;
+use super::machine::Pipe;
 use super::path::{Path, Walk};
-use super::scheduler::Ledger;
+use super::scheduler::{Ledger, Units};
 use super::segments::Segment;
-use super::texture_unit::{Lookup, TextureUnit};
+use super::texture_unit::Lookup;
 use crate::Config;
 use crate::draw_plan::ShaderCode;
 use crate::engine::{Ticket, Time};
@@ -93,7 +94,7 @@ impl Resident {
         &mut self,
         start: Time,
         code: &ShaderCode,
-        unit: &mut TextureUnit,
+        units: &mut Units,
         ledger: &mut Ledger,
         memory: &mut Memory,
     ) {
@@ -105,7 +106,12 @@ impl Resident {
             &shaded.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
         let lookup =
             Lookup { op: request.op, warp_width: code.warp_width, footprint, lines, draw: *draw };
-        let ready = unit.request(start, lookup, &mut ledger.texture[*draw], memory);
+        let mut start = start;
+        if request.exchanging > Time::ZERO {
+            start = units.crossbar.reserve(start, request.exchanging);
+            ledger.pipes[*draw][Pipe::Crossbar as usize] += request.exchanging;
+        }
+        let ready = units.texture.request(start, lookup, &mut ledger.texture[*draw], memory);
         for result in &request.results {
             self.scoreboard[result.0 as usize] = Pending { ready, from_memory: true };
         }

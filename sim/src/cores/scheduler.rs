@@ -24,6 +24,8 @@ declare_counters! {
             stalled_cycles: Time = "cycles",
             /// The part of the busy time that went to vertex shaders.
             vertex_cycles: Time = "cycles",
+            /// How much longer the busiest core was busy than the mean. It counts for a pass's last draw.
+            imbalance_cycles: Time = "cycles",
             /// Segments of fragment shaders issued.
             segments: u64 = "segments",
         }
@@ -81,6 +83,7 @@ pub struct Scheduler {
     pipes: [Throttle; Pipe::Crossbar as usize],
     /// The issue port is taken, or known to be idle, until then.
     port_free: Time,
+    busy: Time,
     vertices_done: Time,
     /// When the last of the warps that have left `residents` ends.
     drained: Time,
@@ -104,6 +107,7 @@ impl Scheduler {
             next_id: 1,
             pipes: Default::default(),
             port_free: Time::ZERO,
+            busy: Time::ZERO,
             vertices_done: Time::ZERO,
             drained: Time::ZERO,
         }
@@ -123,6 +127,16 @@ impl Scheduler {
     #[inline]
     pub fn queued(&self) -> usize {
         self.queue.len()
+    }
+
+    /// Warps that it holds, queued ones included.
+    pub fn held(&self) -> usize {
+        self.queue.len() + self.residents.len()
+    }
+
+    /// How long it has issued.
+    pub fn busy(&self) -> Time {
+        self.busy
     }
 
     /// When it has issued the vertex work that it was given.
@@ -154,6 +168,7 @@ impl Scheduler {
     ) -> Time {
         self.idle(arrival, earliest, draw, ledger);
         ledger.activity[draw].busy += duration;
+        self.busy += duration;
         self.port_free += duration;
         self.port_free - duration
     }
@@ -255,7 +270,7 @@ impl Scheduler {
             ledger.pipes[draw][used.pipe as usize] += used.busy;
         }
         let resident = &mut *self.residents[index];
-        resident.request(start, code, &mut units.texture, ledger, shared.memory);
+        resident.request(start, code, units, ledger, shared.memory);
         resident.complete(segment, start + held_up);
         if let Some(awaits_memory) = resident.find_segment(code, ledger, shared.config) {
             let candidate = &mut self.candidates[index];

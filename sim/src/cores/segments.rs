@@ -183,13 +183,16 @@ fn cut(
 
 fn cost_segment(steps: &[Step], rates: &Rates) -> Segment {
     let mut segment = Segment { request: steps[0].request.clone(), ..Segment::default() };
+    if let Some(request) = segment.request.as_mut().filter(|request| request.op.needs_helpers()) {
+        request.exchanging = rates.mip_selection;
+    }
     let mut ready: HashMap<Register, Time> = HashMap::new();
     let mut previous_result = Time::ZERO;
     for step in steps {
         let mut start = if step.chained { segment.span.max(previous_result) } else { segment.span };
         start =
             step.reads.iter().filter_map(|read| ready.get(read).copied()).fold(start, Time::max);
-        if let Some(interval) = rates.interval(step.pipe) {
+        if let Some(interval) = rates.interval(step) {
             let known =
                 segment.pipes.iter().position(|used| used.pipe == step.pipe).unwrap_or_else(|| {
                     segment.pipes.push(PipeUse {

@@ -4,9 +4,9 @@ use super::hazard::Hazards;
 use super::unit::Samples;
 use super::{DepthCounters, When};
 use crate::draw_state::DrawState;
-use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
+use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
 use crate::memory::Access;
-use crate::message::{Message, TileQuads};
+use crate::message::{Mark, Message, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{bits_at, lane_points, occupied_groups, sample_offset, set_bits};
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -60,6 +60,8 @@ pub struct EarlyDepth {
     late_until: Vec<u32>,
     /// When the last draw that wrote depth or stencil did so.
     last_update: When,
+    /// Whether the earlier draws, which this one may wait for, have been flushed.
+    has_flushed: bool,
     has_tested: bool,
 }
 
@@ -76,6 +78,7 @@ impl EarlyDepth {
             hazards: Hazards::default(),
             late_until: vec![0; shared.grid.tiles()],
             last_update: When::Never,
+            has_flushed: false,
             has_tested: shared.draws.iter().any(|state| state.plan.placement.reject == When::Early),
         }
     }
@@ -95,6 +98,15 @@ impl EarlyDepth {
             if let Message::Work(work) = next
                 && !shared.depth_finished.has_reached(now, self.must_wait_until(work, state))
             {
+                if shared.config.hidden_surface.enabled
+                    && !std::mem::replace(&mut self.has_flushed, true)
+                {
+                    output.send(
+                        Time::cycles(now),
+                        Time::cycles(now),
+                        Message::Mark(Mark::Flush(state.index)),
+                    );
+                }
                 return;
             }
             let mut message = self.server.take(now, input);
@@ -111,7 +123,8 @@ impl EarlyDepth {
                 if placement.tests_late() {
                     self.late_until[work.tile.index as usize] = self.hazards.present();
                 }
-            } else {
+            } else if let Message::Mark(Mark::EndDraw(_)) = message {
+                self.has_flushed = false;
                 if state.plan.tests.writes() {
                     self.last_update = placement.update;
                 }
@@ -150,6 +163,7 @@ impl EarlyDepth {
         let (tile, grid, primitive) = (work.tile, shared.grid, &*work.primitive);
         let (fragments, quads) = (state.invocations(&work.coverage), work.coverage.quads());
         let update = state.plan.placement.update == When::Early;
+        let now = self.server.started_at().floor();
         let mut access = Access::none(tile);
         if state.plan.tests.needs_read(work.is_sure_to_pass) {
             access.read = *work.coverage.pixels();
@@ -162,6 +176,7 @@ impl EarlyDepth {
                     (grid.plane(tile, sample), sample_offset(grid.samples, sample));
                 for lane in set_bits(occupied_groups(quads, 4)).map(|quad| 4 * quad) {
                     let samples = Samples {
+                        now,
                         tile,
                         index: plane + lane,
                         lanes: bits_at(&covered, lane),

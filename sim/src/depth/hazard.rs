@@ -1,6 +1,7 @@
 //! Which earlier draws must have finished before stored depth and stencil can be trusted.
 
 use super::Tests;
+use crate::screen::Side;
 use fragsim_trace::Compare;
 
 /// Follows the draws that pass a stage. A moment is a count of ended draws, to compare with the
@@ -8,8 +9,8 @@ use fragsim_trace::Compare;
 #[derive(Default)]
 pub struct Hazards {
     ended: u32,
-    raised_until: u32,
-    lowered_until: u32,
+    /// By [`Side`]: until when writes may let more pass on that side.
+    moved_until: [u32; 2],
     stencil_until: u32,
 }
 
@@ -23,15 +24,8 @@ impl Hazards {
     pub fn end_draw(&mut self, pending: Option<&Tests>) {
         self.ended += 1;
         let Some(tests) = pending else { return };
-        if let Some(depth) = tests.depth.filter(|depth| depth.write) {
-            let (lowers, raises) = match depth.test {
-                Compare::Less | Compare::LessEqual => (true, false),
-                Compare::Greater | Compare::GreaterEqual => (false, true),
-                Compare::NotEqual | Compare::Always => (true, true),
-                Compare::Never | Compare::Equal => (false, false),
-            };
-            self.lowered_until = if lowers { self.ended } else { self.lowered_until };
-            self.raised_until = if raises { self.ended } else { self.raised_until };
+        for side in Side::BOTH.into_iter().filter(|&side| tests.moves_away_from(side)) {
+            self.moved_until[side as usize] = self.ended;
         }
         if tests.writes_stencil() {
             self.stencil_until = self.ended;
@@ -40,11 +34,10 @@ impl Hazards {
 
     /// The moment after which no earlier write can turn a failure of this depth test into a pass.
     pub fn depth_settled(&self, test: Compare) -> u32 {
-        match test {
-            Compare::Less | Compare::LessEqual => self.raised_until,
-            Compare::Greater | Compare::GreaterEqual => self.lowered_until,
-            Compare::Equal | Compare::NotEqual => self.raised_until.max(self.lowered_until),
-            Compare::Never | Compare::Always => 0,
+        match Side::of(test) {
+            Some(side) => self.moved_until[side as usize],
+            None if matches!(test, Compare::Never | Compare::Always) => 0,
+            None => self.moved_until[0].max(self.moved_until[1]),
         }
     }
 

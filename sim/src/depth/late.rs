@@ -6,7 +6,7 @@ use crate::cores::Shaded;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
 use crate::memory::Access;
-use crate::message::{Message, Span, Warp, WarpMessage};
+use crate::message::{Mark, Message, Span, Warp, WarpMessage};
 use crate::pass::Shared;
 use crate::screen::{
     ColorBuffer, add_bits_at, bits_at, lane_points, occupied_groups, sample_offset, vector_at,
@@ -78,8 +78,8 @@ impl LateDepth {
                 Message::Work(warp) if !state.plan.is_settled_early() => {
                     self.finish(simd, warp, state, shared)
                 }
-                Message::Work(_) => {}
-                Message::EndDraw(_) => shared.depth_finished.raise(now),
+                Message::Mark(Mark::EndDraw(_)) => shared.depth_finished.raise(now),
+                _ => {}
             }
             self.server.send(output, message);
         }
@@ -111,7 +111,15 @@ impl LateDepth {
                 if state.plan.placement.tests_late() && span.live != 0 {
                     counters.quads_tested +=
                         u64::from(occupied_groups(span.live.into(), 4).count_ones());
-                    test(simd, span, &shaded, lane, &mut access, state, shared);
+                    test(
+                        simd,
+                        self.server.started_at().floor(),
+                        span,
+                        (&shaded, lane),
+                        &mut access,
+                        state,
+                        shared,
+                    );
                     counters.fragments_culled_late += u64::from(span.recount());
                 }
                 if !state.plan.counts_samples_early() {
@@ -161,9 +169,14 @@ fn apply_shader_coverage<S: Simd>(
             *plane &= (mask & (1 << sample)).simd_ne(0).to_bitmask() as u16;
         }
         if let Some(output) = outputs.coverage_alpha {
-            // Alpha keeps the nearest whole number of samples, lowest first, with no dither.
+            // Alpha keeps the nearest whole number of samples, lowest first. Dither gives each
+            // lane of a quad another point at which to round.
+            let rounding =
+                if state.draw.multisample.dither { [0.125, 0.625, 0.875, 0.375] } else { [0.5; 4] };
+            let needed =
+                f32x16::from_fn(simd, |lane| (sample as f32 + rounding[lane % 4]) / samples as f32);
             let alpha: f32x16<S> = vector_at(simd, shaded.outputs[output].floats(), lane);
-            *plane &= alpha.simd_gt((sample as f32 + 0.5) / samples as f32).to_bitmask() as u16;
+            *plane &= alpha.simd_gt(needed).to_bitmask() as u16;
         }
     }
     span.recount()
@@ -173,9 +186,9 @@ fn apply_shader_coverage<S: Simd>(
 #[inline(always)]
 fn test<S: Simd>(
     simd: S,
+    now: Cycle,
     span: &mut Span,
-    shaded: &Shaded,
-    lane: usize,
+    (shaded, lane): (&Shaded, usize),
     access: &mut Access,
     state: &DrawState,
     shared: &mut Shared,
@@ -197,6 +210,7 @@ fn test<S: Simd>(
             }
         };
         let samples = Samples {
+            now,
             tile: span.tile,
             index: shared.grid.plane(span.tile, sample) + first_lane,
             lanes: span.coverage[sample],

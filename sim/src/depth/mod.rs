@@ -3,7 +3,6 @@
 mod early;
 mod hazard;
 mod hiz;
-mod hiz_bounds;
 mod late;
 mod placement;
 mod unit;

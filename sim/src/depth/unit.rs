@@ -1,5 +1,6 @@
 //! The depth and stencil test itself, which the early and late stages share.
 
+use crate::engine::Cycle;
 use crate::screen::{DepthBuffer, DepthRange, Side, Tile};
 use crate::stats::declare_counters;
 use fearless_simd::{f32x16, prelude::*};
@@ -61,6 +62,16 @@ impl Tests {
         self.writes_stencil_on_failure() || self.writes_stencil_by(|face| [face.pass; 2])
     }
 
+    /// Whether its writes can move stored depth so that more passes on this side.
+    #[inline]
+    pub fn moves_away_from(&self, side: Side) -> bool {
+        self.depth.is_some_and(|depth| {
+            depth.write
+                && Side::of(depth.test) != Some(side)
+                && !matches!(depth.test, Compare::Never | Compare::Equal)
+        })
+    }
+
     pub fn writes(&self) -> bool {
         self.writes_depth() || self.writes_stencil()
     }
@@ -78,6 +89,7 @@ impl Tests {
 
 /// One sample of up to 16 lanes of a tile, on its way to the tests.
 pub struct Samples<'a, S: Simd> {
+    pub now: Cycle,
     pub tile: Tile,
     /// Where the first lane's sample lies in the buffer.
     pub index: usize,
@@ -95,13 +107,15 @@ pub struct Outcome {
     pub written: u16,
 }
 
+const UNCHANGED: Cycle = Cycle::MAX;
+
 /// The depth buffer of a pass, and what has changed in it since Hi-Z last looked.
 pub struct DepthUnit {
     pub buffer: DepthBuffer,
     /// A range that holds all that the buffer started with.
     pub initial_range: DepthRange,
-    /// By tile, then by [`Side`].
-    changed: Vec<[bool; 2]>,
+    /// By tile, then by [`Side`]: the cycle of the first write since it was marked as seen.
+    changed: Vec<[Cycle; 2]>,
 }
 
 impl DepthUnit {
@@ -109,18 +123,22 @@ impl DepthUnit {
     pub fn new(buffer: DepthBuffer, cleared_to: Option<f32>, tiles: usize) -> Self {
         let initial_range =
             cleared_to.map_or(DepthRange::ANY, |depth| DepthRange { near: depth, far: depth });
-        Self { buffer, initial_range, changed: vec![[true; 2]; tiles] }
+        Self {
+            buffer,
+            initial_range,
+            changed: vec![[if cleared_to.is_some() { UNCHANGED } else { 0 }; 2]; tiles],
+        }
     }
 
-    /// Whether a tile's depth has changed since it was marked as seen from this side.
+    /// When a tile's depth first changed since it was marked as seen from this side, if it has.
     #[inline]
-    pub fn has_changed(&self, tile: Tile, side: Side) -> bool {
-        self.changed[tile.index as usize][side as usize]
+    pub fn changed_at(&self, tile: Tile, side: Side) -> Option<Cycle> {
+        Some(self.changed[tile.index as usize][side as usize]).filter(|&cycle| cycle != UNCHANGED)
     }
 
     #[inline]
     pub fn mark_seen(&mut self, tile: Tile, side: Side) {
-        self.changed[tile.index as usize][side as usize] = false;
+        self.changed[tile.index as usize][side as usize] = UNCHANGED;
     }
 
     /// Tests some samples and, if `update` is set, stores the results.
@@ -144,7 +162,8 @@ impl DepthUnit {
         }
         if update && tests.writes_depth() && outcome.passed != 0 {
             self.buffer.write(samples.index, samples.depth, outcome.passed);
-            self.changed[samples.tile.index as usize] = [true; 2];
+            let changed = &mut self.changed[samples.tile.index as usize];
+            *changed = changed.map(|first| first.min(samples.now));
             outcome.written |= outcome.passed;
         }
         outcome

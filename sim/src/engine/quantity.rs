@@ -55,6 +55,12 @@ impl<const MIN: u32, const MAX: u32> From<Within<MIN, MAX>> for u32 {
 pub struct PowerOfTwo<const MIN: u32, const MAX: u32>(u32);
 
 impl<const MIN: u32, const MAX: u32> PowerOfTwo<MIN, MAX> {
+    /// A constant, such as a default. It must be in range.
+    pub const fn new(value: u32) -> Self {
+        assert!(value.is_power_of_two() && MIN <= value && value <= MAX);
+        Self(value)
+    }
+
     /// The number.
     pub fn get(self) -> u32 {
         self.0
@@ -91,6 +97,14 @@ impl Rate {
     /// Things in one cycle.
     pub fn per_cycle(self) -> f64 {
         self.per_cycle
+    }
+
+    /// A rate `factor` times as fast.
+    pub fn times(self, factor: u32) -> Self {
+        Self {
+            per_cycle: self.per_cycle * f64::from(factor),
+            cycles_each: self.cycles_each / f64::from(factor),
+        }
     }
 
     /// How long `count` things take.

@@ -1,6 +1,7 @@
 //! The part of a stage that takes one message at a time and accounts for its cycles.
 
 use super::{Alarm, Cycle, Link, Load, Time};
+use crate::message::{Mark, Message};
 use crate::stats::{PerDraw, Stats};
 
 /// Where a stage's time went. Each wait is charged to the draw whose work ended it.
@@ -132,6 +133,18 @@ impl Server {
     #[inline(always)]
     pub fn send<Out: Load>(&self, output: &mut Link<Out>, message: Out) {
         output.send(self.started_at, self.free_at, message);
+    }
+
+    /// Sends a mark that came in the cycle `arrival`, and takes no time.
+    pub fn pass_on<Out: Load>(
+        &mut self,
+        now: Cycle,
+        arrival: Cycle,
+        output: &mut Link<Message<Out>>,
+        mark: Mark,
+    ) {
+        self.begin(now, arrival, mark.draw());
+        self.send(output, Message::Mark(mark));
     }
 
     /// Reports the stage's time under its name, once the pass has ended at `end`.

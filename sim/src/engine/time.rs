@@ -62,6 +62,12 @@ impl AddAssign for Time {
     }
 }
 
+impl std::iter::Sum for Time {
+    fn sum<Spans: Iterator<Item = Self>>(spans: Spans) -> Self {
+        spans.fold(Self::ZERO, Add::add)
+    }
+}
+
 /// How much later one moment is than another; zero if it is not later.
 impl Sub for Time {
     type Output = Self;

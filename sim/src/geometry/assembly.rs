@@ -33,6 +33,8 @@ pub struct VertexBatch {
 /// As many batches as the host shades at once.
 #[derive(Default)]
 pub struct Chunk {
+    /// Counts the chunks of the pass, from 1.
+    pub number: u64,
     pub invocations: Vec<Invocation>,
     pub triangles: Vec<Triangle>,
     pub batches: Vec<VertexBatch>,
@@ -75,6 +77,7 @@ impl Assembler {
 
     /// Refills `chunk` with the next batches. It is left empty at the end of the draw.
     pub fn assemble(&mut self, geometry: &Geometry, index_bytes: &[u8], chunk: &mut Chunk) {
+        chunk.number += 1;
         chunk.invocations.clear();
         chunk.triangles.clear();
         chunk.batches.clear();

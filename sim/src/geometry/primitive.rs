@@ -1,8 +1,10 @@
 //! A triangle after setup: its edges and the planes of what it interpolates.
 
+use super::PixelBounds;
 use super::assembly::Triangle;
 use super::clip::Corner;
 use super::vertices::Vertices;
+use crate::engine::Load;
 use crate::screen::{DepthRange, Side, Tile};
 use fearless_simd::{f32x16, prelude::*};
 use std::rc::Rc;
@@ -32,30 +34,40 @@ pub struct Primitive {
     pub vertices: Rc<Vertices>,
 }
 
-/// A rectangle of pixels, by its first and last column and row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PixelBounds {
-    /// The least x and y.
-    pub first: [i32; 2],
-    /// The greatest x and y.
-    pub last: [i32; 2],
+impl Primitive {
+    /// The least value of any edge, each at the corner of `area` where it is greatest or least.
+    #[inline]
+    fn least_edge(&self, area: PixelBounds, at_greatest: bool) -> i64 {
+        let [a, b, c] = self.edges.each_ref().map(|edge| {
+            let side = |axis: usize| {
+                if (edge.step[axis] > 0) == at_greatest {
+                    area.last[axis] + 1
+                } else {
+                    area.first[axis]
+                }
+            };
+            edge.at([side(0) << SUBPIXEL_BITS, side(1) << SUBPIXEL_BITS])
+        });
+        a.min(b).min(c)
+    }
+
+    /// Whether any point of some pixels may be inside all three edges.
+    #[inline]
+    pub fn may_touch(&self, area: PixelBounds) -> bool {
+        self.least_edge(area, true) >= 0
+    }
+
+    /// Whether it covers every point of some pixels.
+    pub fn covers(&self, area: PixelBounds) -> bool {
+        self.bounds.intersect(area) == area && self.least_edge(area, false) >= 0
+    }
 }
 
-impl PixelBounds {
-    /// The pixels in both.
-    #[inline]
-    pub fn intersect(self, other: Self) -> Self {
-        Self {
-            first: [0, 1].map(|axis| self.first[axis].max(other.first[axis])),
-            last: [0, 1].map(|axis| self.last[axis].min(other.last[axis])),
-        }
-    }
-
-    /// Whether it holds no pixel.
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.first[0] > self.last[0] || self.first[1] > self.last[1]
-    }
+/// A primitive on its way to the rasterizer.
+pub struct Placed {
+    pub primitive: Rc<Primitive>,
+    /// Only the tiles that hold these pixels are drawn.
+    pub window: PixelBounds,
 }
 
 /// `step · position + constant`, over subpixels, with the fill rule folded into the constant.
@@ -162,16 +174,19 @@ impl Planes {
         self.depth.at(tile, points).max(self.depth_range.near).min(self.depth_range.far)
     }
 
-    /// Bounds on what [`Self::depth`] gives from a tile's corner to `size` pixels on. They are
-    /// exact, as each rounded step of the sum is monotonic.
+    /// Bounds on what [`Self::depth`] gives in a rectangle of a tile. They are exact, as each
+    /// rounded step of the sum is monotonic.
     #[inline]
-    pub fn depth_range(&self, tile: Tile, size: [f32; 2]) -> DepthRange {
+    pub fn depth_range(&self, tile: Tile, first: [u32; 2], size: [u32; 2]) -> DepthRange {
         let [corner, along_x, along_y] = self.depth.in_tile(tile);
-        let (x, y) = (size[0] * along_x, size[1] * along_y);
+        let ends = |axis: usize, slope: f32| {
+            [first[axis], first[axis] + size[axis]].map(|at| at as f32 * slope)
+        };
+        let (x, y) = (ends(0, along_x), ends(1, along_y));
         let clamp = |depth: f32| depth.max(self.depth_range.near).min(self.depth_range.far);
         DepthRange {
-            near: clamp((x.min(0.0) + y.min(0.0)) + corner),
-            far: clamp((x.max(0.0) + y.max(0.0)) + corner),
+            near: clamp((x[0].min(x[1]) + y[0].min(y[1])) + corner),
+            far: clamp((x[0].max(x[1]) + y[0].max(y[1])) + corner),
         }
     }
 
@@ -196,7 +211,7 @@ impl Planes {
     }
 }
 
-impl crate::engine::Load for Rc<Primitive> {
+impl Load for Placed {
     #[inline]
     fn load(&self) -> u32 {
         1
@@ -204,6 +219,6 @@ impl crate::engine::Load for Rc<Primitive> {
 
     #[inline]
     fn draw(&self) -> usize {
-        self.draw
+        self.primitive.draw
     }
 }

@@ -3,7 +3,7 @@
 use super::clip::{Corner, OWN_WEIGHTS, Vertex, clip};
 use super::primitive::Planes;
 use super::vertices::Vertices;
-use super::{Edge, PixelBounds, Primitive, SUBPIXEL_BITS, Triangles};
+use super::{Edge, PixelBounds, Placed, Primitive, SUBPIXEL_BITS, Triangles};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server};
 use crate::message::Message;
@@ -92,7 +92,7 @@ impl Setup {
         simd: S,
         now: Cycle,
         input: &mut Link<Message<Triangles>>,
-        output: &mut Link<Message<Rc<Primitive>>>,
+        output: &mut Link<Message<Placed>>,
         shared: &Shared,
     ) {
         while self.server.peek_into(now, input, output).is_some() {
@@ -100,7 +100,7 @@ impl Setup {
                 Message::Work(batch) => {
                     self.set_up_batch(&batch, &shared.draws[batch.draw], output)
                 }
-                Message::EndDraw(draw) => self.server.send(output, Message::EndDraw(draw)),
+                Message::Mark(mark) => self.server.send(output, Message::Mark(mark)),
             }
         }
     }
@@ -110,7 +110,7 @@ impl Setup {
         &mut self,
         batch: &Triangles,
         state: &DrawState,
-        output: &mut Link<Message<Rc<Primitive>>>,
+        output: &mut Link<Message<Placed>>,
     ) {
         let (vertices, each) = (&batch.vertices, self.config.triangles_per_cycle.time_for(1));
         let (mut in_view, mut surviving) = (0, LaneMask::NONE);
@@ -159,7 +159,7 @@ impl Setup {
         vertices: &Rc<Vertices>,
         index: usize,
         state: &DrawState,
-        output: &mut Link<Message<Rc<Primitive>>>,
+        output: &mut Link<Message<Placed>>,
     ) {
         self.counters[state.index].triangles_clipped += 1;
         // Hardware's guard band is far wider than ours, so only depth takes it time.
@@ -188,7 +188,7 @@ impl Setup {
         vertices: &Rc<Vertices>,
         index: usize,
         state: &DrawState,
-        output: &mut Link<Message<Rc<Primitive>>>,
+        output: &mut Link<Message<Placed>>,
     ) {
         let counters = &mut self.counters[state.index];
         let [a, b, c] = corners.each_ref().map(|corner| corner.vertex.screen);
@@ -230,7 +230,7 @@ impl Setup {
             planes: Planes::new(&corners, area),
             vertices: vertices.clone(),
         });
-        self.server.send(output, Message::Work(primitive));
+        self.server.send(output, Message::Work(Placed { primitive, window: bounds }));
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {

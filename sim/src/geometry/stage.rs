@@ -6,8 +6,8 @@ use crate::SimError;
 use crate::command::StartDraw;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::memory::{Client, Memory};
-use crate::message::Message;
+use crate::memory::Client;
+use crate::message::{Mark, Message};
 use crate::pass::Shared;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
@@ -96,6 +96,8 @@ struct Current {
     /// The shaded chunk, or `None` once the draw has no more.
     vertices: Option<Rc<Vertices>>,
     next_batch: usize,
+    /// What it sends once it has no more batches.
+    ending: Mark,
 }
 
 pub struct Geometry {
@@ -157,9 +159,12 @@ impl Geometry {
                 if !self.server.can_send(now, output, 1) {
                     return Ok(());
                 }
-                self.server.begin(now, arrival, draw);
-                self.server.send(output, Message::EndDraw(draw));
-                self.current = None;
+                self.server.pass_on(now, arrival, output, current.ending);
+                if matches!(current.ending, Mark::EndDraw(_)) && draw + 1 == shared.draws.len() {
+                    current.ending = Mark::EndPass(draw);
+                } else {
+                    self.current = None;
+                }
                 continue;
             };
             let Some(batch) = self.chunk.batches.get(current.next_batch).cloned() else {
@@ -177,7 +182,7 @@ impl Geometry {
             }
             current.next_batch += 1;
             self.server.begin(now, arrival, draw);
-            let shaded = self.time_batch(&batch, &shared.draws[draw], shared.memory, cores);
+            let shaded = self.time_batch(&batch, &shared.draws[draw], shared, cores);
             output.send(self.server.started_at(), shaded, Message::Work(triangles));
         }
     }
@@ -204,7 +209,8 @@ impl Geometry {
             (self.warp_issue, self.warp_latency) =
                 state.vertex.code.schedule.cost_alone(&self.record.visits);
         }
-        self.current = Some(Current { draw, arrival, vertices, next_batch: 0 });
+        self.current =
+            Some(Current { draw, arrival, vertices, next_batch: 0, ending: Mark::EndDraw(draw) });
         Ok(())
     }
 
@@ -213,7 +219,7 @@ impl Geometry {
         &mut self,
         batch: &VertexBatch,
         state: &DrawState,
-        memory: &mut Memory,
+        shared: &mut Shared,
         cores: &mut Link<VertexWork>,
     ) -> Time {
         let (triangles, vertices) = (batch.triangles.len() as u32, batch.invocations.len() as u32);
@@ -222,7 +228,7 @@ impl Geometry {
         counters.vertex_invocations += u64::from(vertices);
         counters.batches += 1;
 
-        let fetched = self.fetch(batch, state, memory);
+        let fetched = self.fetch(batch, state, shared);
         let inputs = &state.vertex.code.program().inputs;
         let attributes = vertices
             * inputs.iter().filter(|input| matches!(input, Input::Attribute(_))).count() as u32;
@@ -238,7 +244,8 @@ impl Geometry {
     }
 
     /// Reads the batch's indices and attributes, and returns when the last arrives.
-    fn fetch(&self, batch: &VertexBatch, state: &DrawState, memory: &mut Memory) -> Time {
+    fn fetch(&self, batch: &VertexBatch, state: &DrawState, shared: &mut Shared) -> Time {
+        let (memory, addresses) = (&mut *shared.memory, shared.addresses);
         let (start, geometry, line_bytes) =
             (self.server.started_at(), &state.draw.geometry, memory.line_bytes());
         let (mut fetched, mut last_line) = (start, None);
@@ -252,14 +259,14 @@ impl Geometry {
             let line_at = |triangle: usize| {
                 let at = corners(geometry.topology, self.chunk.triangles[triangle].id)[0] as usize;
                 line_of(
-                    state.addresses.buffer(indices.range.buffer)
+                    addresses.buffer(indices.range.buffer)
                         + (indices.range.offset + at * indices.bytes_each) as u64,
                 )
             };
             batch.triangles.clone().map(line_at).for_each(&mut read);
         }
         for attribute in &state.plan.fetched_attributes {
-            let address = state.addresses.buffer(attribute.range.buffer);
+            let address = addresses.buffer(attribute.range.buffer);
             (self.chunk.invocations[batch.invocations.clone()].iter())
                 .filter_map(|&invocation| attribute_offset(attribute, state, invocation))
                 .for_each(|offset| read(line_of(address + offset as u64)));

@@ -10,6 +10,8 @@ use fragsim_trace::{Attribute, Format};
 
 /// The shaded vertices of one chunk. They live as long as any primitive made from them.
 pub struct Vertices {
+    /// The number of their chunk.
+    pub chunk: u64,
     pub positions: Vec<Vertex>,
     pub triangles: Vec<Triangle>,
     /// By output of the vertex shader, then by vertex. Positions take no room.
@@ -82,7 +84,7 @@ pub fn shade(
         positions
             .push(Vertex::project(position.map(|lanes| lanes.floats()[lane]), &state.projection));
     }
-    Ok(Vertices { positions, triangles: chunk.triangles.clone(), varyings })
+    Ok(Vertices { chunk: chunk.number, positions, triangles: chunk.triangles.clone(), varyings })
 }
 
 fn fill_input(

@@ -1,8 +1,9 @@
 //! Where a frame's resources lie in simulated memory.
 
+use super::Client;
 use crate::screen::Grid;
 use fragsim_shader::Texture;
-use fragsim_trace::{BufferId, Frame, Image, ImageId, Subresource};
+use fragsim_trace::{Attachment, BufferId, Frame, Image, ImageId, Subresource};
 use std::ops::Range;
 
 /// Resources start on a multiple of this, so that no two share a cache line.
@@ -15,6 +16,7 @@ const CONSTANT_BYTES: u64 = 4096;
 pub struct Addresses {
     buffers: Vec<u64>,
     images: Vec<u64>,
+    parameter_buffer: u64,
     end: u64,
 }
 
@@ -35,7 +37,8 @@ impl Addresses {
     /// The address of push constants and tables.
     pub const CONSTANTS: u64 = 0;
 
-    pub fn new(frame: &Frame) -> Self {
+    /// `parameter_bytes` is the size of the binner's buffer, which comes last.
+    pub fn new(frame: &Frame, parameter_bytes: u64) -> Self {
         let mut end = CONSTANT_BYTES;
         let mut place = |bytes: u64| {
             let start = end;
@@ -48,7 +51,7 @@ impl Addresses {
                 place(Texture::address_bytes(image).max(attachment_offset(image, image.levels, 0)))
             })
             .collect();
-        Self { buffers, images, end }
+        Self { buffers, images, parameter_buffer: place(parameter_bytes), end }
     }
 
     pub fn buffer(&self, buffer: BufferId) -> u64 {
@@ -66,8 +69,44 @@ impl Addresses {
         start..start + attachment_bytes(image, part.level)
     }
 
+    pub fn parameter_buffer(&self) -> Range<u64> {
+        self.parameter_buffer..self.end
+    }
+
     /// The address after the last resource.
     pub fn end(&self) -> u64 {
         self.end
+    }
+}
+
+/// An attachment of a pass, as memory sees it.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    /// Colour or depth.
+    pub client: Client,
+    pub bytes: Range<u64>,
+    /// The size of all samples of one pixel, a power of two.
+    pub pixel_bytes: u32,
+    /// Whether the pass starts it from a clear value.
+    pub is_cleared: bool,
+    /// Whether it is wanted after the pass.
+    pub is_kept: bool,
+}
+
+impl Addresses {
+    pub fn surface<Value>(
+        &self,
+        frame: &Frame,
+        attachment: &Attachment<Value>,
+        client: Client,
+    ) -> Surface {
+        let image = &frame.images[attachment.target.image.0];
+        Surface {
+            client,
+            bytes: self.attachment(frame, attachment.target),
+            pixel_bytes: image.format.bytes().next_power_of_two() as u32 * image.samples,
+            is_cleared: attachment.clear.is_some(),
+            is_kept: attachment.store,
+        }
     }
 }

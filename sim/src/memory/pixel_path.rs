@@ -2,7 +2,7 @@
 //!
 //! An attachment lies in memory by tile and then by lane, with a pixel's samples together.
 
-use super::{Cache, CacheConfig, Client, Memory};
+use super::{Cache, CacheConfig, Client, Memory, Surface};
 use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
 use crate::screen::{TILE_LANES, Tile, occupied_groups, set_bits};
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -93,7 +93,7 @@ pub struct Transfer {
 
 /// Where an attachment lies, and how many of its pixels make each unit of transfer.
 #[derive(Clone, Copy, Debug, Default)]
-struct Surface {
+struct Shape {
     address: u64,
     pixel_bytes: u32,
     block_lanes: u32,
@@ -122,8 +122,9 @@ pub struct PixelPath {
     config: PixelPathConfig,
     reads: Throttle,
     writes: Throttle,
-    depth: Surface,
-    colors: Vec<Surface>,
+    on_chip: bool,
+    depth: Shape,
+    colors: Vec<Shape>,
     /// Depth, then colour.
     channels: [Channel; 2],
     counters: PerDraw<PixelPathCounters>,
@@ -131,18 +132,19 @@ pub struct PixelPath {
 }
 
 impl PixelPath {
-    /// Each attachment comes as its address and the bytes of one pixel.
+    /// `surfaces` are the pass's colour attachments in order, then any depth. Those `on_chip` lie in
+    /// tile memory, behind no cache.
     pub fn new(
         config: &PixelPathConfig,
-        depth: Option<(u64, usize)>,
-        colors: &[(u64, usize)],
+        surfaces: &[Surface],
+        on_chip: bool,
         memory: &Memory,
         draws: usize,
     ) -> Self {
-        let surface = |(address, bytes): (u64, usize)| {
-            let pixel_bytes = bytes.next_power_of_two() as u32;
+        let shape = |surface: &Surface| {
+            let (address, pixel_bytes) = (surface.bytes.start, surface.pixel_bytes);
             let lanes_in = |bytes: u32| (bytes / pixel_bytes).clamp(1, 64);
-            Surface {
+            Shape {
                 address,
                 pixel_bytes,
                 block_lanes: lanes_in(config.block_bytes.get()),
@@ -160,8 +162,9 @@ impl PixelPath {
             config: config.clone(),
             reads: Throttle::default(),
             writes: Throttle::default(),
-            depth: depth.map(surface).unwrap_or_default(),
-            colors: colors.iter().copied().map(surface).collect(),
+            on_chip,
+            depth: surfaces.last().map(shape).unwrap_or_default(),
+            colors: surfaces.iter().map(shape).collect(),
             channels: [
                 channel(Client::Depth, config.depth_cache),
                 channel(Client::Color, config.color_cache),
@@ -219,6 +222,9 @@ impl PixelPath {
             }
             fetched += newly_read.count_ones();
             sent += newly_written.count_ones();
+            if self.on_chip {
+                continue;
+            }
             let [lines_read, lines_written] = [newly_read, newly_written]
                 .map(|blocks| occupied_groups(blocks, surface.line_lanes));
             let line_shift = memory.line_bytes().ilog2();

@@ -41,6 +41,7 @@ pub enum Client {
     Buffer,
     Depth,
     Color,
+    Binner,
     Copy,
 }
 
@@ -78,6 +79,8 @@ declare_counters! {
             depth_bytes: u64 = "bytes",
             /// Bytes of colour attachments, read and written.
             color_bytes: u64 = "bytes",
+            /// Bytes of the binner's parameter buffer, read and written.
+            binner_bytes: u64 = "bytes",
             /// Bytes of copies and resolves, read and written.
             copy_bytes: u64 = "bytes",
         }
@@ -117,6 +120,7 @@ impl Dram {
             Client::Buffer => &mut counters.buffer_bytes,
             Client::Depth => &mut counters.depth_bytes,
             Client::Color => &mut counters.color_bytes,
+            Client::Binner => &mut counters.binner_bytes,
             Client::Copy => &mut counters.copy_bytes,
         } += bytes;
         Some(self.bus.reserve(from, self.line_time))

@@ -1,7 +1,7 @@
 //! Vulkan's blend equations, on 16 samples at a time.
 
 use fearless_simd::{f32x16, prelude::*};
-use fragsim_trace::{Blend, BlendFactor, BlendOp};
+use fragsim_trace::{Blend, BlendFactor, BlendOp, Format};
 
 /// Colours by channel.
 pub type Colors<S> = [f32x16<S>; 4];
@@ -68,7 +68,7 @@ pub struct Shortcuts {
 
 /// The lanes for which hardware can skip the write or the read.
 #[inline(always)]
-pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>) -> Shortcuts {
+pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>, format: Format) -> Shortcuts {
     use BlendFactor::{One, OneMinusSourceAlpha, SourceAlpha, Zero};
     let (color, coverage) = (state.color, state.alpha);
     let mut found = Shortcuts::default();
@@ -78,15 +78,18 @@ pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>) -> Shortcuts {
         return found;
     }
     let stored_factors = [color.destination, coverage.destination];
-    let alpha = source[3];
+    // Less than half a step of a normalised format rounds away.
+    let (alpha, negligible) = (source[3], if format.is_normalized() { 0.5 / 255.0 } else { 0.0 });
     if stored_factors.iter().all(|factor| matches!(factor, One | OneMinusSourceAlpha)) {
-        let is_black = source[0].simd_eq(0.0) & source[1].simd_eq(0.0) & source[2].simd_eq(0.0);
+        let is_black = source[0].abs().simd_le(negligible)
+            & source[1].abs().simd_le(negligible)
+            & source[2].abs().simd_le(negligible);
         let adds_nothing = if matches!(color.source, Zero | SourceAlpha) {
             u64::MAX
         } else {
             is_black.to_bitmask()
         };
-        found.keeps = (adds_nothing & alpha.simd_eq(0.0).to_bitmask()) as u16;
+        found.keeps = (adds_nothing & alpha.abs().simd_le(negligible).to_bitmask()) as u16;
     }
     if matches!(color.source, One | SourceAlpha)
         && stored_factors.iter().all(|factor| matches!(factor, Zero | OneMinusSourceAlpha))

@@ -2,11 +2,12 @@
 
 use super::blend::{Colors, Shortcuts, blend, shortcuts};
 use super::visibility::Visibility;
+use crate::binner::TileMemory;
 use crate::draw_plan::ColorWrite;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, Rate, Server, Time};
 use crate::memory::Access;
-use crate::message::{Message, Span, Warp, WarpMessage};
+use crate::message::{Mark, Message, Span, Warp, WarpMessage};
 use crate::pass::Shared;
 use crate::screen::{ColorBuffer, Grid, add_bits_at, vector_at};
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -47,7 +48,8 @@ pub struct Rop {
     /// By draw.
     cycles: Vec<Cycle>,
     last_retirement: Cycle,
-    draws_retired: usize,
+    last_mark: Option<Mark>,
+    tile_memory: Option<TileMemory>,
 }
 
 impl Rop {
@@ -62,7 +64,12 @@ impl Rop {
             visibility: Visibility::new(shared.grid),
             cycles: vec![0; draws],
             last_retirement: 0,
-            draws_retired: 0,
+            last_mark: None,
+            tile_memory: shared
+                .config
+                .binner
+                .enabled
+                .then(|| TileMemory::new(&shared.config.binner, draws)),
         }
     }
 
@@ -91,15 +98,29 @@ impl Rop {
                     warp.shaded = None;
                     shared.retired_warps.push(warp);
                 }
-                Message::EndDraw(draw) => {
-                    let retirement = self.server.free_at().ceil();
-                    self.cycles[draw] +=
-                        retirement - std::mem::replace(&mut self.last_retirement, retirement);
-                    self.visibility.end_draw(draw, shared.draws[draw].plan.is_opaque);
-                    self.draws_retired += 1;
-                }
+                Message::Mark(mark) => self.retire(mark, shared),
             }
         }
+    }
+
+    /// Charges the time since the last mark to this one's draw.
+    fn retire(&mut self, mark: Mark, shared: &mut Shared) {
+        match (mark, &mut self.tile_memory) {
+            (Mark::EndDraw(draw), _) => {
+                self.visibility.end_draw(draw, shared.draws[draw].plan.is_opaque)
+            }
+            (Mark::EndBin(bin), Some(tile_memory)) => {
+                // One bin is stored while the next is drawn.
+                self.server.wait_until(tile_memory.free_at());
+                tile_memory.finish(self.server.free_at(), &bin, shared);
+            }
+            (Mark::EndPass(_), Some(tile_memory)) => self.server.wait_until(tile_memory.free_at()),
+            _ => {}
+        }
+        let retirement = self.server.free_at().ceil();
+        self.cycles[mark.draw()] +=
+            retirement - std::mem::replace(&mut self.last_retirement, retirement);
+        self.last_mark = Some(mark);
     }
 
     /// Writes a warp's colours to one attachment.
@@ -133,7 +154,9 @@ impl Rop {
                 }
                 store(span, &source, write, buffer, shared.grid);
                 let skipped = match &write.blend {
-                    Some(state) if self.config.alpha_shortcuts => shortcuts(state, &source),
+                    Some(state) if self.config.alpha_shortcuts => {
+                        shortcuts(state, &source, buffer.format())
+                    }
                     Some(_) => Shortcuts::default(),
                     None => Shortcuts { keeps: 0, replaces: u16::MAX },
                 };
@@ -166,14 +189,12 @@ impl Rop {
         self.server.wait_until(transferred);
     }
 
-    /// When the pass ended, once its last draw has retired.
-    pub fn finished_at(&self) -> Option<Cycle> {
-        (self.draws_retired == self.cycles.len()).then_some(self.last_retirement)
-    }
-
-    /// Draws that have left the pipeline.
-    pub fn draws_retired(&self) -> usize {
-        self.draws_retired
+    /// When the pass ended, or if it has not, the last draw that retired.
+    pub fn finished_at(&self) -> Result<Cycle, usize> {
+        match self.last_mark {
+            Some(Mark::EndPass(_)) => Ok(self.last_retirement),
+            other => Err(other.map_or(0, |mark| mark.draw())),
+        }
     }
 
     #[simd]
@@ -184,6 +205,7 @@ impl Rop {
             .for_each(|(stats, &cycles)| stats.add_cycles(cycles, clock_mhz));
         self.counters.report(stats);
         self.visibility.report(stats);
+        self.tile_memory.inspect(|tile_memory| tile_memory.report(stats));
         self.server.report(Self::NAME, end, stats);
     }
 }

@@ -5,7 +5,7 @@ use super::warps::{Closing, Warps};
 use crate::SimError;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::message::{Message, Span, TileQuads, WarpMessage};
+use crate::message::{Mark, Message, Span, TileQuads, WarpMessage};
 use crate::pass::Shared;
 use crate::screen::{MAX_SAMPLES, bits_at, quad_bits};
 use crate::stats::Stats;
@@ -38,10 +38,11 @@ pub struct Packer {
     policy: Box<dyn Packing>,
     warps: Warps,
     spans: Vec<Span>,
-    /// A draw whose end follows the closed warps.
-    ending: Option<usize>,
-    /// Quads of the present draw that have left.
-    quads_sent: u64,
+    /// A mark that follows the closed warps.
+    ending: Option<Mark>,
+    /// Quads taken, less those that have left.
+    quads_held: i64,
+    serial: u32,
 }
 
 impl Packer {
@@ -56,7 +57,8 @@ impl Packer {
             warps: Warps::new(config.max_primitives.get(), draws, tiles),
             spans: Vec::new(),
             ending: None,
-            quads_sent: 0,
+            quads_held: 0,
+            serial: 0,
         }
     }
 
@@ -78,11 +80,11 @@ impl Packer {
             } else {
                 match self.server.take(now, input) {
                     Message::Work(work) => self.accept(now, &work, &shared.draws[work.draw()]),
-                    Message::EndDraw(draw) => {
+                    Message::Mark(mark) => {
                         while self.policy.oldest_arrival().is_some() {
                             self.policy.close_oldest(Closing::DrawEnd, &mut self.warps);
                         }
-                        self.ending = Some(draw);
+                        self.ending = Some(mark);
                     }
                 }
             }
@@ -111,23 +113,28 @@ impl Packer {
         while let Some(warp) =
             self.warps.closed.pop_front_if(|warp| output.has_room(now, warp.quads))
         {
-            self.quads_sent += u64::from(warp.quads);
+            self.quads_held -= i64::from(warp.quads);
             output.send(start, start, Message::Work(warp));
         }
-        if let Some(draw) =
+        if let Some(mark) =
             self.ending.take_if(|_| self.warps.closed.is_empty() && output.has_room(now, 1))
         {
-            let counters = &mut self.warps.counters[draw];
-            counters.fewest_warps = counters.quads_shaded.div_ceil(self.warps.warp_quads.into());
-            let (taken, sent) = (counters.quads_shaded, std::mem::take(&mut self.quads_sent));
-            if taken != sent {
-                return Err(shared.draws[draw]
-                    .error(format!("the packing policy took {taken} quads and closed {sent}")));
+            let state = &shared.draws[mark.draw()];
+            if self.quads_held != 0 {
+                return Err(
+                    state.error(format!("the packing policy lost {} quads", self.quads_held))
+                );
             } else if self.warps.broke_order {
-                return Err(shared.draws[draw]
-                    .error("the packing policy closed a tile's quads out of order".into()));
+                return Err(
+                    state.error("the packing policy closed a tile's quads out of order".into())
+                );
             }
-            output.send(start, self.server.free_at(), Message::EndDraw(draw));
+            if let Some(shader) = &state.fragment {
+                let counters = &mut self.warps.counters[state.index];
+                counters.fewest_warps =
+                    counters.quads_shaded.div_ceil((shader.code.warp_width / 4).into());
+            }
+            output.send(start, self.server.free_at(), Message::Mark(mark));
         }
         Ok(self.warps.closed.is_empty() && self.ending.is_none())
     }
@@ -135,6 +142,7 @@ impl Packer {
     #[inline(always)]
     fn accept(&mut self, now: Cycle, work: &TileQuads, state: &DrawState) {
         let before = self.warps.counters[state.index].quads_shaded;
+        self.serial = self.serial.saturating_add(1);
         if state.plan.per_sample {
             for (sample, plane) in work.coverage.planes().iter().enumerate() {
                 self.add_spans(work, plane, quad_bits(plane), Some(sample as u8));
@@ -143,6 +151,7 @@ impl Packer {
             self.add_spans(work, work.coverage.pixels(), work.coverage.quads(), None);
         }
         let quads = (self.warps.counters[state.index].quads_shaded - before) as u32;
+        self.quads_held += i64::from(quads);
         self.server.work(
             self.config
                 .quads_per_cycle
@@ -188,6 +197,8 @@ impl Packer {
                 quads: count as u8,
                 sample,
                 is_sure_to_pass: work.is_sure_to_pass,
+                merged: work.merged.clone(),
+                serial: self.serial,
                 live,
                 coverage,
             });

@@ -69,8 +69,8 @@ pub struct Warps {
     /// Whether a tile's quads were closed out of order.
     pub(super) broke_order: bool,
     max_primitives: u32,
-    /// By tile: the sequence number of the last primitive closed there.
-    last_closed: Vec<u64>,
+    /// By tile: the serial of the last span closed there.
+    last_closed: Vec<u32>,
 }
 
 impl Warps {
@@ -147,11 +147,9 @@ impl Warps {
     #[inline]
     fn finish(&mut self, warp: Box<Warp>, why: Option<Closing>) {
         for span in &warp.spans {
-            let last = std::mem::replace(
-                &mut self.last_closed[span.tile.index as usize],
-                span.primitive.sequence,
-            );
-            self.broke_order |= last > span.primitive.sequence;
+            let last =
+                std::mem::replace(&mut self.last_closed[span.tile.index as usize], span.serial);
+            self.broke_order |= last > span.serial;
         }
         let counters = &mut self.counters[warp.draw];
         counters.warps += 1;

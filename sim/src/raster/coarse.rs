@@ -3,9 +3,9 @@
 //! The host finds each tile's exact coverage here, so that fragments count even where Hi-Z rejects
 //! them. The fine rasterizer is charged the time for it.
 
-use super::edge_test::{cover, may_touch};
+use super::edge_test::cover;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
-use crate::geometry::Primitive;
+use crate::geometry::{PixelBounds, Placed, Primitive};
 use crate::message::{Message, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{TILE_SIDE, Tile};
@@ -14,6 +14,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// The coarse rasterizer.
@@ -51,30 +52,30 @@ declare_counters! {
 struct Walk {
     primitive: Rc<Primitive>,
     arrival: Cycle,
+    columns: Range<u32>,
+    /// The rows still to do.
+    rows: Range<u32>,
     column: u32,
-    row: u32,
     /// Whether the triangle has touched a tile of this row yet.
     entered_row: bool,
 }
 
 impl Walk {
-    fn new(primitive: Rc<Primitive>, arrival: Cycle) -> Self {
-        let [column, row] = primitive.bounds.first.map(|pixel| pixel as u32 / TILE_SIDE);
-        Self { primitive, arrival, column, row, entered_row: false }
+    #[inline(always)]
+    fn new(Placed { primitive, window }: Placed, arrival: Cycle) -> Self {
+        let [columns, rows] = primitive.bounds.intersect(window).cells([TILE_SIDE; 2]);
+        Self { primitive, arrival, column: columns.start, columns, rows, entered_row: false }
     }
 
     #[inline(always)]
     fn next_tile(&mut self, shared: &Shared) -> Option<Tile> {
-        let [last_column, last_row] =
-            self.primitive.bounds.last.map(|pixel| pixel as u32 / TILE_SIDE);
-        while self.row <= last_row {
-            let tile = shared.grid.tile(self.column, self.row);
-            let touches = may_touch(&self.primitive, tile);
+        while !self.rows.is_empty() {
+            let tile = shared.grid.tile(self.column, self.rows.start);
+            let touches = self.primitive.may_touch(PixelBounds::of(tile));
             // A triangle is convex, so a row that it has left holds no more of it.
-            if self.column == last_column || self.entered_row && !touches {
-                (self.column, self.row) =
-                    (self.primitive.bounds.first[0] as u32 / TILE_SIDE, self.row + 1);
-                self.entered_row = false;
+            if self.column + 1 == self.columns.end || self.entered_row && !touches {
+                (self.column, self.entered_row) = (self.columns.start, false);
+                self.rows.start += 1;
             } else {
                 (self.column, self.entered_row) = (self.column + 1, touches);
             }
@@ -93,7 +94,6 @@ pub struct CoarseRaster {
     walk: Option<Walk>,
     /// The walk's next tile, which waits for room.
     found: Option<TileQuads>,
-    draws_ended: usize,
     /// By tile.
     touched: Vec<LaneMask>,
 }
@@ -109,7 +109,6 @@ impl CoarseRaster {
             counters: PerDraw::new(draws),
             walk: None,
             found: None,
-            draws_ended: 0,
             touched: vec![LaneMask::NONE; shared.grid.tiles()],
         }
     }
@@ -119,22 +118,21 @@ impl CoarseRaster {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<Rc<Primitive>>>,
+        input: &mut Link<Message<Placed>>,
         output: &mut Link<Message<TileQuads>>,
         shared: &Shared,
     ) {
         loop {
             let Some(walk) = &mut self.walk else {
-                match self.server.peek_into(now, input, output).map(|_| ()).map(|()| input.pop(now))
-                {
-                    None => return,
-                    Some((arrival, Message::Work(primitive))) => {
-                        self.walk = Some(Walk::new(primitive, arrival))
+                if self.server.peek_into(now, input, output).is_none() {
+                    return;
+                }
+                match input.pop(now) {
+                    (arrival, Message::Work(placed)) => {
+                        self.walk = Some(Walk::new(placed, arrival))
                     }
-                    Some((arrival, Message::EndDraw(draw))) => {
-                        self.server.begin(now, arrival, draw);
-                        self.server.send(output, Message::EndDraw(draw));
-                        self.draws_ended = draw + 1;
+                    (arrival, Message::Mark(mark)) => {
+                        self.server.pass_on(now, arrival, output, mark)
                     }
                 }
                 continue;
@@ -154,6 +152,7 @@ impl CoarseRaster {
                             coverage,
                             rasterized,
                             is_sure_to_pass: false,
+                            merged: None,
                         });
                     }
                 }
@@ -181,18 +180,14 @@ impl CoarseRaster {
         }
     }
 
-    /// How far the walk has come through the pass, in draws, for a progress bar.
-    pub fn draws_done(&self, shared: &Shared) -> f64 {
-        let Some(Walk { primitive, row, .. }) = &self.walk else { return self.draws_ended as f64 };
-        let (geometry, [top, bottom]) = (
-            &shared.draws[primitive.draw].draw.geometry,
-            [primitive.bounds.first[1], primitive.bounds.last[1]],
-        );
+    /// The share of the pass that the walk has done, taking draws and their triangles as equal.
+    pub fn share_done(&self, shared: &Shared) -> f64 {
+        let Some(Walk { primitive, rows, .. }) = &self.walk else { return 0.0 };
         let of_triangle =
-            (f64::from(row * TILE_SIDE) - f64::from(top)) / f64::from(bottom - top + 1);
-        primitive.draw as f64
-            + (primitive.submitted as f64 + of_triangle.clamp(0.0, 1.0))
-                / geometry.triangles() as f64
+            1.0 - rows.len() as f64 / primitive.bounds.cells([TILE_SIDE; 2])[1].len() as f64;
+        let of_draw = (primitive.submitted as f64 + of_triangle)
+            / shared.draws[primitive.draw].draw.geometry.triangles() as f64;
+        (primitive.draw as f64 + of_draw) / shared.draws.len() as f64
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {

@@ -1,41 +1,11 @@
 //! Tests a tile's samples against a triangle's edges, exactly.
 
-use crate::geometry::{Edge, Primitive, SUBPIXEL_BITS};
-use crate::screen::{
-    Coverage, TILE_LANES, TILE_SIDE, Tile, lane_at, lane_position, sample_positions,
-};
+use crate::geometry::{Edge, PixelBounds, Primitive, SUBPIXEL_BITS};
+use crate::screen::{Coverage, TILE_SIDE, Tile, lane_at, lane_position, sample_positions};
 use fearless_simd::{i32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 
 const LAST: i32 = TILE_SIDE as i32 - 1;
-
-/// For x, then y: the lanes whose coordinate is below each number.
-static LANES_BELOW: [[LaneMask; TILE_SIDE as usize + 1]; 2] = {
-    let mut masks = [[LaneMask::NONE; _]; 2];
-    let mut entry = 0;
-    while entry < 2 * TILE_LANES {
-        let (axis, lane) = (entry / TILE_LANES, entry % TILE_LANES);
-        let mut limit = lane_position(lane)[axis] as usize + 1;
-        while limit <= TILE_SIDE as usize {
-            masks[axis][limit].0[lane / 64] |= 1 << (lane % 64);
-            limit += 1;
-        }
-        entry += 1;
-    }
-    masks
-};
-
-/// Whether any point of the tile may be inside all three edges.
-#[inline]
-pub fn may_touch(primitive: &Primitive, tile: Tile) -> bool {
-    let size = (TILE_SIDE as i32) << SUBPIXEL_BITS;
-    primitive.edges.iter().all(|edge| {
-        let innermost = |axis: usize| {
-            (i32::from(tile.corner[axis]) << SUBPIXEL_BITS) + size * i32::from(edge.step[axis] > 0)
-        };
-        edge.at([innermost(0), innermost(1)]) >= 0
-    })
-}
 
 /// The samples that a primitive covers in a tile within its bounds, of those that `sample_mask` allows.
 #[inline(always)]
@@ -47,12 +17,8 @@ pub fn cover<S: Simd>(
     sample_mask: u32,
 ) -> Coverage {
     let corner = tile.corner.map(i32::from);
-    let first = [0, 1].map(|axis| (primitive.bounds.first[axis] - corner[axis]).max(0));
-    let last = [0, 1].map(|axis| (primitive.bounds.last[axis] - corner[axis]).min(LAST));
-    let between = |axis: usize| {
-        LANES_BELOW[axis][last[axis] as usize + 1] & !LANES_BELOW[axis][first[axis] as usize]
-    };
-    let in_bounds = between(0) & between(1);
+    let (PixelBounds { first, last }, in_bounds) =
+        (primitive.bounds.within(tile), primitive.bounds.lanes_in(tile));
     let mut coverage = Coverage::none(samples);
     coverage.update(
         #[inline(always)]

@@ -45,6 +45,12 @@ impl Coverage {
         &self.pixels
     }
 
+    /// Lanes with every sample covered.
+    #[inline]
+    pub fn whole_pixels(&self) -> LaneMask {
+        self.planes().iter().fold(LaneMask::ALL, |whole, &plane| whole & plane)
+    }
+
     /// One bit for each quad with any covered sample.
     #[inline]
     pub fn quads(&self) -> u64 {

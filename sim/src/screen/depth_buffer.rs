@@ -17,6 +17,12 @@ pub struct DepthRange {
 impl DepthRange {
     /// Every depth.
     pub const ANY: Self = Self { near: 0.0, far: 1.0 };
+
+    /// Its ends times the side's sign: the one best placed to pass, then the other.
+    #[inline]
+    pub fn along(self, side: Side) -> [f32; 2] {
+        if side == Side::Less { [self.near, self.far] } else { [-self.far, -self.near] }
+    }
 }
 
 /// Which depths a test passes.
@@ -29,6 +35,25 @@ pub enum Side {
 }
 
 impl Side {
+    /// In the order of their numbers.
+    pub const BOTH: [Self; 2] = [Self::Less, Self::Greater];
+
+    /// The side of a test that looks one way.
+    #[inline]
+    pub fn of(test: Compare) -> Option<Self> {
+        match test {
+            Compare::Less | Compare::LessEqual => Some(Self::Less),
+            Compare::Greater | Compare::GreaterEqual => Some(Self::Greater),
+            _ => None,
+        }
+    }
+
+    /// The depth that hides nothing, times the sign.
+    #[inline]
+    pub fn far_plane(self) -> f32 {
+        DepthRange::ANY.along(self)[1]
+    }
+
     /// What to multiply depths by so that the greater one is hidden.
     #[inline]
     pub fn sign(self) -> f32 {

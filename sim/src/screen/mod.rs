@@ -6,6 +6,7 @@ mod coverage;
 mod depth_buffer;
 mod tile;
 
+pub use aligned::Aligned;
 pub use color_buffer::ColorBuffer;
 pub use coverage::{Coverage, MAX_SAMPLES, sample_offset, sample_positions};
 pub use depth_buffer::{DepthBuffer, DepthRange, Side};

@@ -4,6 +4,7 @@
 //! y₂ x₂ x₃ y₃. So each aligned run is a rectangle: 4 lanes are a quad, 8 are 4×2 pixels, 16 are
 //! 4×4, 32 are 4×8 and 64 are 8×8.
 
+use crate::geometry::PixelBounds;
 use fearless_simd::{f32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 use std::ops::Range;
@@ -147,6 +148,11 @@ pub struct Grid {
 impl Grid {
     fn columns(&self) -> u32 {
         self.size[0].div_ceil(TILE_SIDE)
+    }
+
+    /// The pixels on the screen.
+    pub fn bounds(&self) -> PixelBounds {
+        PixelBounds { first: [0; 2], last: self.size.map(|side| side as i32 - 1) }
     }
 
     /// How many tiles there are.

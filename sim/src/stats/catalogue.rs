@@ -86,18 +86,6 @@ const HEADLINES: &[Counter] = &[
                 .filter(|_| !stats.is_draw())
         }),
     ),
-    counter(
-        "fragments_culled_hidden",
-        "fragments",
-        "Fragments to shade that hidden-surface removal took away. It is null, as there is no such stage.",
-        Kind::Count,
-    ),
-    counter(
-        "fragments_merged",
-        "fragments",
-        "Fragments to shade that share another's lane. It is null, as there is no quad merger.",
-        Kind::Count,
-    ),
 ];
 
 #[cfg(test)]

@@ -1,0 +1,227 @@
+//! Hidden-surface removal: drops fragments that passed the early test but that later ones replace.
+
+use super::tags::Tags;
+use crate::draw_state::DrawState;
+use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, PowerOfTwo, Rate, Server, Time};
+use crate::message::{Mark, Message, TileQuads};
+use crate::pass::Shared;
+use crate::screen::lanes_of_quads;
+use crate::stats::{PerDraw, Stats, declare_counters};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+/// Hidden-surface removal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HiddenSurfaceConfig {
+    /// Whether the stage is there.
+    pub enabled: bool,
+    /// How it finds what is hidden.
+    pub method: Method,
+    /// Quads taken in one cycle.
+    pub quads_per_cycle: Rate,
+    /// The link to the merger or the packer.
+    pub output: LinkConfig,
+}
+
+/// How hidden fragments are found.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Method {
+    /// Holds a whole bin, and shades only the samples that stay visible. It needs the binner.
+    Deferred,
+    /// Quads queue while the cores are busy, and a later opaque quad kills those that it covers.
+    ForwardKill(ForwardKillConfig),
+    /// Rejects blocks against a coarse depth bound built while binning. It needs the binner.
+    LowResolutionZ(LowResolutionZConfig),
+}
+
+/// Forward pixel kill.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ForwardKillConfig {
+    /// Quads that the queue holds.
+    pub queue_quads: Count,
+}
+
+impl Default for ForwardKillConfig {
+    fn default() -> Self {
+        Self { queue_quads: Count::new(256) }
+    }
+}
+
+/// Low-resolution Z.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LowResolutionZConfig {
+    /// The width and height of the block that shares a bound, in pixels.
+    pub block_side: PowerOfTwo<2, 16>,
+}
+
+impl Default for LowResolutionZConfig {
+    fn default() -> Self {
+        Self { block_side: PowerOfTwo::new(8) }
+    }
+}
+
+declare_counters! {
+    pub struct HiddenSurfaceCounters {
+        "" {
+            /// Fragments to shade whose last sample hidden-surface removal or low-resolution Z took.
+            fragments_culled_hidden: u64 = "fragments",
+        }
+        "hidden_surface." {
+            /// Quads that lost all their samples.
+            quads_removed: u64 = "quads",
+            /// Times that it let go of what it held, because the early test waited for a late one.
+            flushes: u64 = "flushes",
+        }
+    }
+}
+
+struct Held {
+    message: Message<TileQuads>,
+    serial: u32,
+    /// The room that it takes, even once it is killed.
+    quads: u32,
+    ready: Time,
+}
+
+pub struct HiddenSurface {
+    config: HiddenSurfaceConfig,
+    server: Server,
+    counters: PerDraw<HiddenSurfaceCounters>,
+    /// `None` for low-resolution Z.
+    tags: Option<Tags>,
+    queue: VecDeque<Held>,
+    queued_quads: u32,
+    /// Marks in the queue up to which it may drain.
+    barriers: usize,
+    serial: u32,
+}
+
+/// Whether deferred removal lets go of all that came before this.
+fn is_barrier(message: &Message<TileQuads>) -> bool {
+    matches!(message, Message::Mark(Mark::EndBin(_) | Mark::Flush(_) | Mark::EndPass(_)))
+}
+
+impl HiddenSurface {
+    pub const NAME: &str = "hidden_surface";
+
+    pub fn new(config: &HiddenSurfaceConfig, alarm: Alarm, shared: &Shared) -> Self {
+        let by_quad = match config.method {
+            Method::Deferred => Some(false),
+            Method::ForwardKill(_) => Some(true),
+            Method::LowResolutionZ(_) => None,
+        };
+        Self {
+            config: config.clone(),
+            server: Server::new(alarm, shared.draws.len()),
+            counters: PerDraw::new(shared.draws.len()),
+            tags: by_quad.map(|by_quad| Tags::new(shared.grid, by_quad)),
+            queue: VecDeque::new(),
+            queued_quads: 0,
+            barriers: 0,
+            serial: 0,
+        }
+    }
+
+    #[simd]
+    pub fn tick<S: Simd>(
+        &mut self,
+        simd: S,
+        now: Cycle,
+        input: &mut Link<Message<TileQuads>>,
+        output: &mut Link<Message<TileQuads>>,
+        shared: &Shared,
+    ) {
+        loop {
+            while self.release(simd, now, output, shared) {}
+            let has_room = |quads: u32| match self.config.method {
+                // One bin is resolved while the one before it is shaded.
+                Method::Deferred => self.barriers < 2,
+                Method::ForwardKill(kill) => {
+                    self.queue.is_empty() || self.queued_quads + quads <= kill.queue_quads.get()
+                }
+                Method::LowResolutionZ(_) => self.queue.is_empty(),
+            };
+            if !self.server.peek(now, input).is_some_and(|next| has_room(next.load())) {
+                return;
+            }
+            let message = self.server.take(now, input);
+            // At the end of the numbers, nothing more is removed.
+            self.serial = self.serial.saturating_add(1);
+            if let Message::Work(work) = &message {
+                self.server.work(self.config.quads_per_cycle.time_for(work.load()));
+                let plan = shared.draws[work.draw()].plan;
+                if let Some(tags) =
+                    self.tags.as_mut().filter(|_| plan.is_opaque && plan.is_settled_early())
+                {
+                    tags.cover(simd, work, self.serial);
+                }
+            }
+            self.counters[message.draw()].flushes +=
+                u64::from(matches!(message, Message::Mark(Mark::Flush(_))));
+            self.barriers += usize::from(is_barrier(&message));
+            self.queued_quads += message.load();
+            self.queue.push_back(Held {
+                quads: message.load(),
+                message,
+                serial: self.serial,
+                ready: self.server.free_at(),
+            });
+        }
+    }
+
+    /// Lets the oldest message go, less what is hidden, and returns whether it could.
+    #[inline(always)]
+    fn release<S: Simd>(
+        &mut self,
+        simd: S,
+        now: Cycle,
+        output: &mut Link<Message<TileQuads>>,
+        shared: &Shared,
+    ) -> bool {
+        let is_holding = matches!(self.config.method, Method::Deferred) && self.barriers == 0;
+        let Some(held) = self.queue.front_mut().filter(|_| !is_holding) else { return false };
+        if let Message::Work(work) = &mut held.message {
+            let state = &shared.draws[work.draw()];
+            let (fragments, quads) = (state.invocations(&work.coverage), work.load());
+            match (&self.tags, &shared.low_resolution_z) {
+                (Some(tags), _) if can_vanish(state) => tags.remove_hidden(simd, work, held.serial),
+                (None, Some(bounds)) => {
+                    let hidden = lanes_of_quads(bounds.hidden_quads(work, state));
+                    work.coverage.update(|_, plane| plane & !hidden);
+                }
+                _ => {}
+            }
+            let counters = &mut self.counters[state.index];
+            counters.fragments_culled_hidden += fragments - state.invocations(&work.coverage);
+            counters.quads_removed += u64::from(quads - work.load());
+        }
+        let goes_on =
+            held.message.load() > 0 && !matches!(held.message, Message::Mark(Mark::Flush(_)));
+        let Some(held) =
+            self.queue.pop_front_if(|held| !goes_on || output.has_room(now, held.message.load()))
+        else {
+            return false;
+        };
+        self.queued_quads -= held.quads;
+        self.barriers -= usize::from(is_barrier(&held.message));
+        if goes_on {
+            output.send(Time::cycles(now), held.ready, held.message);
+        }
+        true
+    }
+
+    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
+        self.counters.report(stats);
+        self.server.report(Self::NAME, end, stats);
+    }
+}
+
+/// Whether colour is all that a draw's fragments still have to give.
+fn can_vanish(state: &DrawState) -> bool {
+    state.plan.counts_samples_early() && !state.plan.effects.has_side_effects
+}
