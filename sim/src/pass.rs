@@ -13,8 +13,7 @@ use crate::resources::{Drawn, Resources};
 use crate::screen::{ColorBuffer, Grid};
 use crate::stats::Stats;
 use crate::{Config, Options, SimError};
-use fearless_simd::dispatch;
-use fragsim_shader::Executor;
+use fragsim_shader::{Executor, dispatch};
 use fragsim_trace::Pass;
 use std::sync::Arc;
 

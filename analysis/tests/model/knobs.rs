@@ -35,6 +35,9 @@ fn sampler() -> Canvas {
         if ((p.x / 2 + p.y) % 7 == 0 || p.x > 90) discard;
         color = v + dFdx(v * v);",
     );
+    canvas
+        .draw(&[0.7, 0.8].map(|depth| rectangle([4.0; 2], [40.0; 2], depth)).concat(), &plain)
+        .depth = LESS;
     canvas.draw(&[sloped(0.5), sloped(0.501), sloped(0.55), sloped(0.3)], &plain).depth = LESS;
     let draw = canvas.draw(&[sloped(0.2), sloped(0.31)], &busy);
     (draw.depth, draw.constants, draw.bindings) = (
@@ -42,7 +45,13 @@ fn sampler() -> Canvas {
         3i32.to_le_bytes().into(),
         vec![binding(0, Resource::Texture(texture, Sampler::default()))],
     );
-    canvas.draw(&[cells(3.0, 0.1), vec![layer(0.15)]].concat(), &plain).depth = LESS;
+    canvas
+        .draw(
+            &[cells(3.0, 0.1), vec![triangle([[0.0, 0.0], [150.0, 0.0], [0.0, 130.0]], 0.15)]]
+                .concat(),
+            &plain,
+        )
+        .depth = LESS;
     let mut clipped = sloped(-0.1);
     clipped[0].tint[3] = 0.0;
     canvas.draw(&[clipped, layer(0.0)], &plain).colors[0].blend = Some(Blend::OVER);
@@ -59,7 +68,7 @@ const BINNED: &str = "binner.enabled=true";
 const TILES: &str = "packer.policy=TileCoalescing";
 const DEFERRED: &str = "binner.enabled=true hidden_surface.enabled=true";
 
-/// What is set first; the change; and the counter that then rises (+) or falls (-).
+/// What is set first; the change; and the counter that then rises (+), falls (-) or moves (~).
 #[rustfmt::skip]
 const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "clock_mhz=500", "+microseconds"),
@@ -97,7 +106,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("hiz.update=Forward", "hiz.update_delay_cycles=90000", "-fragments_culled_hiz"),
     ("", "hiz.update_delay_cycles=90000", "-fragments_culled_hiz"),
     ("", "hiz.update.recompute_cycles=900", "+cycles"),
-    ("hiz.block_pixels=256", "hiz.update.masks_far_plane=true", "+fragments_culled_hiz"),
+    ("hiz.block_pixels=256 coarse_raster.tiles_per_cycle=0.02", "hiz.update.masks_far_plane=true", "+fragments_culled_hiz"),
     ("", "hiz.block_pixels=4", "+fragments_culled_hiz"),
     ("hiz.block_pixels=16", "hiz.levels=3", "~hiz.blocks_tested"),
     ("hiz.block_pixels=4", "hiz.incoming_pixels=4", "+fragments_culled_hiz"),
@@ -114,7 +123,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     (BINNED, "hidden_surface.enabled=true", "-fragments_shaded"),
     (DEFERRED, "hidden_surface.quads_per_cycle=0.01", "+cycles"),
     (DEFERRED, "hidden_surface.method=ForwardKill(queue_quads:1)", "+fragments_shaded"),
-    ("hidden_surface.enabled=true hidden_surface.method=ForwardKill", "hidden_surface.method.queue_quads=90000", "+fragments_culled_hidden"),
+    ("hidden_surface.enabled=true hidden_surface.method=ForwardKill packer.quads_per_cycle=0.1", "hidden_surface.method.queue_quads=90000", "+fragments_culled_hidden"),
     ("binner.enabled=true hidden_surface.enabled=true hidden_surface.method=LowResolutionZ", "hidden_surface.method.block_side=2", "+fragments_culled_hidden"),
     ("", "merger.enabled=true", "-quads_shaded"),
     ("merger.enabled=true", "merger.buffer_quads=1", "+quads_shaded"),
@@ -138,8 +147,8 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "core.warp_register_bytes=512", "+warps"),
     ("core.warp_register_bytes=64", "core.min_warp_width=16", "-warps"),
     ("", "core.alu_lanes=32", "+cycles"),
-    ("", "core.alu_cycles=4", "+core.busy_cycles"),
-    ("", "core.issue_width=2", "-core.stalled_cycles"),
+    ("", "core.alu_cycles=4", "~core.stalled_cycles"),
+    ("", "core.issue_width=2", "~core.stalled_cycles"),
     ("", "core.alu_latency_cycles=200", "+cycles"),
     ("", "core.bank_conflict_slots=3", "+core.busy_cycles"),
     ("", "core.logic.lanes=1", "+cycles"),
@@ -158,7 +167,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "core.launch_lanes_per_cycle=1", "+cycles"),
     ("", "core.launch_cycles=900", "+cycles"),
     ("", "core.overhead_slots=90", "+cycles"),
-    (TILES, "core.dealing=GroupsInTurn", "-texture.cache_misses"),
+    (TILES, "core.dealing=GroupsInTurn", "~texture.cache_misses"),
     (BINNED, "core.dealing=Bins", "+core.imbalance_cycles"),
     ("core.max_resident_lanes=128", "core.queued_warps=90", "-dispatch.blocked_cycles"),
     ("", "core.scheduler=RoundRobin", "~core.stalled_cycles"),

@@ -72,7 +72,7 @@ fn texture() {
 
 #[test]
 fn arithmetic() {
-    let body = "color = gl_FragCoord.xyxy / 4096.0; for (int i = 0; i < 128; i++) color = fma(color, color.yzwx, vec4(0.2));";
+    let body = "color = gl_FragCoord.xyxy / vec4(4096, 4096, 2048, 1024); for (int i = 0; i < 128; i++) color = fma(color, color.yzwx, vec4(0.2));";
     let draw = |canvas: &mut Canvas, count| _ = canvas.draw(&layers(count), &fragment("", body));
     check("fragments_shaded", draw, |field| field("core.count") * field("core.alu_lanes") / 512.0);
 }

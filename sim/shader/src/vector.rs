@@ -32,6 +32,7 @@ pub fn simd_levels() -> Vec<Level> {
 }
 
 /// Like the library's `dispatch!`, but SSE4.2 shares the code for SSE2, which shortens the build.
+#[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $call:expr) => {{
         let level: fearless_simd::Level = $level;
@@ -49,7 +50,7 @@ macro_rules! dispatch {
         result
     }};
 }
-pub(crate) use dispatch;
+pub(crate) use crate::dispatch;
 
 /// One vector in memory, whatever the instruction set.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
