@@ -1,6 +1,5 @@
 //! Copies between buffers or images, which run alone at the speed of memory.
 
-use crate::cores::Distributions;
 use crate::engine::Time;
 use crate::memory::Client;
 use crate::pass::{Gpu, PassResult};
@@ -71,11 +70,6 @@ impl Gpu<'_> {
         stats[0].add_cycles(cycles, self.config.clock_mhz.per_cycle());
         self.end_command(cycles, ends_frame, &mut stats);
         let [stats] = stats;
-        PassResult {
-            name: name.into(),
-            stats,
-            draws: Vec::new(),
-            distributions: Distributions::default(),
-        }
+        PassResult { name: name.into(), stats, ..PassResult::default() }
     }
 }

@@ -5,7 +5,7 @@ use crate::memory::{Addresses, Memory};
 use crate::pass::{Gpu, PassResult};
 use crate::resources::{Picture, Resources};
 use crate::stats::Stats;
-use crate::{Config, SimError};
+use crate::{Config, Probe, SimError};
 use fragsim_shader::{BATCH_LANES, ExecuteOptions, Executor, SimdLevel};
 use fragsim_trace::{Command, Frame};
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl<'a> CompiledFrame<'a> {
 }
 
 /// How the host runs a simulation. None of it changes any result.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Options<'a> {
     /// The host's vector instructions to use.
     pub simd: SimdLevel,
@@ -67,6 +67,8 @@ pub struct Options<'a> {
     pub tick_every_cycle: bool,
     /// Is told, many times a second, the share of the frame that is done, from 0 to 1.
     pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+    /// What to observe beside the counters.
+    pub probe: Probe,
 }
 
 impl Default for Options<'_> {
@@ -76,6 +78,7 @@ impl Default for Options<'_> {
             batch_lanes: BATCH_LANES,
             tick_every_cycle: false,
             progress: None,
+            probe: Probe::default(),
         }
     }
 }

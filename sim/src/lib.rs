@@ -5,7 +5,7 @@
 //!
 //! `pipeline.rs` wires the stages, whose folders are, in order: `geometry`, `binner`, `raster`,
 //! `depth`, `hidden`, `packer`, `cores` and `output`. `engine` holds time and links, and `memory`
-//! the caches.
+//! the caches, and `probe` what observes a run.
 
 mod binding;
 mod binner;
@@ -27,6 +27,7 @@ mod output;
 mod packer;
 mod pass;
 mod pipeline;
+mod probe;
 mod raster;
 mod resources;
 mod screen;
@@ -39,5 +40,6 @@ pub use error::{ConfigError, SimError};
 pub use fragsim_shader::{SimdLevel, simd_levels};
 pub use frame::{CompiledFrame, FrameResult, Options, simulate};
 pub use pass::{DrawResult, PassResult};
+pub use probe::{LineProfile, PixelMap, Probe, ShaderProfile};
 pub use resources::Picture;
 pub use stats::{Counter, Kind, Limiter, Stats, Value, counters};

@@ -9,6 +9,7 @@ use crate::hidden::{LowResolutionZ, Method};
 use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
 use crate::message::Warp;
 use crate::pipeline::{self, Pipeline};
+use crate::probe::{PixelMap, ShaderProfile};
 use crate::resources::{Drawn, Resources};
 use crate::screen::{ColorBuffer, Grid};
 use crate::stats::Stats;
@@ -18,7 +19,7 @@ use fragsim_trace::Pass;
 use std::sync::Arc;
 
 /// The results of a render pass, or of a copy, which has no draws.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PassResult {
     /// As in the trace.
     pub name: String,
@@ -28,6 +29,12 @@ pub struct PassResult {
     pub draws: Vec<DrawResult>,
     /// How its warps fared.
     pub distributions: Distributions,
+    /// Its width and height in pixels; 0 for a copy.
+    pub size: [u32; 2],
+    /// What each pixel cost, with [`Probe::maps`](crate::Probe::maps).
+    pub maps: Vec<PixelMap>,
+    /// What each line of its fragment shaders cost, with [`Probe::profile`](crate::Probe::profile).
+    pub shaders: Vec<ShaderProfile>,
 }
 
 /// The results of one draw.
@@ -41,6 +48,9 @@ pub struct DrawResult {
     pub derivative_warnings: Vec<DerivativeWarning>,
     /// Its counters.
     pub stats: Stats,
+    /// With [`Probe::maps`](crate::Probe::maps), the pixels where it launched a live lane or, with
+    /// no shader, passed. Each run is a first index, counted by row, and a length.
+    pub pixels: Vec<[u32; 2]>,
 }
 
 /// What the stages of a pass work on. They talk to each other through links, not through this.
@@ -172,6 +182,7 @@ impl<'a> Gpu<'a> {
                 depth_placement: plan.placement,
                 derivative_warnings,
                 stats,
+                pixels: Vec::new(),
             },
         );
         Ok(PassResult {
@@ -179,6 +190,8 @@ impl<'a> Gpu<'a> {
             stats: total,
             draws: draws.collect(),
             distributions,
+            size: pass.size,
+            ..PassResult::default()
         })
     }
 
