@@ -57,12 +57,13 @@ pub struct LaneState {
 /// What one memory instruction of one warp asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
-    /// The distinct cache lines that its active and borrowed lanes touched, in an order that depends only on the
-    /// warp.
+    /// The distinct cache lines that its active and borrowed lanes touched, in an order that
+    /// depends only on the warp.
     pub lines: Range<u32>,
     /// Quads with an active lane.
     pub quads: u16,
     /// Bilinear filter passes, summed over those quads: one for each level of each anisotropic
-    /// probe, for each level of detail among the quad's active lanes. A buffer access takes one.
+    /// probe, for each level of detail among the quad's active lanes, and a third more for a long
+    /// footprint that lies diagonally in the texture. A buffer access takes one.
     pub quad_passes: u16,
 }

@@ -84,7 +84,8 @@ pub(super) fn follow<S: Simd>(
 
     let mut work = 0;
     let mut ended = LaneMask::NONE;
-    let mut previous = None;
+    // The active lanes of the last visit, or none if a discard has changed the state since.
+    let mut previous = LaneMask::NONE;
     let mut visit = Visit { block: 0, state: 0 };
     let mut next = Some((0, running));
     while let Some((id, waiting)) = next {
@@ -94,15 +95,15 @@ pub(super) fn follow<S: Simd>(
             next = run.scratch.paths.waiting.pop();
             continue;
         }
-        let looped = id <= visit.block && previous.is_some();
+        let looped = id <= visit.block && !run.record.visits.is_empty();
         if looped && work.max(record_bytes(run.record) * WORK_PER_RECORD_BYTE) > work_limit {
             return Err(Runaway { source: loop_line(executable.program(), id, visit.block) });
         }
         let borrowed =
             if borrows { borrow::enter(run, id, running, &mut work) } else { LaneMask::NONE };
-        let state = LaneState { active, borrowed, running, live };
-        if previous != Some(state) {
-            previous = Some(state);
+        if active != previous || borrows {
+            previous = active;
+            let state = LaneState { active, borrowed, running, live };
             run.scratch.active.set(simd, active | borrowed, running);
             visit.state = run.scratch.paths.intern(id, state, run.record);
         }
@@ -143,6 +144,9 @@ pub(super) fn follow<S: Simd>(
             }
             Ending::Discard { condition, kind, ends_invocation } => {
                 let discarded = active & lanes_where(simd, run.words, condition, lanes);
+                if !discarded.is_empty() {
+                    previous = LaneMask::NONE;
+                }
                 live = live & !discarded;
                 let dead_quads = discarded.whole_quads() & !live.whole_quads();
                 running = match kind {

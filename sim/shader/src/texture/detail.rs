@@ -16,6 +16,10 @@ const LOD_LIMIT: f32 = 64.0;
 /// otherwise add probes to footprints that are exactly square, or exactly twice as long as wide.
 const RATIO_MARGIN: f32 = 1.0 + 1.0 / 256.0;
 
+/// How much further apart probes lie than if they just spanned the long axis. Fitted to an H100's
+/// pictures.
+const PROBE_SPREAD: f32 = 1.2;
+
 /// The coordinates' derivatives along x and along y.
 pub(super) type Gradients<S> = [[Floats<S>; 3]; 2];
 
@@ -29,6 +33,37 @@ pub(super) struct Ellipse<S: Simd> {
     pub axis: [Floats<S>; 3],
 }
 
+/// An H100 takes a vector's length as its largest component plus this share of the next.
+const SECOND_SHARE: f32 = 11.0 / 32.0;
+/// The usual share of a third component in that approximation. It was not measured.
+const THIRD_SHARE: f32 = 0.25;
+/// What an H100 takes for √½.
+const DIAGONAL_STEP: f32 = 11.0 / 16.0;
+
+/// The steps in the texture, in texels, for one pixel along each axis and diagonal of the screen.
+/// The longest stands for the footprint's long axis.
+#[inline(always)]
+fn steps<S: Simd>(gradients: &Gradients<S>, size: [u32; 3]) -> [[Floats<S>; 3]; 4] {
+    let [[xu, xv, xw], [yu, yv, yw]] = *gradients;
+    let [width, height, depth] = size.map(|side| side as f32);
+    let (x, y) = ([xu * width, xv * height, xw * depth], [yu * width, yv * height, yw * depth]);
+    let step = DIAGONAL_STEP;
+    let falling = [(x[0] + y[0]) * step, (x[1] + y[1]) * step, (x[2] + y[2]) * step];
+    let rising = [(x[0] - y[0]) * step, (x[1] - y[1]) * step, (x[2] - y[2]) * step];
+    [x, y, falling, rising]
+}
+
+#[inline(always)]
+fn rough_length<S: Simd>(step: &[Floats<S>; 3], axes: usize) -> Floats<S> {
+    let (u, v, w) = (step[0].abs(), step[1].abs(), step[2].abs());
+    let (long, short) = (at_least(u, v), at_most(u, v));
+    if axes < 3 {
+        return long + short * SECOND_SHARE;
+    }
+    let middle = at_least(at_most(long, w), short);
+    at_least(long, w) + middle * SECOND_SHARE + at_most(short, w) * THIRD_SHARE
+}
+
 /// The level of detail of an isotropic fetch, before bias and clamping.
 #[inline(always)]
 pub(super) fn isotropic_lod<S: Simd>(
@@ -36,34 +71,49 @@ pub(super) fn isotropic_lod<S: Simd>(
     size: [u32; 3],
     axes: usize,
 ) -> Floats<S> {
-    let [x, y] = gradients;
-    log2(at_least(dot(x, x, size, axes), dot(y, y, size, axes))) * 0.5
+    let [x, y, falling, rising] = &steps(gradients, size);
+    let straight = at_least(rough_length(x, axes), rough_length(y, axes));
+    log2(at_least(at_least(rough_length(falling, axes), rough_length(rising, axes)), straight))
 }
 
 impl<S: Simd> Ellipse<S> {
-    /// Finds the true axes, which need not be the screen's: an H100 takes as many probes however
-    /// the footprint is turned on the screen.
+    /// The width is whatever gives the footprint its true area.
     #[inline(always)]
     pub fn new(gradients: &Gradients<S>, size: [u32; 3], axes: usize, sampler: &Sampler) -> Self {
-        let [x, y] = gradients;
-        let (xx, yy, xy) = (dot(x, x, size, axes), dot(y, y, size, axes), dot(x, y, size, axes));
-        // The squares of the axes are the eigenvalues of the matrix of those products.
-        let (mean, lean) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
-        let spread = (lean * lean + xy * xy).sqrt();
-        let length = at_least(mean + spread, 0.0).sqrt();
+        let steps = steps(gradients, size);
+        let zero = Floats::splat(steps[0][0].simd, 0.0);
+        let (mut length, mut axis) = (zero, [zero; 3]);
+        for step in &steps {
+            let own = rough_length(step, axes);
+            let is_longer = own.simd_gt(length);
+            length = is_longer.select(own, length);
+            for index in 0..axes {
+                axis[index] = is_longer.select(step[index], axis[index]);
+            }
+        }
+        let [x, y, ..] = &steps;
+        let mut area = (x[0] * y[1] - x[1] * y[0]).abs();
+        if axes == 3 {
+            let (a, b) = (x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2]);
+            area = (area * area + a * a + b * b).sqrt();
+        }
         // Probes closer than a texel would add nothing.
-        let width = at_least(mean - spread, 1.0).sqrt();
-        let ratio = clamp(length / width, 1.0, most_probes(sampler));
-
-        let (near_x, main) = (lean.simd_gt(0.0), spread + lean.abs());
-        let scale = (main * main + xy * xy).sqrt().recip();
-        let (of_x, of_y) = (near_x.select(main, xy) * scale, near_x.select(xy, main) * scale);
-        let mut axis = [Floats::splat(xx.simd, 0.0); 3];
-        for (index, component) in axis[..axes].iter_mut().enumerate() {
-            *component =
-                ratio.simd_gt(RATIO_MARGIN).select(x[index] * of_x + y[index] * of_y, *component);
+        let ratio = clamp(length / at_least(area / length, 1.0), 1.0, most_probes(sampler));
+        for index in 0..axes {
+            let component = axis[index] * (1.0 / size[index] as f32);
+            axis[index] = ratio.simd_gt(RATIO_MARGIN).select(component, zero);
         }
         Self { length, ratio, axis }
+    }
+
+    /// The filter passes that all probes take. On an H100 a footprint that is more than twice as
+    /// long as wide takes a third more at 0.6 radians from the texture's axes, and none more at 0.3.
+    #[inline(always)]
+    pub fn passes(&self, probes: Floats<S>, size: [u32; 3]) -> Floats<S> {
+        let (u, v) = (self.axis[0].abs() * size[0] as f32, self.axis[1].abs() * size[1] as f32);
+        let is_diagonal = (u + u).simd_gt(v) & (v + v).simd_gt(u);
+        let is_long = self.ratio.simd_gt(2.0 * RATIO_MARGIN);
+        (is_diagonal & is_long).select((probes * (4.0 / 3.0)).round_ties_even(), probes)
     }
 
     /// The level of detail of each probe, before bias and clamping.
@@ -85,8 +135,8 @@ impl<S: Simd> Ellipse<S> {
     pub fn probes(&self, ratio: Floats<S>, sampler: &Sampler) -> (Floats<S>, Floats<S>) {
         let one = Floats::splat(ratio.simd, 1.0);
         let even = at_most((ratio * (0.5 / RATIO_MARGIN)).ceil() * 2.0, most_probes(sampler));
-        // Each probe is as wide as the axis over the ratio, and together they just span it.
-        let spacing = (ratio - 1.0) / (ratio * (even - 1.0));
+        // Each probe is as wide as the axis over the ratio.
+        let spacing = (ratio - 1.0) * PROBE_SPREAD / (ratio * (even - 1.0));
         (self.ratio.simd_gt(RATIO_MARGIN).select(even, one), spacing)
     }
 }
@@ -139,14 +189,6 @@ pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Wor
     }
     let pairs = own + shuffle_quads(own, [1, 0, 3, 2]);
     pairs + shuffle_quads(pairs, [2, 3, 0, 1])
-}
-
-/// The product of two gradients, in texels.
-#[inline(always)]
-fn dot<S: Simd>(a: &[Floats<S>; 3], b: &[Floats<S>; 3], size: [u32; 3], axes: usize) -> Floats<S> {
-    let [x, y, z] = size.map(|side| side as f32);
-    let flat = a[0] * x * (b[0] * x) + a[1] * y * (b[1] * y);
-    if axes < 3 { flat } else { flat + a[2] * z * (b[2] * z) }
 }
 
 /// Within 0.0002, exact for a power of two, and finite for any value.

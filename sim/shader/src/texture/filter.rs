@@ -60,7 +60,10 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
             coarse.weight *= fine.probes;
         }
         let total = fine.probes * coarse.probes;
-        let passes = blends.select(fine.probes + coarse.probes, fine.probes);
+        let mut passes = blends.select(fine.probes + coarse.probes, fine.probes);
+        if anisotropic {
+            passes = plan.ellipse(simd).passes(passes, texture.size);
+        }
         let mut passes = passes.to_int::<Words<S>>() & booleans;
         if step.fetch.level != crate::ir::Level::Implicit {
             passes = super::detail::passes_of_quad(passes, plan.detail.load(simd));

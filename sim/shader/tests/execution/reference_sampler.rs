@@ -1,9 +1,8 @@
-//! Vulkan's sampling equations, with an H100's probes, for one lane: in double precision and with
+//! Vulkan's sampling equations, with an H100's levels and probes, for one lane: in double precision and with
 //! no rounding of weights.
 
 use fragsim_shader::ir::{Dimension, Fetch, FetchKind, Level};
 use fragsim_trace::{Filter, Image, Sampler, Wrap};
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 /// Hardware precision may round a value this close to a threshold the other way.
 const MARGIN: f64 = 0.003;
@@ -106,23 +105,33 @@ impl Reference<'_> {
         }
 
         let mut lod = request.lod + f64::from(sampler.lod_bias);
-        let length = |gradient: [f64; 3]| {
-            let scaled = (0..self.axes()).map(|i| gradient[i] * f64::from(self.image.size[i]));
-            scaled.fold(0.0, f64::hypot)
+        let texels = |step: [f64; 3]| {
+            [0, 1, 2].map(|i| {
+                if i < self.axes() { step[i] * f64::from(self.image.size[i]) } else { 0.0 }
+            })
         };
-        let ([x, y], mut ratio, mut axis) = (request.gradients, 1.0, [0.0; 3]);
-        if self.fetch.level != Level::Explicit && sampler.anisotropy == 1 {
-            lod += length(x).max(length(y)).log2();
-        } else if self.fetch.level != Level::Explicit {
-            let turned = |angle: f64| [0, 1, 2].map(|i| x[i] * angle.cos() + y[i] * angle.sin());
-            let square = |angle| length(turned(angle)).powi(2);
-            // The squared length is a sinusoid in twice the angle; this is its peak.
-            let peak = 0.5
-                * (square(FRAC_PI_4) - square(-FRAC_PI_4)).atan2(square(0.0) - square(FRAC_PI_2));
-            axis = turned(peak);
-            ratio = (length(axis) / length(turned(peak + FRAC_PI_2)).max(1.0))
+        let length = |step| {
+            let mut sides = texels(step).map(f64::abs);
+            sides.sort_by(f64::total_cmp);
+            sides[2] + sides[1] * 11.0 / 32.0 + sides[0] / 4.0
+        };
+        let [x, y] = request.gradients;
+        let diagonal = |sign: f64| [0, 1, 2].map(|i| (x[i] + sign * y[i]) * 11.0 / 16.0);
+        let mut steps = [x, y, diagonal(1.0), diagonal(-1.0)];
+        steps.sort_by(|&a, &b| length(b).total_cmp(&length(a)));
+        let (axis, mut ratio, mut is_dear) = (steps[0], 1.0, false);
+        if self.fetch.level != Level::Explicit && sampler.anisotropy > 1 {
+            let dot = |a, b| texels(a).iter().zip(texels(b)).map(|(a, b)| a * b).sum::<f64>();
+            let area = (dot(x, x) * dot(y, y) - dot(x, y).powi(2)).max(0.0).sqrt();
+            ratio = (length(axis) / (area / length(axis)).max(1.0))
                 .clamp(1.0, sampler.anisotropy.into());
-            answer.borderline |= (ratio - RATIO_MARGIN).abs() < MARGIN;
+            let slope = (texels(axis)[1] / texels(axis)[0]).abs().log2().abs();
+            is_dear = ratio > 2.0 * RATIO_MARGIN && slope < 1.0;
+            let margins =
+                [ratio - RATIO_MARGIN, slope - 1.0, length(steps[1]) / length(axis) - 1.0];
+            answer.borderline |= margins.iter().any(|margin| margin.abs() < MARGIN);
+        }
+        if self.fetch.level != Level::Explicit {
             lod += (length(axis) / ratio).log2();
         }
         answer.detail = lod;
@@ -156,8 +165,9 @@ impl Reference<'_> {
             for probe in 0..probes as u32 {
                 let along =
                     if probes > 1.0 { f64::from(probe) / (probes - 1.0) - 0.5 } else { 0.0 };
-                let position = [0, 1, 2]
-                    .map(|i| request.position[i] + along * axis[i] * (1.0 - 1.0 / level_ratio));
+                let position = [0, 1, 2].map(|i| {
+                    request.position[i] + 1.2 * along * axis[i] * (1.0 - 1.0 / level_ratio)
+                });
                 let request = Request { position, ..request };
                 for (color, weight) in
                     self.neighbours(request, level as u32, layer, linear, &mut answer)
@@ -168,6 +178,9 @@ impl Reference<'_> {
                 }
                 answer.passes += 1;
             }
+        }
+        if is_dear {
+            answer.passes = (4 * answer.passes + 1) / 3;
         }
         answer
     }

@@ -101,6 +101,28 @@ fn turning_a_footprint_on_the_screen_changes_no_probe() {
     }
 }
 
+/// As above, with the time that an H100 took in units of a bilinear fetch.
+#[test]
+fn turning_a_footprint_in_the_texture_costs_what_it_does_on_an_h100() {
+    #[rustfmt::skip]
+    let cases = [
+        (0.3f32, 1.0, 4.0), (0.785, 1.0, 2.0), (0.3, 1.5, 3.9), (0.3, 3.0, 8.3), (0.3, 5.0, 10.4),
+        (0.3, 7.0, 14.1), (0.3, 11.0, 25.1), (0.6, 1.5, 3.9), (0.6, 2.0, 8.6), (0.6, 3.0, 11.2),
+        (0.6, 4.0, 13.1), (0.6, 5.0, 13.2), (0.6, 7.0, 19.5), (0.6, 8.0, 21.6), (0.6, 11.0, 28.8),
+    ];
+    for (angle, ratio, measured) in cases {
+        let sampler = Sampler { anisotropy: 16, ..Sampler::default() };
+        let mut job = quad(FetchKind::Sample, sampler, [0.0; 2]);
+        let (sin, cos) = angle.sin_cos();
+        for (input, [x, y]) in job.inputs.iter_mut().zip([[cos, -sin * ratio], [sin, cos * ratio]])
+        {
+            *input = bits([0.0, x, y, x + y].map(|texels| texels * 1.4 / 256.0));
+        }
+        let passes = f32::from(job.run()[0].accesses[0].2);
+        assert!((passes / measured - 1.0).abs() < 0.08, "{passes} for {ratio} at {angle}");
+    }
+}
+
 #[test]
 fn a_texel_outside_the_texture_is_zero_and_touches_nothing() {
     let image = noise(&mut Random::new(10), Format::Rg8, [8, 4, 1], 2, 2);
