@@ -179,12 +179,13 @@ pub(super) fn fixed_lod<S: Simd>(lod: Floats<S>) -> Words<S> {
 /// level of detail among its lanes. Inactive lanes come with no passes.
 #[inline(always)]
 pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Words<S> {
-    let (lane, none) = (Words::from_fn(passes.simd, |lane| lane as u32 % 4), passes & 0);
+    let (lane, none) =
+        (Words::from_fn(passes.simd, |lane| lane as u32 % 4), Words::splat(passes.simd, 0));
     let mut own = passes;
     for earlier in 0..3 {
         let shares = shuffle_quads(detail, [earlier; 4]).simd_eq(detail)
             & shuffle_quads(passes, [earlier; 4]).simd_ge(passes)
-            & lane.simd_gt(earlier as u32);
+            & lane.simd_gt(earlier);
         own = shares.select(none, own);
     }
     let pairs = own + shuffle_quads(own, [1, 0, 3, 2]);
