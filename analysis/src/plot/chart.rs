@@ -124,6 +124,10 @@ impl Chart {
             (self.percent && !self.baseline.is_empty(), "choose either `percent` or a `baseline`"),
             (self.log_y && is_stacked, "stacked bars do not add up on a logarithmic axis"),
             (is_stacked && !data::share_a_unit(&self.y), "stacked columns must have the same unit"),
+            (
+                is_stacked && self.y.len() == 1 && !self.by.is_empty() && !self.baseline.is_empty(),
+                "with a `baseline`, the parts of a stack must be `y` columns; use `panel` for `by`",
+            ),
             (self.data.as_ref() == Some(&self.out), "`data` and `out` name the same file"),
         ];
         faults.iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(Error::new(fault.1)))

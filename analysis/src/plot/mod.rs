@@ -29,6 +29,9 @@ pub struct Drawing {
 pub fn draw(chart: &Chart, results: &Path) -> Result<Drawing> {
     let table = data::Table::read(&table_path(results))?;
     chart.check(&table.names).map_err(|error| Error::at(table.path.display(), error))?;
+    // Units are looked up by the table's own spelling.
+    let y = table.columns(&chart.y)?.into_iter().map(|column| table.names[column].clone());
+    let chart = &Chart { y: y.collect(), ..chart.clone() };
     let mut notes = Vec::new();
     let figure = data::Figure::new(chart, &table, &mut notes)?;
     let svg = draw::figure(chart, &figure)?;

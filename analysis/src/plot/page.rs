@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 /// about as wide.
 pub const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their black,
-/// and then a violet.
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their black. A
+/// violet and an olive replace their yellow, which is too faint for a line.
 pub const COLORS: [RGBColor; 9] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
@@ -19,8 +19,8 @@ pub const COLORS: [RGBColor; 9] = [
     RGBColor(86, 180, 233),
     RGBColor(213, 94, 0),
     RGBColor(70, 70, 70),
-    RGBColor(240, 228, 66),
     RGBColor(106, 61, 154),
+    RGBColor(153, 153, 51),
 ];
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;

@@ -175,7 +175,7 @@ impl<'a> Figure<'a> {
             }
             _ => {
                 let heads: Vec<Vec<_>> = match y_has_series {
-                    true => chart.y.iter().map(|name| vec![names::in_words(name)]).collect(),
+                    true => chart.y.iter().map(|name| vec![names::heading(name)]).collect(),
                     false => vec![Vec::new()],
                 };
                 let name = |head: &[String], row| {
@@ -252,7 +252,7 @@ impl<'a> Figure<'a> {
 
 fn y_label(chart: &Chart, columns: &[String], baseline: Option<&Baseline>) -> String {
     let (words, with_unit) = match (columns, names::unit(&columns[0])) {
-        ([column], _) => (names::in_words(column), names::with_unit(column)),
+        ([column], _) => (names::heading(column), names::with_unit(column)),
         (_, unit) => (
             names::capitalized(unit.unwrap_or("value")),
             names::capitalized(unit.unwrap_or("value")),

@@ -31,10 +31,8 @@ pub fn share_a_unit(columns: &[String]) -> bool {
 
 /// A counter or a path as words. Any other name is somebody's own text, and stays as it is.
 pub fn in_words(column: &str) -> String {
-    let is_path =
-        column.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.'));
     let short = match column {
-        _ if !is_path => return column.into(),
+        _ if !is_path(column) => return column.into(),
         "microseconds" => "time",
         "core.warp_width" => "warp_width",
         _ => column.strip_prefix("trace.").unwrap_or(column),
@@ -44,12 +42,21 @@ pub fn in_words(column: &str) -> String {
             SPELLINGS.into_iter().find(|known| known.replace('-', "").eq_ignore_ascii_case(word));
         known.unwrap_or(word)
     };
-    capitalized(&short.split(['.', '_']).map(spell).collect::<Vec<_>>().join(" "))
+    short.split(['.', '_']).map(spell).collect::<Vec<_>>().join(" ")
+}
+
+/// The words as a label starts with them.
+pub fn heading(column: &str) -> String {
+    if is_path(column) { capitalized(&in_words(column)) } else { column.into() }
+}
+
+fn is_path(column: &str) -> bool {
+    column.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.'))
 }
 
 /// The words, and the unit unless they already say it.
 pub fn with_unit(column: &str) -> String {
-    let words = in_words(column);
+    let words = heading(column);
     match unit(column) {
         Some(unit) if !words.to_lowercase().contains(unit) => format!("{words} ({unit})"),
         _ => words,

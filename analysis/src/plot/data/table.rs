@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// How programs write that there is no number.
-const NULLS: [&str; 5] = ["", "null", "NaN", "NA", "#N/A"];
+const NULLS: [&str; 6] = ["", "null", "NaN", "NA", "N/A", "#N/A"];
 
 pub struct Table {
     pub path: PathBuf,
@@ -55,7 +55,7 @@ impl Table {
                 let found = record.len();
                 return Err(table.error(
                     row,
-                    format!("this row has {found} cells, but there are {expected} columns"),
+                    format!("there are {expected} columns, but this row has {found}"),
                 ));
             }
         }
@@ -83,7 +83,7 @@ impl Table {
     }
 
     pub fn is_null(&self, row: usize, column: usize) -> bool {
-        NULLS.contains(&self.cell(row, column))
+        NULLS.iter().any(|null| null.eq_ignore_ascii_case(self.cell(row, column)))
     }
 
     /// Nothing for a null; text is an error.
@@ -142,14 +142,21 @@ impl Table {
 }
 
 pub fn parse_number(cell: &str) -> Option<f64> {
-    // Leaves room for the sums and margins of an axis.
-    cell.parse().ok().filter(|number: &f64| number.abs() < 1e100)
+    cell.parse().ok().filter(|&number| is_plottable(number))
+}
+
+/// Leaves room for the sums and margins of an axis.
+pub fn is_plottable(number: f64) -> bool {
+    number.abs() < 1e100
 }
 
 pub fn find_column(names: &[impl AsRef<str>], name: &str) -> Result<usize> {
     const LISTED_LIMIT: usize = 12;
     let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
-    let found: Vec<_> = (0..names.len()).filter(|&at| names[at] == name.trim()).collect();
+    let is_exact = names.contains(&name.trim());
+    let is_meant =
+        |known: &str| known == name.trim() || !is_exact && known.eq_ignore_ascii_case(name.trim());
+    let found: Vec<_> = (0..names.len()).filter(|&at| is_meant(names[at])).collect();
     Err(Error::new(match found[..] {
         [column] => return Ok(column),
         [] if names.len() > LISTED_LIMIT && wording::closest(name, &names).is_none() => {

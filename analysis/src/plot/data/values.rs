@@ -1,6 +1,6 @@
 //! The number that each cell becomes, or why it becomes none.
 
-use super::{Table, baseline::Baseline, roles::Roles};
+use super::{Table, baseline::Baseline, roles::Roles, table::is_plottable};
 use crate::Result;
 use crate::plot::{Chart, Kind};
 
@@ -69,7 +69,7 @@ impl Values<'_> {
             let parts = if is_stacked { &*self.roles.y } else { &[column] };
             let parts = parts.iter().map(|&part| Ok(table.number(other, part)?.unwrap_or(0.0)));
             value /= parts.sum::<Result<f64>>()?;
-            if !value.is_finite() {
+            if !is_plottable(value) {
                 return Ok(Err(format!("the baseline of `{name}` is zero or null")));
             }
         }
@@ -98,8 +98,10 @@ impl Values<'_> {
             let filled =
                 self.roles.settings.iter().filter(|&&column| !table.cell(*row, column).is_empty());
             let settings = filled
-                .map(|&column| format!(" {}={}", table.names[column], table.cell(*row, column)));
-            format!("line {}{} is left out: {why}", table.line(*row), settings.collect::<String>())
+                .map(|&column| format!("{}={}", table.names[column], table.cell(*row, column)));
+            let settings = settings.collect::<Vec<_>>().join(", ");
+            let aside = if settings.is_empty() { settings } else { format!(" ({settings})") };
+            format!("line {}{aside} is left out: {why}", table.line(*row))
         };
         let mut notes: Vec<_> = self.missing.iter().take(NAMED_LIMIT).map(name).collect();
         if self.missing.len() > NAMED_LIMIT {

@@ -5,6 +5,8 @@ use crate::table::grouped;
 
 /// The least space between the labels of neighbouring ticks, in ems.
 const GAP: f64 = 0.7;
+/// How far a label may reach past the end of the bottom axis, in ems.
+pub const OVERHANG: f64 = 1.2;
 
 #[derive(Clone)]
 pub struct Axis {
@@ -67,7 +69,7 @@ impl Axis {
     pub fn around([low, high]: [f64; 2], is_log: bool, room: Room) -> Self {
         const MARGIN: f64 = 0.05;
         let ends = if is_log {
-            let factor = (high / low).powf(MARGIN);
+            let factor = high.powf(MARGIN) / low.powf(MARGIN);
             [low / factor, high * factor]
         } else {
             let margin = (high - low) * MARGIN;
@@ -75,6 +77,19 @@ impl Axis {
                 .map(|(end, margin)| if end == 0.0 { end } else { end + margin })
         };
         Self::between(ends, is_log, room)
+    }
+
+    /// A linear axis whose ends are the round ticks next outside `low` and `high`.
+    pub fn enclosing([low, high]: [f64; 2], room: Room) -> Self {
+        let with = |step: f64| {
+            let (low, high) =
+                ((low / step + 1e-9).floor() * step, (high / step - 1e-9).ceil() * step);
+            Self { low, high, is_log: false, ticks: linear_ticks(low, high, step) }
+        };
+        let fitting = steps((high - low).max(1e-100))
+            .map(with)
+            .find(|axis| axis.high > axis.low && axis.has_room(room));
+        fitting.unwrap_or_else(|| Self::around([low, high], false, room))
     }
 
     /// Moves the ticks to these values, if they are few and fit.
@@ -89,15 +104,22 @@ impl Axis {
     }
 
     fn has_room(&self, room: Room) -> bool {
-        self.ticks.windows(2).all(|pair| {
-            let apart = self.share(pair[1].0) - self.share(pair[0].0);
-            match room {
-                Room::Across(length) => {
-                    apart * length >= (widest([&pair[0].1]) + widest([&pair[1].1])) / 2.0 + GAP
-                }
-                Room::Up(length) => apart * length >= LINE + GAP,
+        let overhangs = match (room, self.ticks.last()) {
+            (Room::Across(length), Some((value, label))) => {
+                widest([label]) / 2.0 > (1.0 - self.share(*value)) * length + OVERHANG
             }
-        })
+            _ => false,
+        };
+        !overhangs
+            && self.ticks.windows(2).all(|pair| {
+                let apart = self.share(pair[1].0) - self.share(pair[0].0);
+                match room {
+                    Room::Across(length) => {
+                        apart * length >= (widest([&pair[0].1]) + widest([&pair[1].1])) / 2.0 + GAP
+                    }
+                    Room::Up(length) => apart * length >= LINE + GAP,
+                }
+            })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Measures every label, and gives the panels the room that is left.
 
-use super::axis::Axis;
+use super::axis::{Axis, OVERHANG};
 use super::legend::Legend;
 use super::pen::{self, LINE, Place, wrap};
 use super::scales::{self, Bottom, CATEGORY_PITCH};
@@ -31,8 +31,9 @@ pub struct Layout {
     /// The size of the data in each panel.
     pub frame: Place,
     pub panels: Vec<PanelLayout>,
-    /// The room for the labels of the ticks on the left, and of a colour bar.
-    pub label_widths: [f64; 2],
+    /// The room for the labels of the ticks on the left.
+    pub label_width: f64,
+    pub legend_top: f64,
 }
 
 pub struct PanelLayout {
@@ -89,7 +90,8 @@ impl Layout {
         let inner = width - 2.0 * MARGIN;
         let (title, legend) =
             (wrap(chart.title.as_deref().unwrap_or_default(), inner), Legend::new(figure, inner));
-        let head = MARGIN + pen::height(&title) + legend.height;
+        let legend_top = MARGIN + pen::height(&title) + if title.is_empty() { 0.0 } else { 0.4 };
+        let head = legend_top + legend.height;
         let pitch_x = inner / columns as f64;
         let natural = (0.5 * pitch_x).clamp(11.0, 20.0).max(if is_heatmap {
             LINE * figure.series.len() as f64
@@ -110,21 +112,18 @@ impl Layout {
                 .map(|at| PanelLayout::new(chart, figure, at, columns, height))
                 .collect::<Option<Vec<_>>>()?;
             let most = |of: &dyn Fn(&PanelLayout) -> f64| panels.iter().map(of).fold(0.0, f64::max);
-            let label_widths = [
-                most(&|panel| panel.left.widest_label()),
-                most(&|panel| panel.values.widest_label()),
-            ];
+            let label_width = most(&|panel| panel.left.widest_label());
             let left_label = most(&|panel| pen::height(&panel.left_label));
-            let left = label_widths[0] + TICK_GAP + 0.3;
+            let left = label_width + TICK_GAP + 0.3;
             let right = match is_heatmap {
                 true => {
                     COLOR_BAR
                         + TICK_GAP
-                        + label_widths[1]
+                        + most(&|panel| panel.values.widest_label())
                         + most(&|panel| pen::height(&panel.color_label))
-                        + 0.8
+                        + 1.8
                 }
-                false => 1.2,
+                false => OVERHANG,
             };
             let all_labelled = panels
                 .iter()
@@ -139,7 +138,7 @@ impl Layout {
             let bottom = Bottom::new(chart, figure, frame[0])?;
             let x_label = wrap(&figure.x_label, frame[0] + 2.0);
             for (panel, source) in panels.iter_mut().zip(&figure.panels) {
-                panel.title = wrap(&source.title, frame[0] + 2.0);
+                panel.title = wrap(&source.title, frame[0] + 0.8);
             }
             let needed_above =
                 panels.iter().map(|panel| pen::height(&panel.title)).fold(0.0, f64::max) + 0.7;
@@ -164,7 +163,8 @@ impl Layout {
                 x_label,
                 frame,
                 panels,
-                label_widths,
+                label_width,
+                legend_top,
             });
         }
     }

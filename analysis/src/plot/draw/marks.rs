@@ -59,7 +59,15 @@ impl Frame<'_, '_> {
             let fitting = (self.layout.frame[0] / 0.9) as usize;
             let stride =
                 if is_line && points.len() > fitting { points.len().div_ceil(8) } else { 1 };
-            let radius = if !is_line && self.figure.points.len() > 100 { 0.2 } else { 0.3 };
+            let radius = match is_line {
+                // Each is smaller than the last, so that series that coincide still show.
+                true => {
+                    0.3 + 0.05
+                        * (self.figure.series.len().min(4) as f64 / 2.0 - series.min(3) as f64)
+                }
+                false if self.figure.points.len() > 100 => 0.2,
+                false => 0.3,
+            };
             places
                 .iter()
                 .step_by(stride)
@@ -124,7 +132,10 @@ impl Frame<'_, '_> {
                 continue;
             };
             let color = self.heat(self.panel.values.share(value));
-            self.pen.fill([self.place(x - 0.5, y + 0.5), self.place(x + 0.5, y - 0.5)], color)?;
+            // A cell reaches under the later ones, so that no seam shows.
+            let ([left, top], [right, bottom]) =
+                (self.place(x - 0.5, y + 0.5), self.place(x + 0.5, y - 0.5));
+            self.pen.fill([[left, top - 0.04], [right + 0.04, bottom]], color)?;
             if shows_values {
                 let lightness = 0.3 * f64::from(color.0)
                     + 0.59 * f64::from(color.1)
@@ -170,7 +181,7 @@ impl Frame<'_, '_> {
             self.pen.line(&[[right, y], [right + 0.3, y]], BLACK, 0.07)?;
             self.pen.text(label, [right + TICK_GAP, y], Anchor::Start, BLACK)?;
         }
-        let left = right + TICK_GAP + self.layout.label_widths[1] + 0.3;
+        let left = right + TICK_GAP + self.panel.values.widest_label() + 0.3;
         self.pen.upright_paragraph(&self.panel.color_label, [left, top + height / 2.0])
     }
 }

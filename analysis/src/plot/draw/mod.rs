@@ -34,7 +34,7 @@ pub fn figure(chart: &Chart, figure: &Figure) -> Result<String> {
     page::svg(size, layout.size[0] * layout.mm_per_em, |area| {
         let pen = &Pen(area);
         pen.paragraph(&layout.title, [layout.size[0] / 2.0, MARGIN])?;
-        layout.legend.draw(pen, figure.kind, [MARGIN, MARGIN + pen::height(&layout.title)])?;
+        layout.legend.draw(pen, figure.kind, [MARGIN, layout.legend_top])?;
         for points in figure.points.chunk_by(|a, b| a.panel == b.panel) {
             Frame { pen, figure, layout, panel: &layout.panels[points[0].panel] }.draw(points)?;
         }
@@ -89,7 +89,7 @@ impl Frame<'_, '_> {
             )?;
         }
         let label_left =
-            left - TICK_GAP - layout.label_widths[0] - 0.3 - pen::height(&panel.left_label);
+            left - TICK_GAP - layout.label_width - 0.3 - pen::height(&panel.left_label);
         pen.upright_paragraph(&panel.left_label, [label_left, top + height / 2.0])
     }
 }

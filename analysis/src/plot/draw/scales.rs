@@ -1,6 +1,6 @@
 //! Chooses the axes of a figure.
 
-use super::axis::{Axis, Room};
+use super::axis::{Axis, OVERHANG, Room};
 use super::pen::{LINE, widest};
 use crate::plot::{Chart, Kind, data::Figure};
 
@@ -28,13 +28,16 @@ impl Bottom {
         let stride = (CATEGORY_PITCH / pitch).ceil() as usize;
         (stride == 1 || figure.x_numbers.is_some() && !figure.has_means).then(|| {
             let half = |name| widest([name]) / 2.0;
+            let ends = [&figure.xs[0], &figure.xs[figure.xs.len() - 1]];
+            let overhangs = widest(ends) > pitch + 2.0 * OVERHANG;
             Self {
                 axis: Axis::categories(&figure.xs, stride),
                 places: (0..figure.xs.len()).map(|at| at as f64).collect(),
-                labels_are_upright: figure
-                    .xs
-                    .windows(2)
-                    .any(|pair| half(&pair[0]) + half(&pair[1]) + 0.5 > pitch),
+                labels_are_upright: overhangs
+                    || figure
+                        .xs
+                        .windows(2)
+                        .any(|pair| half(&pair[0]) + half(&pair[1]) + 0.5 > pitch),
             }
         })
     }
@@ -83,9 +86,8 @@ pub fn values(chart: &Chart, figure: &Figure, panel: usize, height: f64) -> Axis
         Kind::Bar if is_log && !figure.is_relative => Axis::around([low / 2.0, high], true, room),
         _ if is_log => Axis::around([low, high], true, room),
         _ if low == 0.0 && high == 0.0 => Axis::between([0.0, 1.0], false, room),
-        Kind::Bar | Kind::Stacked => Axis::around([low.min(0.0), high.max(0.0)], false, room),
-        _ => {
-            Axis::around([if low > 0.0 && low < high / 2.0 { 0.0 } else { low }, high], false, room)
-        }
+        Kind::Bar | Kind::Stacked => Axis::enclosing([low.min(0.0), high.max(0.0)], room),
+        _ if (0.0..high / 2.0).contains(&low) => Axis::enclosing([0.0, high], room),
+        _ => Axis::around([low, high], false, room),
     }
 }

@@ -1,0 +1,91 @@
+//! `fragsim plot`: its numbers, its refusals, and what its pages look like.
+
+mod numbers;
+mod pages;
+
+use fragsim::plot::{self, Chart, Drawing};
+use std::process::Command;
+
+/// Two traces on three GPUs; `queue` changes together with the width.
+const RESULTS: &str = "\
+trace,config,core.warp_width,queue,cycles,lanes_live,lanes_helper,lane_utilization,limiter,error
+rock,base,32,4,100,30,10,0.75,cores,
+rock,base,8,1,50,30,30,0.5,cores,
+rock,base,16,2,200,30,,1,rop,
+tree,base,32,4,1000,10,10,0.5,cores,
+tree,base,8,1,8000,10,50,0.25,cores,
+tree,base,16,2,,,,,,\"it broke,\nbadly\"
+";
+
+/// Draws the chart with these RON fields, as `c.svg` unless they say otherwise.
+fn draw(table: &str, fields: &str) -> Result<Drawing, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("results.csv"), table).unwrap();
+    let out = if fields.contains("out:") { "" } else { r#"out: "c.svg","# };
+    let text = format!("#![enable(implicit_some)] ({out} {fields})");
+    let chart: Chart = ron::from_str(&text).map_err(|error| error.to_string())?;
+    plot::draw(&chart, folder.path()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn the_command_writes_the_chart_and_its_numbers_but_never_over_its_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name| std::fs::read(folder.path().join(name)).unwrap();
+    std::fs::write(folder.path().join("results.csv"), RESULTS).unwrap();
+    let run = |options: &str| {
+        let line =
+            format!("plot . --x core.warp_width --y lanes_live,lanes_helper --by trace {options}");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_fragsim"));
+        let output = command.args(line.split(' ')).current_dir(folder.path()).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    let (status, notes) = run("--out figures/a.SVG --data a.csv");
+    assert!(status == 0 && notes.contains("it broke"), "{notes}");
+    let same = r#"x: "core.warp_width", y: ["lanes_live", "lanes_helper"], by: "trace""#;
+    let expected = draw(RESULTS, same).unwrap();
+    assert!(read("figures/a.SVG") == expected.bytes && read("a.csv") == expected.numbers);
+
+    let (status, message) = run("--out b.svg --data ./results.csv");
+    assert!(status == 1 && message.contains("the table being plotted"), "{message}");
+    assert!(read("results.csv") == RESULTS.as_bytes() && !folder.path().join("b.svg").exists());
+    assert_eq!(run("--out b.svg --kind pie").0, 2);
+}
+
+#[test]
+fn faults_are_named() {
+    let refused = |table: &str, fields: &str, cause: &str| {
+        let message = draw(table, fields).err().unwrap_or_default();
+        assert!(message.contains(cause), "{fields}: {message}");
+    };
+    for (fields, cause) in [
+        (r#"y: "cylces""#, "did you mean `cycles`?"),
+        (r#"y: "limiter""#, "results.csv:2: `limiter` is `cores`, but must be a plain number"),
+        (r#"y: []"#, "at least one"),
+        (r#"y: "cycles", colour: 1"#, "colour"),
+        (r#"y: "cycles", out: "c.jpg""#, "must end in .svg"),
+        (r#"y: "cycles", filter: "trace=rokc""#, "did you mean `rock`?"),
+        (r#"y: "cycles", filter: "trace""#, "expected a column"),
+        (r#"y: "cycles", filter: "cycles>1e9""#, "no row passes"),
+        (r#"y: "cycles", filter: "error!=", baseline: "queue=1""#, "nothing to draw"),
+        (r#"y: "cycles", baseline: "queue=1,2""#, "could be a baseline"),
+        (r#"y: ["cycles", "lanes_live"], kind: Stacked"#, "the same unit"),
+        (r#"y: "cycles", kind: Stacked, by: "queue", baseline: "queue=1""#, "must be `y` columns"),
+        (r#"y: "cycles", percent: true"#, "the stacked kind"),
+        (r#"y: "cycles", width_mm: 0"#, "from 20 to 2000"),
+        (r#"y: "cycles", width_mm: 20, font_pt: 20"#, "do not fit"),
+        (r#"y: "cycles", out: "c.png", width_mm: 2000, dpi: 2400"#, "lower the dpi"),
+    ] {
+        refused(RESULTS, &format!(r#"x: "trace", {fields}"#), cause);
+    }
+    for (table, cause) in [
+        ("", "no row of column names"),
+        ("a,b\n", "no rows"),
+        ("# note\na,b\n1,2\n3\n", "results.csv:4: there are 2 columns, but this row has 1"),
+        ("a,b\n1,2\n1,3\n", "results.csv:3: this row has the same place in the chart as line 2"),
+        ("a;b\n1;2,5\n", "`b` is `2,5`"),
+        ("a,b\n1,inf\n", "`b` is `inf`"),
+        ("a,b,b\n1,2,3\n", "2 columns are called `b`"),
+    ] {
+        refused(table, r#"x: "a", y: "b""#, cause);
+    }
+}
