@@ -84,6 +84,7 @@ fn faults_are_named() {
         ("a,b\n1,2\n1,3\n", "results.csv:3: this row has the same place in the chart as line 2"),
         ("a;b\n1;2,5\n", "`b` is `2,5`"),
         ("a,b\n1,inf\n", "`b` is `inf`"),
+        ("a,b\n1,5e-324\n", "`b` is `5e-324`"),
         ("a,b,b\n1,2,3\n", "2 columns are called `b`"),
     ] {
         refused(table, r#"x: "a", y: "b""#, cause);

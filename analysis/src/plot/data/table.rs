@@ -147,7 +147,7 @@ pub fn parse_number(cell: &str) -> Option<f64> {
 
 /// Leaves room for the sums and margins of an axis.
 pub fn is_plottable(number: f64) -> bool {
-    number.abs() < 1e100
+    number == 0.0 || (1e-100..1e100).contains(&number.abs())
 }
 
 pub fn find_column(names: &[impl AsRef<str>], name: &str) -> Result<usize> {
