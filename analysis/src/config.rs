@@ -14,13 +14,18 @@ pub fn load(config: &str, overlays: &[impl AsRef<str>]) -> Result<Config> {
         }
         settings.set(overlay)?;
     }
+    resolve(&settings, config)
+}
+
+/// Gives settings their type, and checks that they go together. `name` is that of their base.
+pub(crate) fn resolve(settings: &Settings, name: &str) -> Result<Config> {
     let resolved: Config = settings.deserialize()?;
     if let Err(error) = resolved.check() {
         // The field that was set last is the likeliest culprit, so it heads the message.
         let places = settings.places(&error.fields);
         let others =
             places.iter().skip(1).map(|(field, place)| format!("\n  `{field}` comes from {place}"));
-        let place = places.first().map_or(config, |first| first.1);
+        let place = places.first().map_or(name, |first| first.1);
         return Err(Error::at(place, format!("{error}{}", others.collect::<String>())));
     }
     Ok(resolved)

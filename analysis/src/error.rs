@@ -26,6 +26,10 @@ impl Error {
     pub(crate) fn unreadable(path: &Path, error: io::Error) -> Self {
         Self::at(path.display(), wording::unreadable(path, &error))
     }
+
+    pub(crate) fn unwritable(path: &Path, error: impl Display) -> Self {
+        Self::at(path.display(), format!("cannot write here: {error}"))
+    }
 }
 
 impl From<ImportError> for Error {

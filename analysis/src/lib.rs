@@ -18,6 +18,7 @@ pub mod picture;
 pub mod plot;
 pub mod run;
 pub mod suite;
+pub mod sweep;
 pub mod table;
 pub mod validate;
 

@@ -2,6 +2,7 @@
 //!
 //! A hidden list there records each file that fragsim wrote, with a hash of its contents. The next
 //! run of the same command replaces exactly those, so runs never mix and nothing else is lost.
+//! Files appear whole or not at all, and a run that is killed leaves the list true.
 
 use crate::{Error, Result};
 use std::fs::{self, File};
@@ -9,6 +10,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 const LIST_NAME: &str = ".fragsim-files";
+const STAGING_NAME: &str = ".fragsim-staging";
 
 /// A folder that is checked, and locked against other runs.
 #[derive(Debug)]
@@ -16,12 +18,25 @@ pub struct OutputFolder {
     path: PathBuf,
     heading: String,
     list: File,
+    /// The names of the files that wait in the staging folder, each under its index.
+    staged: Vec<String>,
 }
 
 impl OutputFolder {
     /// Makes sure, before any long work, that `command` may write the files `names` there.
     pub fn claim(path: &Path, command: &str, names: &[impl AsRef<str>]) -> Result<Self> {
-        let failed = |error| write_error(path, error);
+        Self::claim_if_free(path, command, names)?.ok_or_else(|| {
+            Error::at(path.display(), "another run of fragsim is writing to this folder")
+        })
+    }
+
+    /// As [`Self::claim`], but `None` while another run holds the folder.
+    pub fn claim_if_free(
+        path: &Path,
+        command: &str,
+        names: &[impl AsRef<str>],
+    ) -> Result<Option<Self>> {
+        let failed = |error| Error::unwritable(path, error);
         fs::create_dir_all(path).map_err(failed)?;
         let list_path = path.join(LIST_NAME);
         if list_path.is_symlink() {
@@ -36,33 +51,59 @@ impl OutputFolder {
             .map_err(failed)?;
         // A file system with no locks is still usable.
         if let Err(fs::TryLockError::WouldBlock) = list.try_lock() {
-            return Err(Error::at(
-                path.display(),
-                "another run of fragsim is writing to this folder",
-            ));
+            return Ok(None);
         }
-        let mut folder = Self { path: path.into(), heading: format!("fragsim {command}"), list };
+        let heading = format!("fragsim {command}");
+        let mut folder = Self { path: path.into(), heading, list, staged: Vec::new() };
         folder.earlier_files(names.iter().map(AsRef::as_ref))?;
-        Ok(folder)
+        folder.clear_staging();
+        Ok(Some(folder))
     }
 
-    /// Replaces the earlier run's files with these, each a name and its contents.
+    /// Replaces the earlier run's files with these, each a name and its contents, and with those
+    /// that were staged.
     pub fn write(mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
-        for old in self.earlier_files(files.iter().map(|file| &*file.0))? {
-            fs::remove_file(&old).map_err(|error| write_error(&old, error))?;
+        for (name, bytes) in files {
+            let written =
+                File::create_new(self.stage(name)?).and_then(|mut file| file.write_all(bytes));
+            written.map_err(|error| Error::unwritable(&self.path.join(name), error))?;
         }
-        let entries: String =
-            files.iter().map(|(name, bytes)| format!("{} {name}\n", hash(bytes))).collect();
+        let names = std::mem::take(&mut self.staged);
+        let mut entries = String::new();
+        for (index, name) in names.iter().enumerate() {
+            let hash = hash(&self.staged_path(index))
+                .map_err(|error| Error::unwritable(&self.path, error))?;
+            entries += &format!("{hash} {name}\n");
+        }
+        for old in self.earlier_files(names.iter().map(String::as_str))? {
+            fs::remove_file(&old).map_err(|error| Error::unwritable(&old, error))?;
+        }
         let emptied = self.list.set_len(0).and_then(|()| self.list.rewind());
         let listed = emptied.and_then(|()| write!(self.list, "{}\n{entries}", self.heading));
-        listed.map_err(|error| write_error(&self.path, error))?;
-        files.iter().try_for_each(|(name, bytes)| {
+        listed.map_err(|error| Error::unwritable(&self.path, error))?;
+        names.iter().enumerate().try_for_each(|(index, name)| {
             let path = self.path.join(name);
             let folder = fs::create_dir_all(path.parent().unwrap_or(&self.path));
             folder
-                .and_then(|()| File::create_new(&path)?.write_all(bytes))
-                .map_err(|error| write_error(&path, error))
+                .and_then(|()| fs::rename(self.staged_path(index), &path))
+                .map_err(|error| Error::unwritable(&path, error))
         })
+    }
+
+    /// Where to write a file that is too large for memory. [`Self::write`] puts it in its place.
+    pub fn stage(&mut self, name: &str) -> Result<PathBuf> {
+        let made = fs::create_dir_all(self.path.join(STAGING_NAME));
+        made.map_err(|error| Error::unwritable(&self.path, error))?;
+        self.staged.push(name.into());
+        Ok(self.staged_path(self.staged.len() - 1))
+    }
+
+    fn staged_path(&self, index: usize) -> PathBuf {
+        self.path.join(STAGING_NAME).join(index.to_string())
+    }
+
+    fn clear_staging(&self) {
+        _ = fs::remove_dir_all(self.path.join(STAGING_NAME));
     }
 
     /// The files that the last run left, provided that they and `names` can all be replaced.
@@ -71,7 +112,7 @@ impl OutputFolder {
         let read = self.list.rewind().and_then(|()| self.list.read_to_string(&mut list));
         let root = read
             .and_then(|_| self.path.canonicalize())
-            .map_err(|error| write_error(&self.path, error))?;
+            .map_err(|error| Error::unwritable(&self.path, error))?;
         let mut lines = list.lines();
         let heading = lines.next().unwrap_or_default();
         let mut earlier = Vec::new();
@@ -85,7 +126,7 @@ impl OutputFolder {
                     self.path.display(),
                     format!("it holds the results of `{heading}`; choose another --out"),
                 ));
-            } else if !fs::read(&path).is_ok_and(|bytes| hash(&bytes) == written_hash) {
+            } else if !hash(&path).is_ok_and(|hash| hash == written_hash) {
                 return Err(in_the_way(&path, "this file has changed since fragsim wrote it"));
             }
             earlier.push(path);
@@ -98,6 +139,12 @@ impl OutputFolder {
     }
 }
 
+impl Drop for OutputFolder {
+    fn drop(&mut self) {
+        self.clear_staging();
+    }
+}
+
 fn in_the_way(path: &Path, why: &str) -> Error {
     Error::at(
         path.display(),
@@ -105,14 +152,9 @@ fn in_the_way(path: &Path, why: &str) -> Error {
     )
 }
 
-fn write_error(path: &Path, error: io::Error) -> Error {
-    Error::at(path.display(), format!("cannot write here: {error}"))
-}
-
-/// FNV-1a, which unlike the standard library's hashes never changes.
-fn hash(bytes: &[u8]) -> String {
-    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, step))
+/// The hash of a file's contents, in hexadecimal.
+pub(crate) fn hash(path: &Path) -> io::Result<String> {
+    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().to_string())
 }
 
 #[cfg(test)]
@@ -159,8 +201,11 @@ mod tests {
         let (outside, out) = (folder.path().join("outside"), folder.path().join("out"));
         fs::write(&outside, "x").unwrap();
         fs::create_dir(&out).unwrap();
-        fs::write(out.join(LIST_NAME), format!("fragsim run\n{} ../outside\n", hash(b"x")))
-            .unwrap();
+        fs::write(
+            out.join(LIST_NAME),
+            format!("fragsim run\n{} ../outside\n", hash(&outside).unwrap()),
+        )
+        .unwrap();
         write(&out, "run", &["a"]).unwrap();
         assert!(outside.exists());
     }

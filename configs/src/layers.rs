@@ -1,11 +1,10 @@
 //! Follows `base` from a config down to a preset, and lays each over the one below.
 
+use crate::source::read;
 use crate::tree::{Node, Reader, is_name_character};
 use crate::{DEFAULT_PRESET, PRESETS, Preset, Problem, SettingsError, deserialize};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-const FILE_BYTES_LIMIT: u64 = 64 << 10;
 const PATH_DEPTH_LIMIT: usize = 16;
 
 /// A config before it has a type.
@@ -17,17 +16,22 @@ pub struct Settings {
 impl Settings {
     /// Reads the preset of this name, or else the file at this path.
     pub fn load(config: &str) -> Result<Self, SettingsError> {
-        Self::load_among(config, PRESETS)
+        Self::load_in(Path::new(""), config, "--config")
     }
 
-    fn load_among(config: &str, presets: &[Preset]) -> Result<Self, SettingsError> {
-        let mut chain = Chain { presets, visited: Vec::new() };
-        Ok(Self { root: chain.resolve(config, Path::new(""), "--config")? })
+    /// As [`Self::load`], for a name that is written at `place`, in a file in `folder`.
+    pub fn load_in(folder: &Path, config: &str, place: &str) -> Result<Self, SettingsError> {
+        let mut chain = Chain { presets: PRESETS, visited: Vec::new() };
+        Ok(Self { root: chain.resolve(config, folder, place)? })
     }
 
     /// Applies an overlay such as `core.warp_width=8`. [`Self::deserialize`] checks its names.
     pub fn set(&mut self, overlay: &str) -> Result<(), SettingsError> {
-        let origin = &format!("--set {overlay}");
+        self.set_at(overlay, &format!("--set {overlay}"))
+    }
+
+    /// As [`Self::set`], with errors placed at `origin`.
+    pub fn set_at(&mut self, overlay: &str, origin: &str) -> Result<(), SettingsError> {
         let (path, text) = overlay.split_once('=').unwrap_or_default();
         let keys: Vec<_> = path.trim().rsplit('.').collect();
         let is_name = |key: &&str| !key.is_empty() && key.chars().all(is_name_character);
@@ -100,20 +104,6 @@ impl Chain<'_> {
         base.overlay(node);
         Ok(base)
     }
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if std::fs::File::open(path)?.take(FILE_BYTES_LIMIT + 1).read_to_end(&mut bytes)? as u64
-        > FILE_BYTES_LIMIT
-    {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} KiB",
-            FILE_BYTES_LIMIT >> 10
-        )));
-    }
-    // The line end closes a comment on the last line.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned() + "\n")
 }
 
 #[cfg(test)]

@@ -7,10 +7,12 @@
 mod deserialize;
 mod error;
 mod layers;
+mod source;
 mod tree;
 
 pub use error::{Problem, SettingsError};
 pub use layers::Settings;
+pub use source::Source;
 
 use ron::extensions::Extensions;
 

@@ -128,9 +128,8 @@ impl Reader<'_> {
 
     /// The place of a slice of the text.
     fn place_of(&self, part: &str) -> String {
-        let before = &self.text[..part.as_ptr().addr() - self.text.as_ptr().addr()];
-        let column = before.chars().rev().take_while(|&character| character != '\n').count();
-        self.place(before.matches('\n').count() + 1, column + 1)
+        let (line, column) = crate::source::position(self.text, part);
+        self.place(line, column)
     }
 
     fn place(&self, line: usize, column: usize) -> String {

@@ -5,6 +5,7 @@ mod plot;
 mod progress;
 mod reference;
 mod run;
+mod sweep;
 mod validate;
 
 use fragsim::{Result, output::OutputFolder};
@@ -21,6 +22,8 @@ use std::path::Path;
 pub enum Command {
     /// Simulate a scene, and summarise where its cycles and lanes went
     Run(run::Arguments),
+    /// Simulate every combination of traces, configs and settings in a sweep file
+    Sweep(sweep::Arguments),
     /// Draw a chart of a sweep's results, as SVG, PNG or PDF
     Plot(Box<plot::Arguments>),
     /// List the presets, or show one
@@ -37,6 +40,7 @@ impl Command {
     pub fn execute(self) -> Result<String> {
         match self {
             Self::Run(arguments) => arguments.execute(),
+            Self::Sweep(arguments) => arguments.execute(),
             Self::Plot(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),

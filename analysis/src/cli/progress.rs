@@ -29,6 +29,17 @@ impl Progress {
         }
         self.bar.inc((share * STEPS as f64) as u64);
     }
+
+    /// Starts again from nothing, with other work.
+    pub fn restart(&self, activity: &'static str) {
+        self.bar.reset();
+        self.bar.set_message(activity);
+    }
+
+    /// Writes a line above the bar.
+    pub fn note(&self, line: &str) {
+        self.bar.suspend(|| super::note(line));
+    }
 }
 
 impl Drop for Progress {

@@ -33,7 +33,8 @@ const PRESETS: [Preset; 2] = [
 ];
 
 fn settings(config: &str, overlays: &[&str]) -> Result<Settings, SettingsError> {
-    let mut settings = Settings::load_among(config, &PRESETS)?;
+    let mut chain = Chain { presets: &PRESETS, visited: Vec::new() };
+    let mut settings = Settings { root: chain.resolve(config, Path::new(""), "--config")? };
     overlays.iter().try_for_each(|overlay| settings.set(overlay))?;
     Ok(settings)
 }

@@ -1,0 +1,163 @@
+//! Simulates every combination of the traces, configs and settings in a sweep file.
+//!
+//! `file` and `axis` read it, and `points` crosses it. `plan` checks each point and names it by a
+//! `key`; what the `store` lacks becomes a `record`, here or under `slurm`; `tables` merges them.
+
+mod axis;
+mod file;
+mod key;
+mod plan;
+mod points;
+mod record;
+mod shard;
+mod slurm;
+mod store;
+mod tables;
+mod traces;
+
+pub use shard::Shard;
+pub use slurm::Slurm;
+
+use crate::{Result, output::OutputFolder, parallel};
+use file::SweepFile;
+use plan::{Job, Plan};
+use std::{num::NonZeroUsize, path::Path};
+use store::Store;
+
+const COMMAND: &str = "sweep";
+
+/// Which points this process sees to, and how.
+#[derive(Clone, Debug, Default)]
+pub enum Mode {
+    /// Simulates them all, and merges.
+    #[default]
+    Whole,
+    /// Simulates a share, and merges if it finds the other shares done.
+    Shard(Shard),
+    /// Checks and simulates only a share, which spares loading the other shares' traces.
+    ShardAlone(Shard),
+    /// Has a job array simulate them all, and merges.
+    Slurm(Slurm),
+}
+
+/// What a running sweep has to tell.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// A step of this name begins.
+    Started(&'static str),
+    /// A further share of the step is done.
+    Advanced(f64),
+    /// A line for the user, such as a point's failure.
+    Note(&'a str),
+}
+
+/// How to run a sweep. Nothing here changes a result.
+#[derive(Clone, Default)]
+pub struct Options<'a> {
+    /// Which points to run, and where.
+    pub mode: Mode,
+    /// Points to simulate at once. By default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Told of progress, from any thread.
+    pub observer: Option<&'a (dyn Fn(Event) + Sync)>,
+}
+
+impl Options<'_> {
+    fn threads(&self) -> NonZeroUsize {
+        self.jobs.unwrap_or_else(parallel::all_cores)
+    }
+
+    fn tell(&self, event: Event) {
+        self.observer.inspect(|observer| observer(event));
+    }
+}
+
+/// What a run of a sweep did.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The points of the sweep, or of the shard.
+    pub points: usize,
+    /// How many of them had no result yet.
+    pub simulated: usize,
+    /// Each of them that failed, now or earlier, with the cause.
+    pub failures: Vec<String>,
+    /// The names of the files written. A shard that did not merge writes none.
+    pub files: Vec<String>,
+}
+
+/// A sweep file that has been read.
+#[derive(Debug)]
+pub struct Sweep(SweepFile);
+
+impl Sweep {
+    /// Reads a sweep file and the configs that it names.
+    pub fn read(path: &Path) -> Result<Self> {
+        SweepFile::read(path).map(Self)
+    }
+
+    /// Resolves each point's config and loads its trace, and returns how many points there are.
+    pub fn check(&self, options: &Options) -> Result<usize> {
+        Ok(self.plan(options)?.jobs.len())
+    }
+
+    /// Checks the points, simulates those with no result in `out`, and writes the tables there.
+    pub fn run(&self, out: &Path, options: &Options) -> Result<Outcome> {
+        let plan = self.plan(options)?;
+        let names = self.file_names();
+        // Shards share the folder, so they only look at it now, and hold it only to merge.
+        let mut folder = match options.mode {
+            Mode::Whole | Mode::Slurm(_) => Some(OutputFolder::claim(out, COMMAND, &names)?),
+            Mode::Shard(_) => OutputFolder::claim_if_free(out, COMMAND, &names)?.and(None),
+            Mode::ShardAlone(_) => None,
+        };
+        let store = Store::open(out)?;
+        let is_own =
+            |job: &&Job| !matches!(options.mode, Mode::Shard(shard) if !shard.holds(job.index));
+        let own: Vec<_> = plan.jobs.iter().filter(is_own).collect();
+        let simulated = match &options.mode {
+            Mode::Slurm(slurm) => slurm.run(&self.0.path, out, &plan, &store, options)?,
+            _ => plan.simulate(&own, &store, options)?,
+        };
+        if matches!(options.mode, Mode::Shard(_)) && plan.jobs.iter().all(|job| store.has(job.key))
+        {
+            // Whoever holds the folder has yet to merge, and will find the same results.
+            folder = OutputFolder::claim_if_free(out, COMMAND, &names)?;
+        }
+        let files = match folder {
+            Some(folder) => self.merge(&plan, &store, folder, options)?,
+            None => Vec::new(),
+        };
+        let failure = |job: &Job| Some(format!("{}: {}", job.point, store.get(job.key)?.err()?));
+        let failures = match files.is_empty() {
+            true => own.iter().copied().filter_map(failure).collect(),
+            false => plan.jobs.iter().filter_map(failure).collect(),
+        };
+        Ok(Outcome { points: own.len(), simulated, failures, files })
+    }
+
+    fn plan(&self, options: &Options) -> Result<Plan<'_>> {
+        let is_wanted =
+            |index| !matches!(options.mode, Mode::ShardAlone(shard) if !shard.holds(index));
+        let points = points::all(&self.0)?.into_iter().enumerate();
+        Plan::new(points.filter(|&(index, _)| is_wanted(index)), options)
+    }
+
+    fn file_names(&self) -> Vec<String> {
+        tables::NAMES.map(String::from).into()
+    }
+
+    fn merge(
+        &self,
+        plan: &Plan,
+        store: &Store,
+        mut folder: OutputFolder,
+        options: &Options,
+    ) -> Result<Vec<String>> {
+        options.tell(Event::Started("Merging"));
+        let [results, frames, draws] = tables::NAMES.map(|name| folder.stage(name));
+        let paths = [results?, frames?, draws?];
+        tables::write(&self.0, &plan.jobs, store, &paths)?;
+        folder.write(&[])?;
+        Ok(self.file_names())
+    }
+}

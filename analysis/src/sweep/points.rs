@@ -1,0 +1,152 @@
+//! The cross product of a sweep: its points, their settings and their columns.
+
+use super::axis::{self, Axis};
+use super::file::{Changes, Entry, SweepFile, TraceFile};
+use crate::{Error, Result, config, table};
+use fragsim_configs::Settings;
+use fragsim_sim::Config;
+
+const POINTS_LIMIT: usize = 1_000_000;
+const TRACE_PREFIX: &str = "trace.";
+
+/// One trace on one config, with one row of each axis. All else is derived when it is needed.
+#[derive(Clone, Copy)]
+pub struct Point<'a> {
+    file: &'a SweepFile,
+    pub trace: &'a Entry<TraceFile>,
+    config: &'a Entry<Settings>,
+    /// Its digits choose the rows, with the last axis changing fastest.
+    combination: usize,
+}
+
+struct Setting<'a> {
+    path: &'a str,
+    value: &'a str,
+    place: &'a str,
+}
+
+/// Every point, in the order of the tables.
+pub fn all(file: &SweepFile) -> Result<Vec<Point<'_>>> {
+    let mut points = Vec::new();
+    for trace in &file.traces {
+        for config in &file.configs {
+            let first = Point { file, trace, config, combination: 0 };
+            first.refuse_conflicts()?;
+            let count = first.axes().map(|axis| axis.rows.len()).fold(1, usize::saturating_mul);
+            if count > POINTS_LIMIT - points.len() {
+                let limit = table::grouped(POINTS_LIMIT as f64);
+                let cause = format!("the sweep has more points than the limit of {limit}");
+                return Err(Error::at(file.path.display(), cause));
+            }
+            points.extend((0..count).map(|combination| Point { combination, ..first }));
+        }
+    }
+    Ok(points)
+}
+
+/// Each path that any point varies, once.
+pub fn varied_paths(file: &SweepFile) -> Vec<&str> {
+    let of_traces = file.traces.iter().map(|entry| &entry.changes);
+    let of_configs = file.configs.iter().map(|entry| &entry.changes);
+    let axes = of_traces.chain(of_configs).chain([&file.changes]).flat_map(|changes| &changes.vary);
+    let mut seen = std::collections::HashSet::new();
+    axes.flat_map(|axis| &axis.paths)
+        .map(String::as_str)
+        .filter(|path| seen.insert(*path))
+        .collect()
+}
+
+impl<'a> Point<'a> {
+    /// From the most particular to the most general.
+    fn changes(&self) -> [&'a Changes; 3] {
+        [&self.trace.changes, &self.config.changes, &self.file.changes]
+    }
+
+    fn axes(&self) -> impl DoubleEndedIterator<Item = &'a Axis> {
+        self.changes().into_iter().flat_map(|changes| &changes.vary)
+    }
+
+    /// An entry may replace what the whole sweep sets. Any other overlap would drop a value unseen.
+    fn refuse_conflicts(&self) -> Result<()> {
+        let [trace, config, sweep] = self.changes();
+        let cause = "is given twice for the same points";
+        axis::refuse_repeats(self.axes().chain(&trace.set).chain(&config.set), cause)?;
+        axis::refuse_repeats(sweep.set.iter().chain(&sweep.vary), cause)
+    }
+
+    fn varied(&self) -> Vec<Setting<'a>> {
+        let (mut settings, mut rest) = (Vec::new(), self.combination);
+        for axis in self.axes().rev() {
+            settings.splice(..0, row_settings(axis, rest % axis.rows.len()));
+            rest /= axis.rows.len();
+        }
+        settings
+    }
+
+    /// In the order that they apply.
+    fn settings(&self) -> impl Iterator<Item = Setting<'a>> {
+        let fixed = self.changes().into_iter().rev().flat_map(|changes| &changes.set);
+        // A whole struct or variant goes first, so that it cannot undo a varied field inside it.
+        let mut varied = self.varied();
+        varied.sort_by_key(|setting| setting.path.matches('.').count());
+        fixed.flat_map(|axis| row_settings(axis, 0)).chain(varied)
+    }
+
+    /// As the importers take them.
+    pub fn trace_settings(&self) -> Vec<String> {
+        let line = |Setting { path, value, .. }| {
+            Some(format!("{}={value}", path.strip_prefix(TRACE_PREFIX)?))
+        };
+        self.settings().filter_map(line).collect()
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        self.config_with(&[])
+    }
+
+    /// The config whose picture this point's is compared with, if the sweep asks for that.
+    pub fn reference_config(&self) -> Result<Option<Config>> {
+        self.file.reference.as_deref().map(|axes| self.config_with(axes)).transpose()
+    }
+
+    fn config_with(&self, last: &'a [Axis]) -> Result<Config> {
+        let mut settings = self.config.base.clone();
+        let own = self.settings().filter(|setting| !setting.path.starts_with(TRACE_PREFIX));
+        for Setting { path, value, place } in
+            own.chain(last.iter().flat_map(|axis| row_settings(axis, 0)))
+        {
+            let overlay = format!("{path}={value}");
+            settings.set_at(&overlay, &format!("{place}: {overlay}"))?;
+        }
+        config::resolve(&settings, &self.config.place)
+    }
+
+    /// The cells under `trace`, `config` and `paths`. A path that only other points vary is empty.
+    pub fn cells(&self, paths: &[&str]) -> Vec<String> {
+        let varied = self.varied();
+        let cell = |path: &&str| {
+            let setting = varied.iter().find(|setting| setting.path == *path);
+            setting.map(|setting| axis::cell(setting.value)).unwrap_or_default()
+        };
+        let labels = [&self.trace.label, &self.config.label].map(|label| table::text_cell(label));
+        labels.into_iter().chain(paths.iter().map(cell)).collect()
+    }
+}
+
+impl std::fmt::Display for Point<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} on {}", self.trace.label, self.config.label)?;
+        self.varied()
+            .iter()
+            .try_for_each(|Setting { path, value, .. }| write!(out, ", {path}={value}"))
+    }
+}
+
+fn row_settings(axis: &Axis, row: usize) -> impl Iterator<Item = Setting<'_>> {
+    let setting = |(path, value)| Setting {
+        path: String::as_str(path),
+        value: String::as_str(value),
+        place: &axis.place,
+    };
+    axis.paths.iter().zip(&axis.rows[row]).map(setting)
+}
