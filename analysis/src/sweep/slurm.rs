@@ -114,7 +114,8 @@ impl Slurm {
         script: &Path,
     ) -> Result<String> {
         let mut sbatch = Command::new("sbatch");
-        sbatch.arg("--chdir").arg(folder).arg("--output=%A_%a.log").args(&self.sbatch_options);
+        sbatch.arg("--chdir").arg(folder).args(["--open-mode=append", "--output"]);
+        sbatch.arg(log_pattern(folder)).args(&self.sbatch_options);
         sbatch.args(["--parsable", "--job-name", name, "--array", &ranges(tasks)]).arg(script);
         Ok(output(&mut sbatch)?.trim().split(';').next().unwrap_or_default().into())
     }
@@ -175,6 +176,15 @@ fn array_limit_in(slurm_config: &str) -> Option<usize> {
     let limits = ["\nmaxarraysize=", "max_array_tasks="]
         .map(|name| settings.split_once(name)?.1.split([',', '\n']).next()?.parse::<usize>().ok());
     limits.into_iter().flatten().min()
+}
+
+/// A log for each task. A backslash turns Slurm's `%` patterns off, so then the tasks share one.
+fn log_pattern(folder: &Path) -> String {
+    let folder = folder.to_string_lossy();
+    match folder.contains('\\') {
+        true => format!("{}/tasks.log", folder.replace('\\', r"\\")),
+        false => format!("{}/%A_%a.log", folder.replace('%', "%%")),
+    }
 }
 
 /// As `0-2,5`.

@@ -98,6 +98,9 @@ fn on_the_cluster() {
     slurm(&format!("scontrol release {}", slurm("squeue --noheader --format=%F")));
     assert!(third.wait().unwrap().success());
     assert_same_tables(&workspace, "local", OUT);
+
+    workspace.succeed(r"sweep sweep.ron --out back\slash%a --slurm --tasks 2");
+    assert_same_tables(&workspace, "local", r"back\slash%a");
 }
 
 fn sweep(workspace: &Workspace) -> Command {
