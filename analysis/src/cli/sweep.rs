@@ -61,11 +61,11 @@ impl Arguments {
             (files, _) => format!("Wrote {} in {}.", files.join(", "), out.display()),
         };
         let summary = format!("{}\n{files}", self.counts(&outcome));
-        if outcome.failures.is_empty() {
+        if outcome.failures.is_empty() && outcome.chart_failures.is_empty() {
             return Ok(summary + "\n");
         }
         progress.note(&summary);
-        Err(failures(&outcome.failures))
+        Err(failure(&outcome))
     }
 
     fn mode(&self) -> Mode {
@@ -91,14 +91,15 @@ impl Arguments {
     }
 }
 
-fn failures(failures: &[String]) -> Error {
-    let mut lines = failures[..failures.len().min(FAILURES_SHOWN)].to_vec();
+fn failure(Outcome { failures, chart_failures, .. }: &Outcome) -> Error {
+    let mut points = failures[..failures.len().min(FAILURES_SHOWN)].to_vec();
     if failures.len() > FAILURES_SHOWN {
-        lines.push("and more: see the column `error` of results.csv".into());
+        points.push("and more: see the column `error` of results.csv".into());
     }
-    Error::new(format!(
-        "{} failed:\n  {}",
-        counted(failures.len() as f64, "point"),
-        lines.join("\n  ")
-    ))
+    let charts: Vec<_> = chart_failures.iter().map(Error::to_string).collect();
+    let lists = [(failures.len(), "point", points), (charts.len(), "chart", charts)];
+    let lists = lists.into_iter().filter(|list| list.0 > 0).map(|(count, noun, lines)| {
+        format!("{} failed:\n  {}", counted(count as f64, noun), lines.join("\n  "))
+    });
+    Error::new(lists.collect::<Vec<_>>().join("\n"))
 }

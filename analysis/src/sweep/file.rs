@@ -1,6 +1,7 @@
 //! Reads a sweep file, and finds the traces and configs that it names.
 
 use super::axis::{Axis, Pairs, text};
+use super::charts::DeclaredChart;
 use crate::run::FrameRange;
 use crate::{Error, Result};
 use fragsim_configs::{DEFAULT_PRESET, Settings, Source};
@@ -20,6 +21,12 @@ struct Written<'a> {
     #[serde(default)]
     vary: Pairs<'a>,
     reference: Option<Pairs<'a>>,
+    #[serde(default)]
+    charts: Vec<&'a RawValue>,
+    #[serde(default)]
+    frame_charts: Vec<&'a RawValue>,
+    #[serde(default)]
+    draw_charts: Vec<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,6 +91,7 @@ pub struct SweepFile {
     pub changes: Changes,
     /// The config settings that give the picture which each point's is compared with.
     pub reference: Option<Vec<Axis>>,
+    pub charts: Vec<DeclaredChart>,
 }
 
 impl SweepFile {
@@ -114,7 +122,11 @@ impl SweepFile {
         refuse_shared_labels(&configs, "config")?;
         let changes = Changes::read(source, &written.set, &written.vary)?;
         let reference = written.reference.map(|pairs| Axis::fixed(source, &pairs)).transpose()?;
-        Ok(Self { path: own_path, traces, configs, changes, reference })
+        let charts = DeclaredChart::read_all(
+            source,
+            [&written.charts, &written.frame_charts, &written.draw_charts],
+        )?;
+        Ok(Self { path: own_path, traces, configs, changes, reference, charts })
     }
 }
 

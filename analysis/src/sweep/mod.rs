@@ -1,9 +1,11 @@
 //! Simulates every combination of the traces, configs and settings in a sweep file.
 //!
 //! `file` and `axis` read it, and `points` crosses it. `plan` checks each point and names it by a
-//! `key`; what the `store` lacks becomes a `record`, here or under `slurm`; `tables` merges them.
+//! `key`; what the `store` lacks becomes a `record`, here or under `slurm`; `tables` merges them,
+//! and `charts` draws those.
 
 mod axis;
+mod charts;
 mod file;
 mod key;
 mod plan;
@@ -18,7 +20,7 @@ mod traces;
 pub use shard::Shard;
 pub use slurm::Slurm;
 
-use crate::{Result, output::OutputFolder, parallel};
+use crate::{Error, Result, output::OutputFolder, parallel};
 use file::SweepFile;
 use plan::{Job, Plan};
 use std::{num::NonZeroUsize, path::Path};
@@ -81,6 +83,8 @@ pub struct Outcome {
     pub simulated: usize,
     /// Each of them that failed, now or earlier, with the cause.
     pub failures: Vec<String>,
+    /// Why each chart that is missing could not be drawn.
+    pub chart_failures: Vec<Error>,
     /// The names of the files written. A shard that did not merge writes none.
     pub files: Vec<String>,
 }
@@ -92,7 +96,9 @@ pub struct Sweep(SweepFile);
 impl Sweep {
     /// Reads a sweep file and the configs that it names.
     pub fn read(path: &Path) -> Result<Self> {
-        SweepFile::read(path).map(Self)
+        let file = SweepFile::read(path)?;
+        charts::check(&file.charts, &tables::headings(&file))?;
+        Ok(Self(file))
     }
 
     /// Resolves each point's config and loads its trace, and returns how many points there are.
@@ -100,7 +106,8 @@ impl Sweep {
         Ok(self.plan(options)?.jobs.len())
     }
 
-    /// Checks the points, simulates those with no result in `out`, and writes the tables there.
+    /// Checks the points, simulates those with no result in `out`, and writes the tables and
+    /// charts there.
     pub fn run(&self, out: &Path, options: &Options) -> Result<Outcome> {
         let plan = self.plan(options)?;
         let names = self.file_names();
@@ -123,16 +130,16 @@ impl Sweep {
             // Whoever holds the folder has yet to merge, and will find the same results.
             folder = OutputFolder::claim_if_free(out, COMMAND, &names)?;
         }
-        let files = match folder {
-            Some(folder) => self.merge(&plan, &store, folder, options)?,
-            None => Vec::new(),
-        };
+        let mut outcome = Outcome { points: own.len(), simulated, ..Outcome::default() };
         let failure = |job: &Job| Some(format!("{}: {}", job.point, store.get(job.key)?.err()?));
-        let failures = match files.is_empty() {
-            true => own.iter().copied().filter_map(failure).collect(),
-            false => plan.jobs.iter().filter_map(failure).collect(),
-        };
-        Ok(Outcome { points: own.len(), simulated, failures, files })
+        match folder {
+            Some(folder) => {
+                self.merge(&plan, &store, folder, options, &mut outcome)?;
+                outcome.failures.extend(plan.jobs.iter().filter_map(failure));
+            }
+            None => outcome.failures.extend(own.into_iter().filter_map(failure)),
+        }
+        Ok(outcome)
     }
 
     fn plan(&self, options: &Options) -> Result<Plan<'_>> {
@@ -142,8 +149,9 @@ impl Sweep {
         Plan::new(points.filter(|&(index, _)| is_wanted(index)), options)
     }
 
-    fn file_names(&self) -> Vec<String> {
-        tables::NAMES.map(String::from).into()
+    fn file_names(&self) -> Vec<&str> {
+        let charts = self.0.charts.iter().flat_map(|chart| chart.file_names());
+        tables::NAMES.into_iter().chain(charts).collect()
     }
 
     fn merge(
@@ -152,12 +160,20 @@ impl Sweep {
         store: &Store,
         mut folder: OutputFolder,
         options: &Options,
-    ) -> Result<Vec<String>> {
-        options.tell(Event::Started("Merging"));
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let [results, frames, draws] = tables::NAMES.map(|name| folder.stage(name));
         let paths = [results?, frames?, draws?];
-        tables::write(&self.0, &plan.jobs, store, &paths)?;
-        folder.write(&[])?;
-        Ok(self.file_names())
+        tables::write(&self.0, &plan.jobs, store, &paths, options)?;
+        let mut files = Vec::new();
+        for chart in &self.0.charts {
+            match chart.draw(&paths, options) {
+                Ok(drawn) => files.extend(drawn),
+                Err(error) => outcome.chart_failures.push(error),
+            }
+        }
+        outcome.files.extend(tables::NAMES.map(String::from));
+        outcome.files.extend(files.iter().map(|file| file.0.clone()));
+        folder.write(&files)
     }
 }

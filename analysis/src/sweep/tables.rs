@@ -3,7 +3,7 @@
 use super::file::SweepFile;
 use super::plan::Job;
 use super::store::Store;
-use super::{points, record};
+use super::{Event, Options, points, record};
 use crate::{Error, Result, table};
 use std::path::PathBuf;
 
@@ -19,7 +19,13 @@ pub fn headings(file: &SweepFile) -> [Vec<&str>; 3] {
 }
 
 /// Writes the tables of [`NAMES`] to `paths`.
-pub fn write(file: &SweepFile, jobs: &[Job], store: &Store, paths: &[PathBuf; 3]) -> Result<()> {
+pub fn write(
+    file: &SweepFile,
+    jobs: &[Job],
+    store: &Store,
+    paths: &[PathBuf; 3],
+    options: &Options,
+) -> Result<()> {
     let (varied, headings) = (points::varied_paths(file), headings(file));
     let failed = |table: usize, error| Error::at(NAMES[table], format!("cannot write it: {error}"));
     let mut writers = Vec::new();
@@ -27,7 +33,9 @@ pub fn write(file: &SweepFile, jobs: &[Job], store: &Store, paths: &[PathBuf; 3]
         writers.push(csv::Writer::from_path(path).map_err(|error| failed(table, error))?);
         writers[table].write_record(&headings[table]).map_err(|error| failed(table, error))?;
     }
+    options.tell(Event::Started("Merging"));
     for job in jobs {
+        options.tell(Event::Advanced(1.0 / jobs.len() as f64));
         let first = job.point.cells(&varied);
         let lost = || Error::at(job.point, "its result has gone; run the sweep again");
         let rows = match store.get(job.key).ok_or_else(lost)? {

@@ -131,6 +131,12 @@ fn mistakes_are_placed_before_anything_runs() {
         (r#"configs: ["gpus/*.ron"]"#, &["no file matches"]),
         (r#"configs: []"#, &["cannot be empty"]),
         (r#"very: {}"#, &["sweep.ron:2:1", "did you mean `vary`"]),
+        (r#"charts: [(out: "a.svg", x: "trace", y: "cycels")]"#, &["sweep.ron:2:10", "`cycles`"]),
+        (r#"charts: [(out: "../a.svg", x: "trace", y: "cycles")]"#, &["no folder"]),
+        (
+            r#"charts: [(out: "a.svg", data: "draws.csv", x: "trace", y: "cycles")]"#,
+            &["already writes"],
+        ),
         (many, &["limit of 1,000,000"]),
     ] {
         let workspace = workspace(&format!("traces: [\"s.ron\"],\n{fields}"));
@@ -193,6 +199,26 @@ fn pictures_are_compared_with_the_reference() {
     workspace.succeed(SWEEP);
     let half_wrong = format!("{:.6}", 255.0 / 2f64.sqrt());
     assert_eq!(columns(&workspace, "out/results.csv", &["picture_error"]), ["0", &half_wrong]);
+}
+
+#[test]
+fn charts_are_drawn_from_the_tables_and_one_that_fails_costs_nothing_else() {
+    let workspace = workspace(
+        r#"traces: [(trace: "s.ron", label: "<script>")], vary: {"trace.target.width": [2, 4]},
+        charts: [
+            (out: "none.svg", x: "trace", y: "cycles", filter: "cycles<0"),
+            (out: "a.svg", data: "a.csv", x: "trace", by: "trace.target.width", y: "fragments_shaded"),
+        ],
+        draw_charts: [(out: "b.pdf", data: "b.csv", x: "draw", by: "trace.target.width", y: "fragments_shaded")]"#,
+    );
+    workspace.fail(SWEEP, &["1 chart failed", "sweep.ron:3:13: none.svg: results.csv: no row"]);
+    assert_eq!(columns(&workspace, "out/a.csv", &["value"]), ["96", "192"]);
+    assert_eq!(columns(&workspace, "out/b.csv", &["value"]), ["32", "64", "64", "128"]);
+    assert!(workspace.read("out/a.svg").contains("&lt;script&gt;"));
+
+    workspace.write("sweep.ron", r#"(traces: ["s.ron"])"#);
+    workspace.succeed(SWEEP);
+    assert!(!workspace.path("out/a.svg").exists(), "a chart outlived its table");
 }
 
 #[test]
