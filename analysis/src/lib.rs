@@ -9,6 +9,7 @@
 //! # Ok::<(), fragsim::Error>(())
 //! ```
 
+pub mod compare;
 pub mod config;
 mod error;
 pub mod measure;

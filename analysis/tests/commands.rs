@@ -74,6 +74,30 @@ fn json_nests_flat_maps_of_every_counter() {
 }
 
 #[test]
+fn derivative_warnings_are_summarised_and_all_saved() {
+    let workspace = Workspace::new();
+    let broken = "if (int(gl_FragCoord.x) % 2 == 0) color += dFdx(color.x * gl_FragCoord.y);\n";
+    let shader = format!("void main() {{ color = gl_FragCoord;\n{}}}", broken.repeat(5));
+    workspace.scene("s.ron", &shader, &["name: \"odd\""; 8]);
+    let summary = workspace.succeed("run s.ron --out out");
+    assert!(
+        summary.contains("\n! odd, s.frag:4: derivative lacks lanes in ")
+            && summary.contains("\n! and 3 more derivative warnings")
+            && summary.lines().count() <= 24,
+        "{summary}"
+    );
+    let stats: Value = serde_json::from_str(&workspace.read("out/stats.json")).unwrap();
+    let pass = &stats["frames"][0]["passes"][0];
+    let warnings = pass["draws"][7]["derivative_warnings"].as_array().unwrap();
+    assert!(warnings.iter().map(|warning| warning["line"].as_u64().unwrap()).eq(4..9));
+    for bins in ["warp_latency_cycles", "resident_warps"].map(|name| &pass["histograms"][name]) {
+        let warps = bins.as_array().unwrap().iter().map(|bin| bin["warps"].as_u64());
+        assert_eq!(warps.sum::<Option<u64>>(), pass["totals"]["warps"].as_u64());
+    }
+    assert!(workspace.read("out/draws.csv").contains(",never,never,false,no_test,"));
+}
+
+#[test]
 fn frames_give_the_same_results_on_any_number_of_threads() {
     use fragsim::run::{self, Run, RunOptions};
     let workspace = Workspace::new();

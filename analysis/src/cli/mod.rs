@@ -1,5 +1,6 @@
 //! The command line. Each command does its work, writes its files, and returns the text to print.
 
+mod compare;
 mod measure;
 mod plot;
 mod progress;
@@ -26,6 +27,8 @@ pub enum Command {
     Sweep(sweep::Arguments),
     /// Draw a chart of a sweep's results, as SVG, PNG or PDF
     Plot(Box<plot::Arguments>),
+    /// Show what differs between two runs
+    Compare(compare::Arguments),
     /// List the presets, or show one
     Configs(reference::ConfigsArguments),
     /// List the counters, with their units and meanings
@@ -42,6 +45,7 @@ impl Command {
             Self::Run(arguments) => arguments.execute(),
             Self::Sweep(arguments) => arguments.execute(),
             Self::Plot(arguments) => arguments.execute(),
+            Self::Compare(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),
             Self::Measure(arguments) => arguments.execute(),

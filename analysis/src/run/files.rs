@@ -7,7 +7,9 @@ use fragsim_trace::Trace;
 
 const TABLES: [&str; 3] = ["stats.json", "draws.csv", "config.ron"];
 
-fn picture_name(frame: u32) -> String {
+const PLACEMENT_FIELDS: [&str; 4] = ["reject", "update", "hiz", "reason"];
+
+pub(crate) fn picture_name(frame: u32) -> String {
     format!("frame-{frame:04}.png")
 }
 
@@ -37,6 +39,7 @@ impl Run {
 
     fn draws_csv(&self) -> Result<Vec<u8>> {
         let headings = ["frame", "pass", "draw", "name", "limiter"];
+        let placement = PLACEMENT_FIELDS.map(|field| format!("depth_placement.{field}"));
         let mut rows = Vec::new();
         for frame in &self.frames {
             for (pass_index, pass) in frame.passes.iter().enumerate() {
@@ -44,6 +47,10 @@ impl Run {
                     let place = [frame.number as usize, pass_index, draw_index]
                         .map(|index| index.to_string());
                     let limiter = draw.limiter.map_or("", |limiter| limiter.stage);
+                    let placement =
+                        serde_json::to_value(draw.depth_placement).map_err(Error::new)?;
+                    let placement = PLACEMENT_FIELDS
+                        .map(|field| placement[field].to_string().trim_matches('"').to_string());
                     let values = counters()
                         .iter()
                         .map(|counter| table::number_cell(draw.totals.get(&counter.name)));
@@ -51,6 +58,7 @@ impl Run {
                         place
                             .into_iter()
                             .chain([table::text_cell(&draw.name), limiter.into()])
+                            .chain(placement)
                             .chain(values)
                             .collect(),
                     );
@@ -58,7 +66,10 @@ impl Run {
             }
         }
         table::to_csv(
-            headings.into_iter().chain(counters().iter().map(|counter| &*counter.name)),
+            headings
+                .into_iter()
+                .chain(placement.iter().map(String::as_str))
+                .chain(counters().iter().map(|counter| &*counter.name)),
             rows,
         )
     }

@@ -6,8 +6,10 @@ mod results;
 mod summary;
 
 pub use files::file_names;
+pub(crate) use files::picture_name;
 pub use frames::FrameRange;
-pub use results::{DrawResult, FrameResult, PassResult};
+pub use results::{Bin, DrawResult, FrameResult, Histograms, PassResult};
+pub(crate) use summary::{FUNNEL, HEADLINES, percent, printable, stage_name};
 
 use crate::{Error, Result, parallel};
 use fragsim_sim::{CompiledFrame, Config, Limiter, Stats};

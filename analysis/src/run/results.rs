@@ -1,7 +1,7 @@
 //! The results of frames, passes and draws.
 
 use crate::picture;
-use fragsim_sim::{DepthPlacement, Limiter, Stats};
+use fragsim_sim::{DepthPlacement, DerivativeWarning, Distributions, Limiter, Stats};
 use fragsim_trace::{Format, Frame};
 use serde::Serialize;
 
@@ -30,8 +30,45 @@ pub struct PassResult {
     pub limiter: Option<Limiter>,
     /// The sum over its draws.
     pub totals: Stats,
+    /// How its warps fared.
+    pub histograms: Histograms,
     /// In submission order.
     pub draws: Vec<DrawResult>,
+}
+
+/// How the fragment warps of a pass fared. Each warp counts once in each histogram.
+#[derive(Clone, Debug, Serialize)]
+pub struct Histograms {
+    /// Cycles from a warp's launch to its end.
+    pub warp_latency_cycles: Vec<Bin>,
+    /// Warps resident in a warp's scheduler once it is launched.
+    pub resident_warps: Vec<Bin>,
+}
+
+/// A bin that is not empty. Bins are one value wide up to 255, and under 1% wide from there.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Bin {
+    /// The least value in it.
+    pub low: u64,
+    /// The greatest.
+    pub high: u64,
+    /// How many warps fell in it.
+    pub warps: u64,
+}
+
+impl From<Distributions> for Histograms {
+    fn from(Distributions { warp_latency_cycles, resident_warps }: Distributions) -> Self {
+        let [warp_latency_cycles, resident_warps] =
+            [warp_latency_cycles, resident_warps].map(|histogram| {
+                let bins = histogram.iter_recorded().map(|step| Bin {
+                    low: histogram.lowest_equivalent(step.value_iterated_to()),
+                    high: step.value_iterated_to(),
+                    warps: step.count_at_value(),
+                });
+                bins.collect()
+            });
+        Self { warp_latency_cycles, resident_warps }
+    }
 }
 
 /// One draw of a pass.
@@ -41,6 +78,8 @@ pub struct DrawResult {
     pub name: String,
     /// Where its depth and stencil tests ran, and why.
     pub depth_placement: DepthPlacement,
+    /// Its derivatives and implicit-LOD fetches that not all lanes ran together, in source order.
+    pub derivative_warnings: Vec<DerivativeWarning>,
     /// What held it back most.
     pub limiter: Option<Limiter>,
     /// Its counters.
@@ -52,6 +91,7 @@ impl FrameResult {
         let draw = |draw: fragsim_sim::DrawResult| DrawResult {
             name: draw.name,
             depth_placement: draw.depth_placement,
+            derivative_warnings: draw.derivative_warnings,
             limiter: draw.stats.limiter(),
             totals: draw.stats,
         };
@@ -59,6 +99,7 @@ impl FrameResult {
             name: pass.name,
             limiter: pass.stats.limiter(),
             totals: pass.stats,
+            histograms: pass.distributions.into(),
             draws: pass.draws.into_iter().map(draw).collect(),
         };
         Self {

@@ -2,16 +2,18 @@
 
 use super::Run;
 use crate::table::{self, NO_VALUE, counted, grouped};
-use fragsim_sim::{Limiter, Stats};
+use fragsim_sim::{DerivativeWarning, Stats};
+use std::{cmp::Reverse, collections::HashMap};
 
-const HEADLINES: [[&str; 3]; 3] = [
+/// Each a label, a counter and what its value says.
+pub const HEADLINES: [[&str; 3]; 3] = [
     ["Lane utilization", "lane_utilization", "of issued lanes worked for a real fragment"],
     ["Helper overhead", "helper_overhead", "extra lanes were launched to complete 2×2 quads"],
     ["Overdraw savings", "overdraw_savings", "of fragments were rejected before shading"],
 ];
 
 /// Each total, less the losses below it, gives the next total.
-const FUNNEL: [[&str; 2]; 10] = [
+pub const FUNNEL: [[&str; 2]; 10] = [
     ["to shade", "fragments_to_shade"],
     ["− Hi-Z", "fragments_culled_hiz"],
     ["− early depth", "fragments_culled_early"],
@@ -26,7 +28,9 @@ const FUNNEL: [[&str; 2]; 10] = [
 
 const LANES: [&str; 5] = ["live", "helper", "diverged", "retired", "empty"];
 const BAR_CELLS: f64 = 20.0;
+const SCREEN_LINES: usize = 24;
 const DRAWS_SHOWN: usize = 5;
+const WARNING_LINES: usize = 3;
 const NAME_CHARACTERS: usize = 18;
 
 impl Run {
@@ -36,12 +40,13 @@ impl Run {
         let headline = |[label, counter, meaning]: [&str; 3]| {
             vec![label.into(), percent(totals.get(counter)), meaning.into()]
         };
-        let sections = [
-            vec![self.title(config_name), time(totals)],
+        let mut sections = vec![
+            [vec![self.title(config_name), time(totals)], self.warnings()].concat(),
             table::aligned("<><", &HEADLINES.map(headline)),
             side_by_side(funnel(totals), lanes(totals)),
-            self.longest_draws(),
         ];
+        let used: usize = sections.iter().map(|lines| lines.len() + 1).sum();
+        sections.push(self.longest_draws((SCREEN_LINES - used - 1).min(DRAWS_SHOWN)));
         let sections: Vec<_> = sections
             .iter()
             .filter(|lines| !lines.is_empty())
@@ -67,26 +72,51 @@ impl Run {
         format!("{} on {config_name}: {}", printable(&self.trace), parts.join(", "))
     }
 
-    fn longest_draws(&self) -> Vec<String> {
+    /// One line for each warned place, the worst first, however many draws share it.
+    fn warnings(&self) -> Vec<String> {
+        let mut places: HashMap<_, (usize, &str, DerivativeWarning)> = HashMap::new();
+        for (index, draw) in self.draws().enumerate() {
+            for warning in &draw.derivative_warnings {
+                places
+                    .entry((&warning.file, warning.line, warning.operation, warning.scope))
+                    .and_modify(|place| place.2.quads += warning.quads)
+                    .or_insert_with(|| (index, &draw.name, warning.clone()));
+            }
+        }
+        let mut places: Vec<_> = places.into_iter().collect();
+        places.sort_by_key(|&(key, (index, _, ref sum))| (Reverse(sum.quads), index, key));
+        let shown = if places.len() > WARNING_LINES { WARNING_LINES - 1 } else { places.len() };
+        let lines = places[..shown].iter().map(|(_, (index, name, warning))| {
+            let file = printable(warning.file.rsplit(['/', '\\']).next().unwrap_or_default());
+            let line = if warning.line > 0 { format!(":{}", warning.line) } else { String::new() };
+            let fault = match warning.quads {
+                0 => format!("diverges within a {}", warning.scope),
+                quads => format!("lacks lanes in {}", counted(quads as f64, "quad")),
+            };
+            format!("! {}, {file}{line}: {} {fault}", draw_name(*index, name), warning.operation)
+        });
+        let rest = (shown < places.len()).then(|| {
+            format!("! and {} more derivative warnings; --json lists all", places.len() - shown)
+        });
+        lines.chain(rest).collect()
+    }
+
+    fn longest_draws(&self, shown: usize) -> Vec<String> {
         let mut draws: Vec<_> = self.draws().enumerate().collect();
         if draws.len() < 2 {
             return Vec::new();
         }
         let cycles = |stats: &Stats| stats.get("cycles").unwrap_or(0.0);
         draws.sort_by(|a, b| cycles(&b.1.totals).total_cmp(&cycles(&a.1.totals)));
-        let title = if draws.len() > DRAWS_SHOWN { "Longest draws" } else { "Draws" };
+        let title = if draws.len() > shown { "Longest draws" } else { "Draws" };
         let headings = [title, "time", "lanes", "helpers", "saved", "limited by"].map(String::from);
-        let rows = draws.iter().take(DRAWS_SHOWN).map(|&(index, draw)| {
-            let name = match draw.name.as_str() {
-                "" => format!("draw {index}"),
-                name => printable(name).chars().take(NAME_CHARACTERS).collect(),
-            };
+        let rows = draws.iter().take(shown).map(|&(index, draw)| {
             let mut row = vec![
-                format!("  {name}"),
+                format!("  {}", draw_name(index, &draw.name)),
                 percent(share(draw.totals.get("cycles"), self.totals.get("cycles"))),
             ];
             row.extend(HEADLINES.map(|[_, counter, _]| percent(draw.totals.get(counter))));
-            row.push(draw.limiter.map_or(NO_VALUE.into(), stage_name));
+            row.push(draw.limiter.map_or(NO_VALUE.into(), |limiter| stage_name(limiter.stage)));
             row
         });
         table::aligned("<>>>><", &[headings.to_vec()].into_iter().chain(rows).collect::<Vec<_>>())
@@ -102,18 +132,26 @@ fn time(totals: &Stats) -> String {
     let limit = totals.limiter().map(|limiter| {
         format!(
             ", limited by {} ({:.0}% of the time)",
-            stage_name(limiter),
+            stage_name(limiter.stage),
             100.0 * limiter.busy_share
         )
     });
     format!("{cycles} = {time}{}", limit.unwrap_or_default())
 }
 
-fn stage_name(limiter: Limiter) -> String {
-    match limiter.stage {
+fn draw_name(index: usize, name: &str) -> String {
+    match name {
+        "" => format!("draw {index}"),
+        name => printable(name).chars().take(NAME_CHARACTERS).collect(),
+    }
+}
+
+/// What people call the stage whose counters have this prefix.
+pub fn stage_name(stage: &str) -> String {
+    match stage {
         "core" => "shader issue".into(),
         "hiz" => "Hi-Z".into(),
-        "rop" | "l2" | "dram" => limiter.stage.to_uppercase(),
+        "rop" | "l2" | "dram" => stage.to_uppercase(),
         other => other.replace('_', " "),
     }
 }
@@ -152,11 +190,12 @@ fn share(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
     whole.filter(|&whole| whole > 0.0).map(|whole| part.unwrap_or(0.0) / whole)
 }
 
-fn percent(ratio: Option<f64>) -> String {
+/// A ratio as a percentage.
+pub fn percent(ratio: Option<f64>) -> String {
     ratio.map_or(NO_VALUE.into(), |ratio| format!("{:.1}%", 100.0 * ratio))
 }
 
 /// A name from a trace must not steer the terminal.
-fn printable(name: &str) -> String {
+pub fn printable(name: &str) -> String {
     name.replace(char::is_control, " ")
 }

@@ -1,0 +1,123 @@
+//! Reads back the folder of a run.
+
+use crate::{Error, Result, config};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
+use std::{fs, path::Path};
+
+/// What a comparison needs of `stats.json` and `config.ron`.
+#[derive(Deserialize)]
+pub struct SavedRun {
+    pub version: String,
+    pub trace: String,
+    pub limiter: Option<Limiter>,
+    pub totals: HashMap<String, Option<f64>>,
+    pub frames: Vec<Frame>,
+    /// Each field's value by its path, as `--set` takes them.
+    #[serde(skip)]
+    pub config: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+pub struct Limiter {
+    pub stage: String,
+}
+
+#[derive(Deserialize)]
+pub struct Frame {
+    pub number: u32,
+    passes: Vec<Pass>,
+}
+
+#[derive(Deserialize)]
+struct Pass {
+    draws: Vec<Draw>,
+}
+
+#[derive(Deserialize)]
+struct Draw {
+    name: String,
+    totals: DrawTotals,
+}
+
+#[derive(Deserialize)]
+struct DrawTotals {
+    cycles: f64,
+}
+
+/// What makes a draw the same one in two runs, even if their draws come in another order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DrawKey<'a> {
+    pub frame: u32,
+    pub pass: usize,
+    pub name: &'a str,
+    /// How many earlier draws of the pass have this name.
+    pub repeat: usize,
+}
+
+impl SavedRun {
+    pub fn read(folder: &Path) -> Result<Self> {
+        folder.metadata().map_err(|error| Error::unreadable(folder, error))?;
+        let paths = ["stats.json", "config.ron"].map(|name| {
+            let path = folder.join(name);
+            let cause = if folder.is_dir() {
+                format!("this is not a run, as it has no {name}")
+            } else {
+                "this is a file".into()
+            };
+            let advice = "give a folder that `fragsim run --out` wrote";
+            let refusal = Error::at(folder.display(), format!("{cause}; {advice}"));
+            if path.is_file() { Ok(path) } else { Err(refusal) }
+        });
+        let [stats_path, config_path] = paths;
+        let (stats_path, config_path) = (stats_path?, config_path?);
+        let bytes = fs::read(&stats_path).map_err(|error| Error::unreadable(&stats_path, error))?;
+        let mut run: Self = serde_json::from_slice(&bytes).map_err(|error| {
+            Error::at(stats_path.display(), format!("these are not the stats of a run: {error}"))
+        })?;
+        let config = config::load(&config_path.to_string_lossy(), &[""; 0])?;
+        flatten("", &serde_json::to_value(config).map_err(Error::new)?, &mut run.config);
+        Ok(run)
+    }
+
+    pub fn counter(&self, name: &str) -> Option<f64> {
+        self.totals.get(name).copied().flatten()
+    }
+
+    /// Each draw's index in its pass, and its cycles.
+    pub fn draws(&self) -> BTreeMap<DrawKey<'_>, (usize, f64)> {
+        let mut draws = BTreeMap::new();
+        for frame in &self.frames {
+            for (pass, Pass { draws: listed }) in frame.passes.iter().enumerate() {
+                let mut seen = HashMap::new();
+                for (index, Draw { name, totals }) in listed.iter().enumerate() {
+                    let repeat = *seen.entry(name).and_modify(|count| *count += 1).or_insert(0);
+                    let key = DrawKey { frame: frame.number, pass, name, repeat };
+                    draws.insert(key, (index, totals.cycles));
+                }
+            }
+        }
+        draws
+    }
+}
+
+fn flatten(path: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
+    let Value::Object(members) = value else {
+        fields.insert(path.into(), value.as_str().map_or_else(|| value.to_string(), String::from));
+        return;
+    };
+    for (key, member) in members {
+        // A policy's name is the value of its field, and its parameters lie below that field.
+        if key.starts_with(char::is_uppercase) {
+            if member.is_object() {
+                flatten(path, member, fields);
+                fields.insert(path.into(), key.clone());
+            } else {
+                fields.insert(path.into(), format!("{key}({member})"));
+            }
+        } else {
+            flatten(format!("{path}.{key}").trim_start_matches('.'), member, fields);
+        }
+    }
+}
