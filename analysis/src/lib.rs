@@ -17,6 +17,7 @@ pub mod output;
 mod parallel;
 pub mod picture;
 pub mod plot;
+pub mod report;
 pub mod run;
 pub mod suite;
 pub mod sweep;

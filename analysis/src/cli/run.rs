@@ -1,8 +1,9 @@
 //! `fragsim run`.
 
 use super::{ConfigArguments, claim, progress::Progress};
-use fragsim::Result;
 use fragsim::run::{self, FrameRange, Run, RunOptions};
+use fragsim::{Result, report};
+use fragsim_sim::Probe;
 use std::{num::NonZeroUsize, path::PathBuf};
 
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ pub struct Arguments {
     trace: PathBuf,
     #[command(flatten)]
     config: ConfigArguments,
-    /// Write stats.json, draws.csv, config.ron and the pictures here
+    /// Write report.html, stats.json, draws.csv, config.ron, the pictures and heatmaps here
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print every counter as JSON, in place of the summary
@@ -37,13 +38,25 @@ impl Arguments {
         }
         let config = fragsim::config::load(&self.config.config, &config_settings)?;
         let loaded = run::load_with(&self.trace, &trace_settings, self.frames.as_ref())?;
-        let out = claim(self.out.as_deref(), "run", &run::file_names(&loaded.trace))?;
+        let mut names = run::file_names(&loaded.trace);
+        names.push(report::PAGE_NAME.into());
+        let out = claim(self.out.as_deref(), "run", &names)?;
         let progress = Progress::new("Simulating");
         let options =
             RunOptions { threads: self.threads, progress: Some(&|share| progress.advance(share)) };
-        let run = Run::of(&loaded, &config, &options)?;
+        let probe = Probe { maps: out.is_some(), profile: out.is_some(), ..Probe::default() };
+        let run = Run::probed(&loaded, &config, &options, &probe)?;
         if let Some(out) = out {
-            out.write(&run.files(&config)?)?;
+            let mut files = run.files(&config)?;
+            let threads = self.threads.unwrap_or_else(fragsim::all_cores);
+            files.extend(report::files(
+                &run,
+                &loaded.trace,
+                &config,
+                &self.config.name(),
+                threads,
+            )?);
+            out.write(&files)?;
         }
         if self.json { run.to_json() } else { Ok(run.summary(&self.config.name())) }
     }

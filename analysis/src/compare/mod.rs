@@ -21,7 +21,8 @@ pub struct Comparison {
     /// The config fields that differ.
     pub config: Vec<Change<String>>,
     /// The other counters that differ. They are ranked by their change as a share of the largest
-    /// counter of their unit, so that a rare event that doubles does not head the list.
+    /// counter of their unit, or of the cycles if those are more, so that a rare event that doubles
+    /// does not head the list.
     pub counters: Vec<Change<f64>>,
     /// The draws whose cycles differ, the largest change first.
     pub draws: Vec<DrawChange>,
@@ -136,11 +137,12 @@ fn counter_change(name: &str, a: &SavedRun, b: &SavedRun) -> Change<f64> {
 }
 
 fn counter_changes(a: &SavedRun, b: &SavedRun) -> Vec<Change<f64>> {
+    let cycles = a.counter("cycles").into_iter().chain(b.counter("cycles")).fold(0.0, f64::max);
     let mut largest = HashMap::new();
     let mut changes = Vec::new();
     for counter in counters() {
         let change = counter_change(&counter.name, a, b);
-        let of_unit = largest.entry(counter.unit).or_insert(0.0);
+        let of_unit = largest.entry(counter.unit).or_insert(cycles);
         *of_unit = change.a.into_iter().chain(change.b).fold(*of_unit, f64::max);
         if change.amount() != 0.0 {
             changes.push((counter.unit, change));

@@ -2,6 +2,7 @@
 
 mod files;
 mod frames;
+mod map_budget;
 mod results;
 mod summary;
 
@@ -12,7 +13,7 @@ pub use results::{Bin, DrawResult, FrameResult, Histograms, PassResult};
 pub(crate) use summary::{FUNNEL, HEADLINES, percent, printable, stage_name};
 
 use crate::{Error, Result, parallel};
-use fragsim_sim::{CompiledFrame, Config, Limiter, Stats};
+use fragsim_sim::{CompiledFrame, Config, Limiter, Probe, Stats};
 use fragsim_trace::{Frame, Trace};
 use serde::Serialize;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -100,11 +101,26 @@ impl Run {
 
     /// Simulates every frame of a trace.
     pub fn of(loaded: &LoadedTrace, config: &Config, options: &RunOptions) -> Result<Self> {
-        let frames = &loaded.trace.frames;
+        Self::probed(loaded, config, options, &Probe::default())
+    }
+
+    /// As [`Run::of`], with observations beside the counters. Maps are large, so a long trace gets
+    /// them only for its first frames, and a frame of many passes for the longest ones.
+    pub fn probed(
+        loaded: &LoadedTrace,
+        config: &Config,
+        options: &RunOptions,
+        probe: &Probe,
+    ) -> Result<Self> {
+        let mapped = map_budget::mapped_frames(&loaded.trace.frames);
+        let frames: Vec<_> = loaded.trace.frames.iter().enumerate().collect();
         let progress =
             |share: f64| options.progress.iter().for_each(|tell| tell(share / frames.len() as f64));
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
-        let simulated = parallel::map(frames, threads, |frame| simulate(frame, config, &progress))?;
+        let simulated = parallel::map(&frames, threads, |&(index, frame)| {
+            let probe = Probe { maps: probe.maps && index < mapped, ..probe.clone() };
+            simulate(frame, config, probe, &progress)
+        })?;
         let host = HostTimes {
             load_seconds: loaded.seconds,
             compile_seconds: simulated.iter().map(|(_, host)| host.compile_seconds).sum(),
@@ -125,18 +141,20 @@ impl Run {
 fn simulate(
     frame: &Frame,
     config: &Config,
+    probe: Probe,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<(FrameResult, HostTimes)> {
     // The simulator tells how far it is; callers want to know how much further.
     let told = AtomicU64::new(0f64.to_bits());
     let reach =
         |done: f64| progress(done - f64::from_bits(told.swap(done.to_bits(), Ordering::Relaxed)));
-    let options = fragsim_sim::Options { progress: Some(&reach), ..Default::default() };
+    let options = fragsim_sim::Options { progress: Some(&reach), probe, ..Default::default() };
 
     let start = Instant::now();
     let compiled = CompiledFrame::new(frame, config).map_err(Error::new)?;
     let compile_seconds = start.elapsed().as_secs_f64();
-    let result = fragsim_sim::simulate(&compiled, &options).map_err(Error::new)?;
+    let mut result = fragsim_sim::simulate(&compiled, &options).map_err(Error::new)?;
+    map_budget::keep_longest(&mut result.passes);
     let simulate_seconds = start.elapsed().as_secs_f64() - compile_seconds;
     reach(1.0);
     Ok((

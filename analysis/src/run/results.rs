@@ -1,7 +1,9 @@
 //! The results of frames, passes and draws.
 
 use crate::picture;
-use fragsim_sim::{DepthPlacement, DerivativeWarning, Distributions, Limiter, Stats};
+use fragsim_sim::{
+    DepthPlacement, DerivativeWarning, Distributions, Limiter, PixelMap, ShaderProfile, Stats,
+};
 use fragsim_trace::{Format, Frame};
 use serde::Serialize;
 
@@ -34,6 +36,15 @@ pub struct PassResult {
     pub histograms: Histograms,
     /// In submission order.
     pub draws: Vec<DrawResult>,
+    /// Width and height in pixels.
+    #[serde(skip)]
+    pub size: [u32; 2],
+    /// What each pixel cost, if that was probed.
+    #[serde(skip)]
+    pub maps: Vec<PixelMap>,
+    /// What each line of its fragment shaders cost, if that was probed.
+    #[serde(skip)]
+    pub shaders: Vec<ShaderProfile>,
 }
 
 /// How the fragment warps of a pass fared. Each warp counts once in each histogram.
@@ -84,6 +95,9 @@ pub struct DrawResult {
     pub limiter: Option<Limiter>,
     /// Its counters.
     pub totals: Stats,
+    /// Where it drew, as runs of a start index and a length, if its pass has maps.
+    #[serde(skip)]
+    pub pixels: Vec<[u32; 2]>,
 }
 
 impl FrameResult {
@@ -94,6 +108,7 @@ impl FrameResult {
             derivative_warnings: draw.derivative_warnings,
             limiter: draw.stats.limiter(),
             totals: draw.stats,
+            pixels: draw.pixels,
         };
         let pass = |pass: fragsim_sim::PassResult| PassResult {
             name: pass.name,
@@ -101,6 +116,9 @@ impl FrameResult {
             totals: pass.stats,
             histograms: pass.distributions.into(),
             draws: pass.draws.into_iter().map(draw).collect(),
+            size: pass.size,
+            maps: pass.maps,
+            shaders: pass.shaders,
         };
         Self {
             number: frame.number,

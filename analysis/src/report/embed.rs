@@ -1,0 +1,167 @@
+//! Pictures and sets of pixels as text, small enough for the page.
+
+use crate::run::PassResult;
+use crate::{Error, Result};
+use image::codecs::jpeg::JpegEncoder;
+use image::{RgbImage, RgbaImage};
+use serde_json::{Value, json};
+
+const JPEG_QUALITY: u8 = 88;
+
+/// Encodes with ever larger steps between the pixels kept, until the result fits in `most_bytes`.
+pub fn fit(
+    most_bytes: usize,
+    size: [u32; 2],
+    encode: impl Fn(u32) -> Result<Vec<u8>>,
+) -> Result<(u32, Vec<u8>)> {
+    let mut step = 1;
+    loop {
+        let bytes = encode(step)?;
+        if bytes.len() <= most_bytes || step >= size[0].max(size[1]) {
+            return Ok((step, bytes));
+        }
+        let excess = bytes.len() as f64 / most_bytes as f64;
+        step = (f64::from(step) * excess.sqrt()).ceil() as u32;
+    }
+}
+
+/// An encoder of one byte for each pixel, which it stores as the difference from the row above.
+pub fn fast_png(
+    file: &mut Vec<u8>,
+    [width, height]: [u32; 2],
+) -> png::Encoder<'static, &mut Vec<u8>> {
+    let mut encoder = png::Encoder::new(file, width, height);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Up);
+    encoder
+}
+
+/// Compresses rows of bytes as a grey PNG file, which `unpack` in `page/decode.js` reads.
+pub fn pack(bytes: &[u8], size: [u32; 2]) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let writer = fast_png(&mut file, size).write_header();
+    writer.and_then(|mut writer| writer.write_image_data(bytes)).map_err(Error::new)?;
+    Ok(file)
+}
+
+pub fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let digits = bytes.chunks(3).flat_map(|group| {
+        let bits = group.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
+        let bits = bits << (8 * (3 - group.len()));
+        (0..=group.len()).map(move |digit| char::from(DIGITS[bits >> (18 - 6 * digit) & 63]))
+    });
+    digits.collect()
+}
+
+/// The colours with no alpha: exact if they fit, and else as a JPEG file.
+pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
+    let size: [u32; 2] = picture.dimensions().into();
+    let colors = |step: u32| {
+        RgbImage::from_fn(size[0].div_ceil(step), size[1].div_ceil(step), |x, y| {
+            let [red, green, blue, _] = picture[(x * step, y * step)].0;
+            [red, green, blue].into()
+        })
+    };
+    let mut png = std::io::Cursor::new(Vec::new());
+    colors(1).write_to(&mut png, image::ImageFormat::Png).map_err(Error::new)?;
+    let (format, (step, bytes)) = if png.get_ref().len() <= most_bytes {
+        ("png", (1, png.into_inner()))
+    } else {
+        let jpeg = |step| {
+            let mut file = Vec::new();
+            let encoded =
+                JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY).encode_image(&colors(step));
+            encoded.map(|()| file).map_err(Error::new)
+        };
+        ("jpeg", fit(most_bytes, size, jpeg)?)
+    };
+    let url = format!("data:image/{format};base64,{}", base64(&bytes));
+    Ok(json!({ "size": size, "step": step, "exact": format == "png", "url": url }))
+}
+
+/// The cells of `step`×`step` pixels that each draw touches. A draw is its number of runs, then
+/// for each the gap before it and its length, all in LEB128.
+pub fn footprints(pass: &PassResult, most_bytes: usize) -> Result<Value> {
+    let encode = |step| {
+        let mut bytes = Vec::new();
+        for draw in &pass.draws {
+            let (runs, mut end) = (cell_runs(&draw.pixels, pass.size[0], step), 0);
+            push_leb128(&mut bytes, runs.len() as u32);
+            for run in runs {
+                push_leb128(&mut bytes, run[0] - end);
+                push_leb128(&mut bytes, run[1] - run[0]);
+                end = run[1];
+            }
+        }
+        Ok(bytes)
+    };
+    // However coarse, a draw takes a few bytes.
+    let (step, bytes) = fit(most_bytes.max(32 * pass.draws.len()), pass.size, encode)?;
+    Ok(json!({ "step": step, "runs": base64(&bytes) }))
+}
+
+/// From runs of pixels, as start and length, to ordered runs of cells, as start and end.
+fn cell_runs(pixels: &[[u32; 2]], width: u32, step: u32) -> Vec<[u32; 2]> {
+    let mut runs = Vec::new();
+    for &[start, length] in pixels {
+        let (mut at, end) = (start, start + length);
+        while at < end {
+            let (x, row) = (at % width, at / width / step * width.div_ceil(step));
+            let in_row = (end - at).min(width - x);
+            runs.push([row + x / step, row + (x + in_row).div_ceil(step)]);
+            at += in_row;
+        }
+    }
+    runs.sort();
+    runs.dedup_by(|next, kept| {
+        let joins = next[0] <= kept[1];
+        if joins {
+            kept[1] = kept[1].max(next[1]);
+        }
+        joins
+    });
+    runs
+}
+
+fn push_leb128(bytes: &mut Vec<u8>, mut number: u32) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn base64_is_unpadded() {
+        let texts = [&b""[..], b"M", b"Ma", b"Man", b"\xfb\xff\xbf\x00"].map(base64);
+        assert_eq!(texts, ["", "TQ", "TWE", "TWFu", "+/+/AA"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_cell_is_kept_if_any_of_its_pixels_is(
+            pixels in prop::collection::vec([0..200u32, 1..30u32], 0..8),
+            width in 1..20u32,
+            step in 1..5u32,
+        ) {
+            let expected: BTreeSet<_> = (pixels.iter())
+                .flat_map(|&[start, length]| start..start + length)
+                .map(|pixel| pixel / width / step * width.div_ceil(step) + pixel % width / step)
+                .collect();
+            let cells = cell_runs(&pixels, width, step).into_iter().flat_map(|run| run[0]..run[1]);
+            prop_assert_eq!(Vec::from_iter(cells), Vec::from_iter(expected));
+        }
+    }
+}

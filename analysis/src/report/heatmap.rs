@@ -1,0 +1,163 @@
+//! A map of a pass as a raw array, as a coloured picture, and as the page holds it.
+
+use super::{Files, embed};
+use crate::{Error, Result};
+use fragsim_sim::PixelMap;
+use plotters::style::colors::colormaps::ViridisRGB;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// The palette's colours. The index after them stands for an undefined pixel.
+const COLORS: usize = 255;
+/// This share of the pixels may lie above a map's first range, so that outliers do not darken it.
+const CLIPPED_SHARE: f64 = 0.002;
+
+/// Viridis, as red, green and blue for each index.
+pub fn palette() -> Vec<u8> {
+    let colors = (0..COLORS).map(|index| ViridisRGB::get_color(index as f64 / (COLORS - 1) as f64));
+    colors.flat_map(|color| [color.0, color.1, color.2]).collect()
+}
+
+/// The values at the two ends of the palette.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+struct Range {
+    low: f32,
+    high: f32,
+    logarithmic: bool,
+}
+
+/// The files `stem.npy` and `stem.png`, and the map in about `page_bytes` for the page.
+pub fn encode(
+    map: &PixelMap,
+    size: [u32; 2],
+    stem: &str,
+    page_bytes: usize,
+) -> Result<(Files, Value)> {
+    let codes: Vec<u16> = map.values.iter().map(|&value| shorten(value)).collect();
+    let present = present_values(&codes);
+    let range = Range::of(&present, map.name == "triangle_size");
+    let mut indices = vec![COLORS as u8; 1 << 16];
+    present
+        .iter()
+        .for_each(|&(value, _)| indices[usize::from(shorten(value))] = range.index(value));
+    let indices: Vec<u8> = codes.iter().map(|&code| indices[usize::from(code)]).collect();
+    let files = vec![
+        (format!("{stem}.npy"), to_npy(&map.values, size)),
+        (format!("{stem}.png"), to_png(&indices, size, map, range).map_err(Error::new)?),
+    ];
+    let (step, bytes) = embed::fit(page_bytes, size, |step| planes(&codes, size, step))?;
+    let value = json!({
+        "name": map.name,
+        "unit": map.unit,
+        "meaning": map.meaning,
+        "file": stem,
+        "range": range,
+        "extremes": present.first().zip(present.last()).map(|(least, most)| [least.0, most.0]),
+        "step": step,
+        "packed": embed::base64(&bytes),
+    });
+    Ok((files, value))
+}
+
+/// The upper half of the float, rounded: exact for whole numbers up to 256, and else within 0.4%.
+fn shorten(value: f32) -> u16 {
+    let bits = if value.is_finite() { value.to_bits() + 0x8000 } else { f32::NAN.to_bits() };
+    (bits >> 16) as u16
+}
+
+/// The defined values in order, each with how many pixels have it.
+fn present_values(codes: &[u16]) -> Vec<(f32, usize)> {
+    let mut counts = vec![0; 1 << 16];
+    codes.chunk_by(|a, b| a == b).for_each(|run| counts[usize::from(run[0])] += run.len());
+    let values = (0u32..).map(|code| f32::from_bits(code << 16)).zip(counts);
+    let mut present: Vec<_> =
+        values.filter(|&(value, count)| count > 0 && value.is_finite()).collect();
+    present.sort_by(|a, b| a.0.total_cmp(&b.0));
+    present
+}
+
+impl Range {
+    fn of(present: &[(f32, usize)], logarithmic: bool) -> Self {
+        // Zero often fills most of a map, and says nothing about the scale of the rest.
+        let nonzero = || present.iter().filter(|&&(value, _)| value != 0.0);
+        let mut spare = CLIPPED_SHARE * nonzero().map(|&(_, count)| count as f64).sum::<f64>();
+        let high = nonzero().rev().find(|&&(_, count)| {
+            spare -= count as f64;
+            spare < 0.0
+        });
+        let high = high.map_or(1.0, |&(value, _)| value);
+        let least = present.first().map_or(0.0, |&(value, _)| value);
+        if logarithmic && least > 0.0 && high > least {
+            Self { low: least.max(high * 1e-7), high, logarithmic }
+        } else {
+            let low = least.min(0.0);
+            Self { low, high: if high > low { high } else { low + 1.0 }, logarithmic: false }
+        }
+    }
+
+    fn index(self, value: f32) -> u8 {
+        let [value, low, high] = [value.clamp(self.low, self.high), self.low, self.high]
+            .map(|value| if self.logarithmic { f64::from(value).ln() } else { value.into() });
+        ((value - low) / (high - low) * (COLORS - 1) as f64).round() as u8
+    }
+}
+
+/// NumPy's format, version 1.0, whose header is padded to a multiple of 64 bytes.
+fn to_npy(values: &[f32], [width, height]: [u32; 2]) -> Vec<u8> {
+    const HEADER_BYTES: u16 = 118;
+    let header =
+        format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({height}, {width}), }}");
+    let header = format!("{header:0$}\n", usize::from(HEADER_BYTES) - 1);
+    let mut file =
+        [b"\x93NUMPY\x01\x00", &HEADER_BYTES.to_le_bytes()[..], header.as_bytes()].concat();
+    file.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+    file
+}
+
+fn to_png(
+    indices: &[u8],
+    size: [u32; 2],
+    map: &PixelMap,
+    Range { low, high, logarithmic }: Range,
+) -> Result<Vec<u8>, png::EncodingError> {
+    let mut file = Vec::new();
+    let mut encoder = embed::fast_png(&mut file, size);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette([palette(), vec![0; 3]].concat());
+    encoder.set_trns([vec![u8::MAX; COLORS], vec![0]].concat());
+    let scale = if logarithmic { "logarithmic" } else { "linear" };
+    let legend = format!("{}: viridis, {scale}, from {low} to {high} {}", map.name, map.unit);
+    encoder.add_itxt_chunk("Description".into(), legend)?;
+    encoder.write_header()?.write_image_data(indices)?;
+    Ok(file)
+}
+
+/// Every `step`th pixel of every `step`th row: all the high bytes, then all the low ones.
+fn planes(codes: &[u16], size: [u32; 2], step: u32) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(2 * codes.len() / step.pow(2) as usize);
+    for shift in [8, 0] {
+        for row in codes.chunks(size[0] as usize).step_by(step as usize) {
+            bytes.extend(row.iter().step_by(step as usize).map(|code| (code >> shift) as u8));
+        }
+    }
+    let [width, height] = size.map(|side| side.div_ceil(step));
+    embed::pack(&bytes, [width, 2 * height])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_range_ignores_outliers_and_is_never_empty() {
+        let range = |present: &[_], logarithmic| {
+            let range = Range::of(present, logarithmic);
+            (range.low, range.high, range.logarithmic)
+        };
+        assert_eq!(range(&[(1.0, 900), (4.0, 99), (500.0, 1)], false), (0.0, 4.0, false));
+        assert_eq!(range(&[(0.0, 1_000_000), (3.0, 1)], false), (0.0, 3.0, false));
+        assert_eq!(range(&[(0.5, 9), (64.0, 9)], true), (0.5, 64.0, true));
+        assert_eq!(range(&[(8.0, 9)], true), (0.0, 8.0, false));
+        assert_eq!(range(&[], false), (0.0, 1.0, false));
+    }
+}

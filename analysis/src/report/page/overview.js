@@ -1,0 +1,80 @@
+// The headline numbers, the fragment funnel, the lane breakdown and the list of counters.
+
+import { counter, report, share, sum } from "./data.js";
+import { bar, compact, counted, decimal, grouped, make, part, percent } from "./dom.js";
+import { rounded, sentence, span } from "./dom.js";
+
+/** @typedef {import("./data.js").Totals} Totals */
+
+/** @param {import("./data.js").Scope} scope */
+export function showOverview({ totals, places }) {
+  showHeadlines(totals, sum(places.map(({ pass }) => pass.draws.length)));
+  showFunnel(totals);
+  const lanes = ["live", "helper", "diverged", "retired", "empty"].flatMap((kind) => {
+    const name = `lanes_${kind}`;
+    const ofSlots = share(counter(totals, name), counter(totals, "lane_slots"));
+    return counterBar(sentence(kind), totals, name, ofSlots, [[kind, ofSlots]]);
+  });
+  part("div", "lanes").replaceChildren(...lanes);
+  const rows = report.counters.map(({ name, unit, meaning }) => {
+    const value = make("td", {}, decimal(counter(totals, name)));
+    const [label, ...rest] = [name, unit, meaning].map((text) => make("td", { className: "text" }, text));
+    return make("tr", {}, label, value, ...rest);
+  });
+  part("tbody", "counter-rows").replaceChildren(...rows);
+}
+
+/** @type {(totals: Totals, draws: number) => void} */
+function showHeadlines(totals, draws) {
+  const microseconds = counter(totals, "microseconds") ?? 0;
+  const time = microseconds < 1000 ? `${rounded(microseconds)} µs` : `${rounded(microseconds / 1000)} ms`;
+  const work = `${counted(draws, "draw")} and ${counted(counter(totals, "triangles"), "triangle")}`;
+  const [stage, busyShare] = totals.limiter ?? ["–", null];
+  const tiles = [
+    ["Cycles", grouped(counter(totals, "cycles")), `${time} for ${work}`],
+    ["Limited by", sentence(stage), `for ${percent(busyShare)} of the time`],
+    ...report.headlines.map(([label, name, meaning]) => [label, percent(counter(totals, name)), meaning]),
+  ].map(([label, value, meaning]) =>
+    make("section", {}, make("h2", {}, label), make("strong", {}, value), span("note", meaning)),
+  );
+  part("div", "headlines").replaceChildren(...tiles);
+}
+
+/**
+ * A waterfall: each loss hangs from the end of what was left before it.
+ * @param {Totals} totals
+ */
+function showFunnel(totals) {
+  let left = 0;
+  const rows = report.funnel.flatMap(([label, name]) => {
+    const ofAll = share(counter(totals, name), counter(totals, "fragments_to_shade"));
+    if (!label.startsWith("−")) {
+      left = ofAll ?? 0;
+      return counterBar(sentence(label), totals, name, ofAll, [["kept", ofAll]]);
+    }
+    left -= ofAll ?? 0;
+    const cells = counterBar(label, totals, name, ofAll, [["", left], ["lost", ofAll]]);
+    cells[0].classList.add("loss");
+    return cells;
+  });
+  part("div", "funnel").replaceChildren(...rows);
+}
+
+/**
+ * The four cells of a row of bars.
+ * @param {string} label
+ * @param {Totals} totals
+ * @param {string} name
+ * @param {?number} ratio
+ * @param {[string, ?number][]} segments
+ */
+export function counterBar(label, totals, name, ratio, segments) {
+  const value = counter(totals, name);
+  const { meaning, unit } = report.counters.filter((listed) => listed.name === name)[0];
+  return [
+    make("span", { title: `${name}: ${meaning}` }, label),
+    bar(segments),
+    make("span", { className: "number note", title: `${grouped(value)} ${unit}` }, compact(value)),
+    span("number", percent(value === null ? null : ratio)),
+  ];
+}

@@ -1,0 +1,141 @@
+// Each fragment shader's source or IR, with its cost by line.
+
+import { report, share, sum } from "./data.js";
+import { bar, compact, counted, fileName, make, note, part, percent, span } from "./dom.js";
+import { warningText } from "./dom.js";
+
+/**
+ * One program's cost, summed over the passes in view.
+ * @typedef {object} Program
+ * @property {import("./data.js").Profile} profile The first, for its names and texts.
+ * @property {Map<number, number[]>[]} costs By file and line: cycles, instructions and slots.
+ * @property {Map<string, import("./data.js").Warning>} warnings
+ * @property {string[]} drawNames
+ * @property {number} cycles
+ */
+
+const shaderChoice = part("select", "shader");
+/** @type {Program[]} */
+let programs = [];
+
+/** @type {(a: import("./data.js").Profile) => string} */
+const programKey = ({ name, listing, files }) => JSON.stringify([name, listing, files]);
+
+/** @param {import("./data.js").Scope} scope */
+export function showShaders({ places }) {
+  /** @type {Map<string, Program>} */
+  const found = new Map();
+  for (const { pass } of places) {
+    for (const profile of pass.shaders) {
+      const program = found.get(programKey(profile)) ?? { profile, costs: [], warnings: new Map(), drawNames: [], cycles: 0 };
+      found.set(programKey(profile), program);
+      addProfile(program, profile, pass);
+    }
+  }
+  programs = [...found.values()].sort((a, b) => b.cycles - a.cycles);
+  const total = sum(programs.map(({ cycles }) => cycles));
+  const options = programs.map(({ profile, cycles, drawNames, warnings }) => {
+    const users = drawNames.length === 1 ? drawNames[0] : counted(drawNames.length, "draw");
+    const flag = warnings.size ? `, ${counted(warnings.size, "warning")}` : "";
+    return new Option(`${fileName(profile.name)} (${users}): ${percent(share(cycles, total))} of issue cycles${flag}`);
+  });
+  shaderChoice.replaceChildren(...options);
+  shaderChoice.hidden = programs.length === 0;
+  showProgram();
+}
+
+/** @type {(program: Program, profile: import("./data.js").Profile, pass: import("./data.js").Pass) => void} */
+function addProfile(program, profile, pass) {
+  for (const [file, line, ...cost] of profile.lines) {
+    const lines = (program.costs[file] ??= new Map());
+    lines.set(line, cost.map((value, index) => value + (lines.get(line)?.[index] ?? 0)));
+    program.cycles += cost[0];
+  }
+  for (const index of profile.draws) {
+    const [name, , , , warnings] = pass.draws[index];
+    program.drawNames.push(name || `draw ${index}`);
+    for (const warning of warnings) {
+      const key = JSON.stringify({ ...warning, quads: 0 });
+      program.warnings.set(key, { ...warning, quads: warning.quads + (program.warnings.get(key)?.quads ?? 0) });
+    }
+  }
+}
+
+/** @type {(pass: import("./data.js").Pass, drawIndex: number) => void} */
+export function openShaderOf(pass, drawIndex) {
+  const used = pass.shaders.find(({ draws }) => draws.includes(drawIndex));
+  if (!used) return;
+  shaderChoice.selectedIndex = programs.findIndex(({ profile }) => programKey(profile) === programKey(used));
+  showProgram();
+}
+
+function showProgram() {
+  const program = programs[shaderChoice.selectedIndex];
+  if (!program) return part("div", "source").replaceChildren(note("No fragment shader ran."));
+  const { files, listing, name } = program.profile;
+  const ir = report.texts[listing];
+  const headings = ["Issue cycles", "Instructions", "Active", "Live", "Line", ""].map((text) => make("th", {}, text));
+  const bodies = files.length
+    ? files.map(({ name, text }, file) =>
+        text === null
+          ? fileRows(program, file, name, ", as IR, since the module holds no source text", irByLine(ir, name))
+          : fileRows(program, file, name, "", numbered(report.texts[text])),
+      )
+    : [fileRows(program, 0, name, ", as IR, since the module has no source lines", numbered(ir))];
+  const table = make("table", {}, make("thead", {}, make("tr", {}, ...headings)), ...bodies);
+  part("div", "source").replaceChildren(
+    make("div", { className: "scroll" }, table),
+    note(
+      "Issue cycles are a mean over the schedulers, and instructions count once for each warp. " +
+        "Of a line's lane slots, active ones ran as a fragment or a helper, and live ones as a fragment.",
+    ),
+    ...(files.length ? [make("details", {}, make("summary", {}, "IR"), make("pre", {}, ir))] : []),
+  );
+}
+
+/** @type {(text: string) => Map<number, string>} */
+const numbered = (text) => new Map(text.trimEnd().split(/\r?\n/).map((line, index) => [index + 1, line]));
+
+/**
+ * The instructions of each source line, going by the place that ends each line of the listing.
+ * @type {(listing: string, file: string) => Map<number, string>}
+ */
+function irByLine(listing, file) {
+  const lines = new Map();
+  for (const row of listing.split("\n")) {
+    const [instruction, line] = row.split(` ; ${file}:`);
+    if (line) lines.set(Number(line), `${lines.get(Number(line)) ?? ""}${instruction.trim()}\n`);
+  }
+  return lines;
+}
+
+/** @type {(program: Program, file: number, name: string, remark: string, texts: Map<number, string>) => HTMLElement} */
+function fileRows({ costs, warnings, cycles: allCycles, profile }, file, name, remark, texts) {
+  const costOf = costs[file] ?? new Map();
+  const warned = [...warnings.values()].filter((warning) => warning.file === name || !profile.files.length);
+  const numbers = [...new Set([...texts.keys(), ...costOf.keys(), ...warned.map(({ line }) => line)])];
+  const body = make("tbody", {}, make("tr", {}, make("th", { colSpan: 6, className: "file" }, name, span("note", remark))));
+  for (const line of numbers.sort((a, b) => a - b)) {
+    const [cycles, instructions, slots, active, live] = costOf.get(line) ?? [];
+    const figures = slots
+      ? [
+          span("measure", span("number", compact(cycles)), bar([["busy", share(cycles, allCycles)]])),
+          compact(instructions),
+          span(active < 0.9 * slots ? "poor" : "", percent(active / slots)),
+          percent(live / slots),
+        ]
+      : ["", "", "", ""];
+    const cautions = warned.filter((warning) => warning.line === line);
+    const code = make(
+      "td",
+      { className: "code" },
+      texts.get(line) ?? span("note", line ? "" : "Instructions with no line"),
+      ...cautions.map((warning) => make("p", { className: "warning" }, warningText(warning))),
+    );
+    const cells = figures.map((figure) => make("td", {}, figure));
+    body.append(make("tr", {}, ...cells, make("td", { className: "note" }, line ? String(line) : ""), code));
+  }
+  return body;
+}
+
+shaderChoice.onchange = showProgram;
