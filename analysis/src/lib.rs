@@ -12,6 +12,7 @@
 pub mod compare;
 pub mod config;
 mod error;
+pub mod inspect;
 pub mod measure;
 pub mod output;
 mod parallel;

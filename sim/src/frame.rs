@@ -3,6 +3,7 @@
 use crate::draw_plan::{Compiler, DrawPlan};
 use crate::memory::{Addresses, Memory};
 use crate::pass::{Gpu, PassResult};
+use crate::probe::{Recorder, Samples, Track};
 use crate::resources::{Picture, Resources};
 use crate::stats::Stats;
 use crate::{Config, Probe, SimError};
@@ -93,17 +94,23 @@ pub struct FrameResult {
     pub picture: Option<Picture>,
     /// The frame's buffers as it leaves them.
     pub buffers: Vec<Arc<Vec<u8>>>,
+    /// What each stage and then each scheduler did, with [`Probe::timeline`].
+    pub timeline: Vec<Track>,
+    /// Counters over time, with [`Probe::sample_cycles`].
+    pub samples: Option<Samples>,
 }
 
 /// Simulates a frame.
 pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResult, SimError> {
     let CompiledFrame { frame, config, addresses, plans } = compiled;
     let line_bytes = config.l2.line_bytes.get();
+    let recorder = Recorder::new(&options.probe, config)?;
     let mut gpu = Gpu {
         config,
         options,
         resources: Resources::new(frame, addresses),
-        memory: Memory::new(&config.l2, &config.dram, addresses.end()),
+        memory: Memory::new(&config.l2, &config.dram, addresses.end(), recorder.clone()),
+        recorder,
         executor: Executor::new(ExecuteOptions {
             simd: options.simd,
             line_bytes,
@@ -129,9 +136,17 @@ pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResu
                 gpu.copy_image(from, area, to, to_corner, ends_frame)
             }
         });
+        if let Some(recorder) = &gpu.recorder {
+            recorder.end_command(gpu.memory.pass_start())?;
+        }
     }
+    let stats = passes.iter().map(|pass| &pass.stats).sum();
+    let (timeline, samples) =
+        gpu.recorder.map(|recorder| recorder.finish(&options.probe, &stats)).unwrap_or_default();
     Ok(FrameResult {
-        stats: passes.iter().map(|pass| &pass.stats).sum(),
+        stats,
+        timeline,
+        samples,
         picture: frame.picture.map(|part| gpu.resources.take_picture(part)),
         buffers: gpu.resources.buffers,
         passes,

@@ -40,6 +40,9 @@ pub use error::{ConfigError, SimError};
 pub use fragsim_shader::{SimdLevel, simd_levels};
 pub use frame::{CompiledFrame, FrameResult, Options, simulate};
 pub use pass::{DrawResult, PassResult};
-pub use probe::{LineProfile, PixelMap, Probe, ShaderProfile};
+pub use probe::{
+    Fate, Invocation, LaneTrace, LineProfile, PixelMap, Probe, QuadTrace, QuadValues, Role,
+    Samples, Scalar, Series, ShaderProfile, Stretch, Track,
+};
 pub use resources::Picture;
 pub use stats::{Counter, Kind, Limiter, Stats, Value, counters};

@@ -9,7 +9,7 @@ use crate::hidden::{LowResolutionZ, Method};
 use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
 use crate::message::Warp;
 use crate::pipeline::{self, Pipeline};
-use crate::probe::{PixelMap, ShaderProfile};
+use crate::probe::{PixelMap, Probes, QuadTrace, Recorder, ShaderProfile};
 use crate::resources::{Drawn, Resources};
 use crate::screen::{ColorBuffer, Grid};
 use crate::stats::Stats;
@@ -35,6 +35,9 @@ pub struct PassResult {
     pub maps: Vec<PixelMap>,
     /// What each line of its fragment shaders cost, with [`Probe::profile`](crate::Probe::profile).
     pub shaders: Vec<ShaderProfile>,
+    /// With [`Probe::pixel`](crate::Probe::pixel), each triangle that covers a sample of that
+    /// pixel's quad, in order.
+    pub quads: Vec<QuadTrace>,
 }
 
 /// The results of one draw.
@@ -75,6 +78,7 @@ pub struct Shared<'a> {
     /// Warps that the packer may use again.
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     pub retired_warps: Vec<Box<Warp>>,
+    pub probes: Option<&'a Probes<'a>>,
 }
 
 /// What lasts from one command of a frame to the next.
@@ -84,6 +88,7 @@ pub struct Gpu<'a> {
     pub resources: Resources<'a>,
     pub memory: Memory,
     pub executor: Executor,
+    pub recorder: Option<Recorder>,
 }
 
 impl<'a> Gpu<'a> {
@@ -118,7 +123,9 @@ impl<'a> Gpu<'a> {
 
         let rows = draws.len().max(1);
         self.memory.begin_pass(rows);
-        let agenda = pipeline::agenda(self.config);
+        let agenda = pipeline::agenda(self.config).recorded_by(self.recorder.clone());
+        let probes =
+            Probes::new(&self.options.probe, self.config, &draws, grid, self.memory.pass_start());
         let mut shared = Shared {
             config: self.config,
             draws: &draws,
@@ -151,6 +158,7 @@ impl<'a> Gpu<'a> {
             ),
             memory: &mut self.memory,
             retired_warps: Vec::new(),
+            probes: probes.as_ref(),
         };
         let mut stats = vec![Stats::for_draw(); rows];
         let (end, Findings { distributions, derivative_warnings }) = if draws.is_empty() {
@@ -185,14 +193,16 @@ impl<'a> Gpu<'a> {
                 pixels: Vec::new(),
             },
         );
-        Ok(PassResult {
+        let mut result = PassResult {
             name: pass.name.clone(),
             stats: total,
             draws: draws.collect(),
             distributions,
             size: pass.size,
             ..PassResult::default()
-        })
+        };
+        probes.into_iter().for_each(|probes| probes.report(&mut result));
+        Ok(result)
     }
 
     /// Reports the memory traffic of a pass or copy that took `cycles`.

@@ -34,6 +34,14 @@ const LATE_DEPTH: usize = 12;
 const ROP: usize = 13;
 const FIRST_SCHEDULER: usize = 14;
 
+/// The stages' names, by those numbers.
+#[rustfmt::skip]
+pub const STAGES: [&str; FIRST_SCHEDULER] = [
+    CommandProcessor::NAME, Geometry::NAME, Setup::NAME, Binner::NAME, CoarseRaster::NAME, HiZ::NAME,
+    FineRaster::NAME, EarlyDepth::NAME, HiddenSurface::NAME, Merger::NAME, Packer::NAME,
+    Cores::DISPATCHER, LateDepth::NAME, Rop::NAME,
+];
+
 /// Every stage's counters, in pipeline order.
 #[rustfmt::skip]
 pub fn counters() -> Vec<Counter> {

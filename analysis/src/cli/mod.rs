@@ -1,6 +1,7 @@
 //! The command line. Each command does its work, writes its files, and returns the text to print.
 
 mod compare;
+mod inspect;
 mod measure;
 mod plot;
 mod progress;
@@ -29,6 +30,8 @@ pub enum Command {
     Plot(Box<plot::Arguments>),
     /// Show what differs between two runs
     Compare(compare::Arguments),
+    /// Show every quad that touched one pixel, and what became of it
+    Inspect(inspect::Arguments),
     /// List the presets, or show one
     Configs(reference::ConfigsArguments),
     /// List the counters, with their units and meanings
@@ -46,6 +49,7 @@ impl Command {
             Self::Sweep(arguments) => arguments.execute(),
             Self::Plot(arguments) => arguments.execute(),
             Self::Compare(arguments) => arguments.execute(),
+            Self::Inspect(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),
             Self::Measure(arguments) => arguments.execute(),

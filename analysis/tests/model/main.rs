@@ -6,5 +6,6 @@ mod depth_placement;
 mod designs;
 mod knobs;
 mod peak_rates;
+mod probes;
 mod properties;
 mod support;

@@ -17,7 +17,10 @@ pub use checker::{
     DerivativeChecker, DerivativeOperation, DerivativeReport, DerivativeScope, DerivativeWarning,
 };
 pub use compile::{CompileError, CompileOptions, compile};
-pub use execute::{Batch, Bindings, BufferView, Executable, ExecuteOptions, Executor, Runaway};
+pub use execute::{
+    Batch, Bindings, BufferView, Executable, ExecuteOptions, Executor, Quantity, Runaway, Sighting,
+    Watch,
+};
 pub use fearless_simd::Level as SimdLevel;
 pub use lanes::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};
 pub use record::{Footprint, LaneState, Record, Termination, Visit};

@@ -1,7 +1,7 @@
 //! What one batch did, for the timing model to play back.
 
-use crate::LaneMask;
 use crate::ir::BlockId;
+use crate::{LaneMask, Watch};
 use std::ops::Range;
 
 /// The path of one batch. What it says of a warp does not depend on the batch's other warps.
@@ -20,6 +20,8 @@ pub struct Record {
     pub terminations: Vec<Termination>,
     /// The live lanes that were not discarded.
     pub survivors: LaneMask,
+    /// Set before a run, to have more noted.
+    pub watch: Option<Watch>,
 }
 
 /// One run of one block.

@@ -54,6 +54,12 @@ impl Registers<'_> {
         Words::from_slice(simd, &self.0[place.span()][lane..lane + VECTOR_LANES])
     }
 
+    /// Reads a vector without the host's vector instructions.
+    pub fn floats(&self, place: Place, vector: usize) -> [f32; VECTOR_LANES] {
+        let first = first_lane(vector) & usize::from(place.lane_bits);
+        std::array::from_fn(|lane| f32::from_bits(self.0[place.span()][first + lane]))
+    }
+
     /// Reads an even vector and the next.
     #[inline(always)]
     pub fn read_pair<S: Simd>(&self, simd: S, place: Place, vector: usize) -> [Words<S>; 2] {

@@ -84,7 +84,7 @@ impl Cores {
             shading: Shading::new(options.batch_lanes, shared),
             cores: (0..count).map(core).collect(),
             schedulers: (0..count * per_core as usize)
-                .map(|_| Scheduler::new(config, draws))
+                .map(|index| Scheduler::new(first_sleeper + index, config, draws))
                 .collect(),
             schedulers_per_core: per_core as usize,
             attribute_setup: AttributeSetup::new(&config.attribute_setup, count, draws),
@@ -103,6 +103,7 @@ impl Cores {
                 crossbar: PerDraw::new(draws),
                 texture: PerDraw::new(draws),
                 distributions: Distributions::default(),
+                recorder: agenda.recorder(),
             },
         }
     }

@@ -85,6 +85,8 @@ impl Step {
 #[derive(Default)]
 pub struct MachineBlock {
     pub steps: Vec<Step>,
+    /// For each step, the index of the instruction behind it. The exit follows the last.
+    pub origins: Vec<usize>,
     /// Instructions that leave a footprint.
     pub footprints: usize,
     /// The steps up to the last that needs helper lanes.
@@ -94,7 +96,12 @@ pub struct MachineBlock {
 /// Lowers every block of a shader.
 pub fn lower(program: &Program, config: &Config) -> Vec<MachineBlock> {
     let mut lowering = Lowering { program, config, has_w: false, in_registers: HashSet::new() };
-    (0..).zip(&program.blocks).map(|(id, block)| lowering.block(id, block)).collect()
+    let lower = |(id, block): (BlockId, &Block)| {
+        let mut lowered = lowering.block(id, block);
+        lowered.origins.resize(lowered.steps.len(), block.instructions.len());
+        lowered
+    };
+    (0..).zip(&program.blocks).map(lower).collect()
 }
 
 struct Lowering<'a> {
@@ -128,7 +135,9 @@ impl Lowering<'_> {
             reads.dedup();
             reads
         };
-        for (instruction, is_folded) in block.instructions.iter().zip(folded(block)) {
+        for (origin, (instruction, is_folded)) in
+            block.instructions.iter().zip(folded(block)).enumerate()
+        {
             let reads = resolve(&aliases, &instruction.arguments);
             instruction.results.iter().for_each(|result| _ = aliases.remove(result));
             if is_folded {
@@ -177,6 +186,7 @@ impl Lowering<'_> {
                 }
                 _ => steps[pipes.len() - 1].writes = results,
             }
+            lowered.origins.resize(lowered.steps.len(), origin);
             lowered.footprints += usize::from(instruction.op.accesses_memory());
             if instruction.op.needs_helpers() {
                 lowered.steps_needing_helpers = lowered.steps.len();

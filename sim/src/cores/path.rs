@@ -2,7 +2,6 @@
 
 use super::ReconvergenceCounters;
 use super::reconvergence::{HelperPolicy, ReconvergenceConfig, Scheme, StackConfig};
-use super::segments::BlockCost;
 use crate::draw_plan::ShaderCode;
 use crate::engine::Time;
 use crate::stats::declare_counters;
@@ -53,6 +52,24 @@ struct View {
     borrowed: u128,
     running: u128,
     live: u128,
+}
+
+/// What a warp's lanes do in one block.
+pub struct BlockLanes {
+    /// Active for a real fragment.
+    pub live: u128,
+    /// Those and the helpers.
+    pub active: u128,
+    /// Not stopped, whether here or waiting elsewhere.
+    pub running: u128,
+}
+
+impl BlockLanes {
+    /// Masked off by control flow.
+    #[inline]
+    pub fn diverged(&self) -> u128 {
+        self.running & !self.active
+    }
 }
 
 /// One block of a warp's path.
@@ -160,7 +177,9 @@ impl Path {
             }
             let (cost, here) = (&blocks[visit.block as usize], self.view.active & self.group.lanes);
             if visit.block >= self.group.from && here != 0 {
-                if helper_instructions(walk, cost) == 0 && cost.instructions > 0 {
+                if walk.code.schedule.helper_instructions(cost, walk.config.helpers) == 0
+                    && cost.instructions > 0
+                {
                     self.stopped |= here & !self.view.live;
                 }
                 if here & !self.stopped != 0 {
@@ -199,21 +218,50 @@ impl Path {
         delay
     }
 
-    /// Accounts for the lanes of one block, and steps past its visit.
+    /// Follows the whole path ahead of its timing, and counts nothing.
+    #[inline]
+    pub fn replay(
+        &mut self,
+        record: &Record,
+        code: &ShaderCode,
+        config: &ReconvergenceConfig,
+        mut visit: impl FnMut(BlockId, BlockLanes),
+    ) {
+        let (lanes, counters) =
+            (&mut LaneCounters::default(), &mut ReconvergenceCounters::default());
+        let mut walk = Walk { record, code, config, lanes, counters };
+        while let (Some(_), Some((block, lanes))) = (self.advance(&mut walk), self.last) {
+            visit(block, self.lanes_with(lanes));
+        }
+    }
+
+    /// The warp's lanes while some of them run the present visit.
     #[inline(always)]
-    fn run(&mut self, block: BlockId, lanes: u128, walk: &mut Walk) {
-        let cost = &walk.code.schedule.blocks[block as usize];
-        let count = |lanes: u128| u64::from(lanes.count_ones());
-        let (instructions, with_helpers) =
-            (u64::from(cost.instructions), u64::from(helper_instructions(walk, cost)));
-        let (width, occupied) = (u64::from(walk.code.warp_width), count(self.occupied));
+    fn lanes_with(&self, lanes: u128) -> BlockLanes {
         let borrowed = if self.view.borrowed == 0 {
             0
         } else {
             self.view.borrowed & whole_quads(lanes) & !self.stopped
         };
-        let (live, active) = (count(lanes & self.view.live), count(lanes | borrowed));
-        let running = count(self.view.running & !self.stopped);
+        BlockLanes {
+            live: lanes & self.view.live,
+            active: lanes | borrowed,
+            running: self.view.running & !self.stopped,
+        }
+    }
+
+    /// Accounts for the lanes of one block, and steps past its visit.
+    #[inline(always)]
+    fn run(&mut self, block: BlockId, lanes: u128, walk: &mut Walk) {
+        let cost = &walk.code.schedule.blocks[block as usize];
+        let count = |lanes: u128| u64::from(lanes.count_ones());
+        let (instructions, with_helpers) = (
+            u64::from(cost.instructions),
+            u64::from(walk.code.schedule.helper_instructions(cost, walk.config.helpers)),
+        );
+        let (width, occupied) = (u64::from(walk.code.warp_width), count(self.occupied));
+        let BlockLanes { live, active, running } = self.lanes_with(lanes);
+        let (live, active, running) = (count(live), count(active), count(running));
         walk.lanes.warp_instructions += instructions;
         walk.lanes.lane_slots += instructions * width;
         walk.lanes.lanes_live += instructions * live;
@@ -232,21 +280,6 @@ impl Path {
         self.last = Some((block, lanes));
         self.group.visit += 1;
         self.group.footprints += cost.footprints;
-    }
-}
-
-/// How many of a block's instructions helpers run.
-#[inline(always)]
-fn helper_instructions(walk: &Walk, cost: &BlockCost) -> u32 {
-    let first = &walk.code.schedule.blocks[0];
-    match walk.config.helpers {
-        HelperPolicy::RetireEarly => cost.instructions_needing_helpers,
-        HelperPolicy::OnlyWhereNeeded
-            if first.instructions_needing_helpers == 0 && !first.needs_helpers_after =>
-        {
-            0
-        }
-        _ => cost.instructions,
     }
 }
 

@@ -29,6 +29,15 @@ pub struct Job {
     pub dealt: Time,
 }
 
+impl Job {
+    /// The lanes that it launched live, until it has ended.
+    #[cold]
+    pub fn fragments(&self, code: &ShaderCode) -> u32 {
+        let launched = self.shaded.as_ref().map(|shaded| shaded.record.states[0].live);
+        launched.unwrap_or_default().group(self.warp, code.warp_width as usize).count_ones()
+    }
+}
+
 /// A register's place on the scoreboard.
 #[derive(Clone, Copy, Default)]
 struct Pending {

@@ -11,6 +11,7 @@ use crate::draw_plan::ShaderCode;
 use crate::engine::{Activity, Cycle, Link, Throttle, Time};
 use crate::message::WarpMessage;
 use crate::pass::Shared;
+use crate::probe::Recorder;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use crate::{Config, SimError};
 use std::collections::VecDeque;
@@ -42,6 +43,7 @@ pub struct Ledger {
     pub crossbar: PerDraw<CrossbarCounters>,
     pub texture: PerDraw<TextureCounters>,
     pub distributions: Distributions,
+    pub recorder: Option<Recorder>,
 }
 
 /// What the schedulers of one core share.
@@ -64,6 +66,8 @@ impl Occupancy {
 }
 
 pub struct Scheduler {
+    /// Its number on the agenda.
+    sleeper: usize,
     policy: Box<dyn Scheduling>,
     /// Dealt to it, and waiting for a place.
     queue: VecDeque<Job>,
@@ -90,9 +94,10 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(config: &Config, draws: usize) -> Self {
+    pub fn new(sleeper: usize, config: &Config, draws: usize) -> Self {
         let core = &config.core;
         Self {
+            sleeper,
             policy: core.scheduler.build(Setting { draws }),
             queue: VecDeque::new(),
             candidates: Vec::new(),
@@ -169,6 +174,14 @@ impl Scheduler {
         self.idle(arrival, earliest, draw, ledger);
         ledger.activity[draw].busy += duration;
         self.busy += duration;
+        if let Some(recorder) = &ledger.recorder {
+            recorder.issued(
+                self.sleeper,
+                draw,
+                self.port_free..self.port_free + duration,
+                &ledger.lanes[draw],
+            );
+        }
         self.port_free += duration;
         self.port_free - duration
     }
@@ -280,6 +293,9 @@ impl Scheduler {
 
         let end = resident.ready.max(self.port_free);
         ledger.distributions.warp_latency_cycles += (end - resident.launched).ceil();
+        if let Some(recorder) = &ledger.recorder {
+            recorder.warp(self.sleeper, draw, resident.launched..end, resident.job.fragments(code));
+        }
         reorder.release(resident.job.ticket, end);
         resident.job.shaded = None;
         self.drained = self.drained.max(end);

@@ -6,7 +6,7 @@
 use super::contention::idle_times;
 use super::machine::{Pipe, Request, Step, lower};
 use super::rates::Rates;
-use super::reconvergence::reconvergence_points;
+use super::reconvergence::{HelperPolicy, reconvergence_points};
 use crate::Config;
 use crate::engine::Time;
 use fragsim_shader::Visit;
@@ -44,6 +44,10 @@ pub struct PipeUse {
 #[derive(Clone, Debug, Default)]
 pub struct BlockCost {
     pub segments: Range<usize>,
+    /// How long its segments hold the issue port.
+    pub issue: Time,
+    /// For each machine instruction, the index of the instruction behind it and its part of `issue`.
+    pub steps: Vec<(usize, Time)>,
     /// Machine instructions.
     pub instructions: u32,
     /// How many of them come up to the last that needs helper lanes, here or in a later block.
@@ -85,12 +89,15 @@ impl Schedule {
             machine.iter().zip(reconvergence_points(program)).enumerate()
         {
             let first = segments.len();
+            let mut issues: Vec<_> = block.steps.iter().map(|step| rates.issue(step)).collect();
+            let lost = idle.iter().flat_map(|idle| &idle[id]);
+            issues.iter_mut().zip(lost).for_each(|(issue, &lost)| *issue += lost);
+            if let Some(exit) = issues.last_mut().filter(|_| id + 1 == machine.len()) {
+                *exit += core.overhead_slots.time().scaled(rates.slot.as_cycles());
+            }
             for run in cut(&block.steps, quantum, &carried).0 {
-                let mut segment = cost_segment(&block.steps[run.clone()], &rates);
-                idle.iter()
-                    .flat_map(|idle| &idle[id][run.clone()])
-                    .for_each(|&lost| segment.issue += lost);
-                segments.push(segment);
+                let issue = issues[run.clone()].iter().copied().sum();
+                segments.push(Segment { issue, ..cost_segment(&block.steps[run], &rates) });
             }
             let derivatives = program.blocks[id]
                 .instructions
@@ -98,6 +105,8 @@ impl Schedule {
                 .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
             blocks.push(BlockCost {
                 segments: first..segments.len(),
+                issue: issues.iter().copied().sum(),
+                steps: block.origins.iter().copied().zip(issues).collect(),
                 instructions: block.steps.len() as u32,
                 instructions_needing_helpers: block.steps_needing_helpers as u32,
                 needs_helpers_after: false,
@@ -108,10 +117,22 @@ impl Schedule {
         }
         propagate_helper_needs(program, &mut blocks);
         drop_needless_waits(&mut segments);
-        if let Some(last) = segments.last_mut() {
-            last.issue += core.overhead_slots.time().scaled(rates.slot.as_cycles());
-        }
         Self { blocks, segments, request_latency: config.texture.latency_cycles.time() }
+    }
+
+    /// How many of a block's instructions helpers run.
+    #[inline(always)]
+    pub fn helper_instructions(&self, cost: &BlockCost, policy: HelperPolicy) -> u32 {
+        let first = &self.blocks[0];
+        match policy {
+            HelperPolicy::RetireEarly => cost.instructions_needing_helpers,
+            HelperPolicy::OnlyWhereNeeded
+                if first.instructions_needing_helpers == 0 && !first.needs_helpers_after =>
+            {
+                0
+            }
+            _ => cost.instructions,
+        }
     }
 
     /// What a warp that takes this path costs its scheduler, and how long it runs alone.
@@ -181,6 +202,7 @@ fn cut(
     (runs, awaited.into_keys().collect())
 }
 
+/// All of a segment but its issue time.
 fn cost_segment(steps: &[Step], rates: &Rates) -> Segment {
     let mut segment = Segment { request: steps[0].request.clone(), ..Segment::default() };
     if let Some(request) = segment.request.as_mut().filter(|request| request.op.needs_helpers()) {
@@ -213,7 +235,6 @@ fn cost_segment(steps: &[Step], rates: &Rates) -> Segment {
         }
         previous_result = start + rates.latency(step.pipe);
         ready.extend(step.writes.iter().map(|&written| (written, previous_result)));
-        segment.issue += rates.issue(step);
         segment.span = (start + rates.issue(step)).max(if step.pipe == Pipe::Control {
             previous_result
         } else {

@@ -100,6 +100,9 @@ impl Shading {
             self.batches.pop_front_if(|oldest| Rc::strong_count(oldest) == 1).unwrap_or_default();
         let shaded = Rc::get_mut(&mut handle).expect("no warp holds the batch");
         let Batch { warps, running, live, .. } = batch;
+        if let Some(probes) = shared.probes {
+            probes.before_batch(queue, warps, &mut shaded.record);
+        }
         (shared.executor.run(
             executable,
             &shader.bindings,
@@ -141,6 +144,9 @@ impl Shading {
         }
         if let Some((checker, primitives)) = checked {
             checker.observe(&handle.record, running, &primitives[..warps * warp_lanes / 4]);
+        }
+        if let Some(probes) = shared.probes {
+            probes.after_batch(queue, &handle, shared.executor.inputs_mut(executable));
         }
         self.batches.push_back(handle);
         Ok(())

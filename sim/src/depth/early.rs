@@ -114,6 +114,9 @@ impl EarlyDepth {
                 if placement.reject == When::Early {
                     self.test(simd, work, state, shared);
                 }
+                if let Some(probes) = shared.probes {
+                    probes.tested_early(work);
+                }
                 if state.plan.counts_samples_early() {
                     self.passed[state.index].samples_passed += work.coverage.sample_count();
                 }

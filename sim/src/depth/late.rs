@@ -99,6 +99,7 @@ impl LateDepth {
             let mut access = Access::none(spans[0].tile);
             for span in spans {
                 if state.plan.effects.changes_coverage {
+                    let were_live = span.live;
                     counters.fragments_discarded += u64::from(apply_shader_coverage(
                         simd,
                         span,
@@ -107,6 +108,9 @@ impl LateDepth {
                         state,
                         shared.grid.samples,
                     ));
+                    if let Some(probes) = shared.probes {
+                        probes.discarded(span, were_live);
+                    }
                 }
                 if state.plan.placement.tests_late() && span.live != 0 {
                     counters.quads_tested +=

@@ -1,7 +1,9 @@
 //! Who wakes next.
 
-use super::Cycle;
+use super::{Cycle, Time};
+use crate::probe::Recorder;
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 const SLEEPER_BITS: u32 = 16;
@@ -13,13 +15,24 @@ const NEVER: u64 = u64::MAX;
 #[derive(Clone)]
 pub struct Agenda {
     nodes: Rc<[Cell<u64>]>,
+    recorder: Option<Recorder>,
 }
 
 impl Agenda {
     /// An agenda with nobody due.
     pub fn new(sleepers: usize) -> Self {
         assert!(sleepers <= 1 << SLEEPER_BITS);
-        Self { nodes: (0..2 * sleepers.next_power_of_two()).map(|_| Cell::new(NEVER)).collect() }
+        let nodes = (0..2 * sleepers.next_power_of_two()).map(|_| Cell::new(NEVER)).collect();
+        Self { nodes, recorder: None }
+    }
+
+    /// Has the work of its sleepers recorded.
+    pub fn recorded_by(self, recorder: Option<Recorder>) -> Self {
+        Self { recorder, ..self }
+    }
+
+    pub fn recorder(&self) -> Option<Recorder> {
+        self.recorder.clone()
     }
 
     /// The handle by which others wake a sleeper.
@@ -67,6 +80,14 @@ pub struct Alarm {
 }
 
 impl Alarm {
+    /// Tells any recorder that the stage worked.
+    #[inline(always)]
+    pub fn note_work(&self, draw: usize, span: Range<Time>) {
+        if let Some(recorder) = &self.agenda.recorder {
+            recorder.busy(self.sleeper, draw, span);
+        }
+    }
+
     /// Wakes the stage at `cycle`, unless it is due earlier.
     #[inline]
     pub fn ring_at(&self, cycle: Cycle) {

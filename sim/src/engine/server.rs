@@ -108,6 +108,7 @@ impl Server {
     #[inline(always)]
     pub fn work(&mut self, duration: Time) -> Time {
         self.activity[self.draw].busy += duration;
+        self.alarm.note_work(self.draw, self.free_at..self.free_at + duration);
         self.free_at += duration;
         self.free_at
     }

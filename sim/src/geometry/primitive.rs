@@ -35,6 +35,13 @@ pub struct Primitive {
 }
 
 impl Primitive {
+    /// Its area on the screen, inside the scissor or not.
+    #[inline]
+    pub fn area_pixels(&self) -> f32 {
+        let [a, b] = [0, 1].map(|edge| self.edges[edge].step.map(i64::from));
+        (a[0] * b[1] - a[1] * b[0]) as f32 / (2 << (2 * SUBPIXEL_BITS)) as f32
+    }
+
     /// The least value of any edge, each at the corner of `area` where it is greatest or least.
     #[inline]
     fn least_edge(&self, area: PixelBounds, at_greatest: bool) -> i64 {

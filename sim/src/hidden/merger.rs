@@ -7,7 +7,8 @@ use crate::geometry::{Primitive, SUBPIXEL_BITS};
 use crate::message::{Message, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{
-    Coverage, Tile, bits_at, lane_position, lanes_of_quads, quad_bits, sample_positions, set_bits,
+    Coverage, EACH_SAMPLE, Tile, lane_position, lanes_of_quads, quad_bits, sample_positions,
+    set_bits,
 };
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fragsim_shader::LaneMask;
@@ -44,9 +45,6 @@ declare_counters! {
     }
 }
 
-/// The first bit of each sample's four.
-const EACH_SAMPLE: u64 = 0x1111_1111_1111_1111;
-
 /// A quad that waits. Those at one place never overlap, so they may leave in any order.
 struct Waiting {
     tile: Tile,
@@ -62,14 +60,7 @@ struct Waiting {
 
 impl Waiting {
     fn new(work: &TileQuads, quad: usize) -> Self {
-        let bits = |coverage: &Coverage| {
-            coverage
-                .planes()
-                .iter()
-                .rev()
-                .fold(0, |bits, plane| bits << 4 | u64::from(bits_at(plane, 4 * quad) & 0xf))
-        };
-        let (coverage, primitive) = (bits(&work.coverage), &work.primitive);
+        let (coverage, primitive) = (work.coverage.samples_of_quad(quad), &work.primitive);
         let distance = |lane: usize| {
             let pixel = [0, 1].map(|axis| {
                 u32::from(work.tile.corner[axis]) + lane_position(4 * quad + lane)[axis]
@@ -97,7 +88,7 @@ impl Waiting {
             tile: work.tile,
             quad,
             coverage,
-            rasterized: bits(&work.rasterized),
+            rasterized: work.rasterized.samples_of_quad(quad),
             sources: std::array::from_fn(|lane| (distance(lane), primitive.clone())),
             vertices: primitive.triangle.corners.map(position).into(),
         }

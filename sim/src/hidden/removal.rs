@@ -5,6 +5,7 @@ use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, PowerOfTwo, Rate, Server, Time};
 use crate::message::{Mark, Message, TileQuads};
 use crate::pass::Shared;
+use crate::probe::Fate;
 use crate::screen::lanes_of_quads;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
@@ -195,6 +196,9 @@ impl HiddenSurface {
                     work.coverage.update(|_, plane| plane & !hidden);
                 }
                 _ => {}
+            }
+            if let Some(probes) = shared.probes {
+                probes.culled(work, 0, Fate::CulledHidden);
             }
             let counters = &mut self.counters[state.index];
             counters.fragments_culled_hidden += fragments - state.invocations(&work.coverage);

@@ -2,6 +2,7 @@
 
 use super::{Cache, CacheConfig};
 use crate::engine::{Cycle, Cycles, PowerOfTwo, Rate, Throttle, Time};
+use crate::probe::Recorder;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use bitvec::vec::BitVec;
 use serde::{Deserialize, Serialize};
@@ -96,6 +97,7 @@ struct Dram {
     /// Lines whose contents need no transfer: cleared and not written since, or no longer wanted.
     blank: BitVec,
     counters: PerDraw<DramCounters>,
+    recorder: Option<Recorder>,
 }
 
 impl Dram {
@@ -123,7 +125,11 @@ impl Dram {
             Client::Binner => &mut counters.binner_bytes,
             Client::Copy => &mut counters.copy_bytes,
         } += bytes;
-        Some(self.bus.reserve(from, self.line_time))
+        let done = self.bus.reserve(from, self.line_time);
+        if let Some(recorder) = &self.recorder {
+            recorder.transferred(done - self.line_time, bytes, is_write);
+        }
+        Some(done)
     }
 }
 
@@ -141,7 +147,7 @@ pub struct Memory {
 
 impl Memory {
     /// Memory of `bytes` bytes at the start of a frame.
-    pub fn new(l2: &L2Config, dram: &DramConfig, bytes: u64) -> Self {
+    pub fn new(l2: &L2Config, dram: &DramConfig, bytes: u64, recorder: Option<Recorder>) -> Self {
         let line_bytes = l2.line_bytes.get();
         let lines = bytes.div_ceil(line_bytes.into()) as u32;
         let mut cache = Cache::new(l2.cache, line_bytes, lines);
@@ -156,6 +162,7 @@ impl Memory {
             bus: Throttle::default(),
             blank: BitVec::repeat(false, lines as usize),
             counters: PerDraw::new(0),
+            recorder,
         };
         Self {
             cache,
@@ -171,6 +178,11 @@ impl Memory {
 
     pub fn line_bytes(&self) -> u32 {
         self.dram.line_bytes
+    }
+
+    /// The cycle of the frame in which the present pass starts.
+    pub fn pass_start(&self) -> Cycle {
+        self.pass_start.floor()
     }
 
     /// A cache in front of this memory.

@@ -94,6 +94,9 @@ impl Rop {
                         .iter()
                         .filter(|span| span.live != 0)
                         .for_each(|span| self.visibility.log(span));
+                    if let Some(probes) = shared.probes {
+                        probes.written(&warp);
+                    }
                     warp.spans.clear();
                     warp.shaded = None;
                     shared.retired_warps.push(warp);

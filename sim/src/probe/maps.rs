@@ -1,5 +1,13 @@
 //! What each pixel of a pass cost.
 
+use super::outline::Outlines;
+use crate::PassResult;
+use crate::cores::BlockCost;
+use crate::engine::{Load, Time};
+use crate::message::{Span, TileQuads, Warp};
+use crate::screen::{Grid, TILE_LANES, TILE_SIDE, add_bits_at, lane_at, set_bits};
+use fragsim_shader::VECTOR_LANES;
+
 /// One number for each pixel of a pass.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PixelMap {
@@ -11,4 +19,217 @@ pub struct PixelMap {
     pub meaning: &'static str,
     /// By row; NaN where undefined.
     pub values: Vec<f32>,
+}
+
+/// What one warp spent on its path.
+#[derive(Default)]
+pub struct WarpCost {
+    issue: Time,
+    /// Lanes that were masked off, and for how many instructions.
+    diverged: Vec<(u128, u64)>,
+}
+
+impl WarpCost {
+    #[inline]
+    pub fn visit(&mut self, block: &BlockCost, diverged: u128) {
+        self.issue += block.issue;
+        if diverged != 0 {
+            // A loop comes back to the same few masks.
+            match self.diverged.iter_mut().rev().take(4).find(|known| known.0 == diverged) {
+                Some(known) => known.1 += u64::from(block.instructions),
+                None => self.diverged.push((diverged, block.instructions.into())),
+            }
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.issue = Time::ZERO;
+        self.diverged.clear();
+    }
+}
+
+/// For each mask of a quad, 1 in its lanes and 0 in the others.
+static WEIGHTS: [[f32; 4]; 16] = {
+    let mut weights = [[0.0; 4]; 16];
+    let mut at = 0;
+    while at < 64 {
+        weights[at / 4][at % 4] = (at / 4 >> (at % 4) & 1) as f32;
+        at += 1;
+    }
+    weights
+};
+
+/// A value for each lane of each tile.
+struct Layer(Vec<f32>);
+
+impl Layer {
+    fn new(grid: Grid, value: f32) -> Self {
+        Self(vec![value; grid.tiles() * TILE_LANES + VECTOR_LANES])
+    }
+
+    #[inline]
+    fn of(&mut self, span: &Span) -> &mut [f32] {
+        let first = span.tile.index as usize * TILE_LANES + usize::from(span.first_lane);
+        &mut self.0[first..first + span.lanes()]
+    }
+
+    /// Adds to some lanes of a span. Bits past its end are ignored.
+    #[inline]
+    fn add(&mut self, span: &Span, mut lanes: u16, amount: f32) {
+        for quad in self.of(span).as_chunks_mut::<4>().0 {
+            let weights = WEIGHTS[usize::from(lanes & 0xf)];
+            *quad = std::array::from_fn(|lane| quad[lane] + weights[lane] * amount);
+            lanes >>= 4;
+        }
+    }
+
+    /// Moves what helpers just past an odd-sized screen counted to the nearest pixel of their quad.
+    fn gather_overhang(mut self, grid: Grid) -> Self {
+        let [width, height] = grid.size;
+        let right = (0..height).map(|y| [width, y]).filter(|_| width % 2 == 1);
+        let below = (0..width.next_multiple_of(2)).map(|x| [x, height]).filter(|_| height % 2 == 1);
+        for [x, y] in right.chain(below) {
+            self.0[place(grid, x.min(width - 1), y.min(height - 1))] += self.0[place(grid, x, y)];
+        }
+        self
+    }
+
+    /// Reorders it in place, a row of tiles at a time, which spares the memory of a second copy.
+    fn into_rows(mut self, grid: Grid) -> Vec<f32> {
+        let [width, height] = grid.size.map(|side| side as usize);
+        let side = TILE_SIDE as usize;
+        let mut band = vec![0.0; width.div_ceil(side) * TILE_LANES];
+        let mut row = vec![0.0; width.next_multiple_of(side)];
+        for y in 0..height {
+            if y % side == 0 {
+                let length = band.len();
+                band.copy_from_slice(&self.0[y / side * length..][..length]);
+            }
+            let (first, tiles) = (lane_at(0, y as u32), band.as_chunks::<TILE_LANES>().0);
+            for (pixels, tile) in row.chunks_exact_mut(side).zip(tiles) {
+                for x in (0..side).step_by(2) {
+                    pixels[x..x + 2].copy_from_slice(&tile[first + lane_at(x as u32, 0)..][..2]);
+                }
+            }
+            self.0[y * width..][..width].copy_from_slice(&row[..width]);
+        }
+        self.0.truncate(width * height);
+        self.0
+    }
+}
+
+/// Where a pixel lies in a layer.
+fn place(grid: Grid, x: u32, y: u32) -> usize {
+    grid.tile(x / TILE_SIDE, y / TILE_SIDE).index as usize * TILE_LANES + lane_at(x, y)
+}
+
+pub struct Maps {
+    grid: Grid,
+    overdraw: Layer,
+    helper_lanes: Layer,
+    divergence: Layer,
+    discards: Layer,
+    triangle_size: Layer,
+    mip_level: Layer,
+    cost: Layer,
+    shaded: Outlines,
+    /// Apart from `shaded`, as the two stages work on different draws at one time.
+    passed: Outlines,
+}
+
+impl Maps {
+    pub fn new(grid: Grid, draws: usize) -> Self {
+        Self {
+            grid,
+            overdraw: Layer::new(grid, 0.0),
+            helper_lanes: Layer::new(grid, 0.0),
+            divergence: Layer::new(grid, 0.0),
+            discards: Layer::new(grid, 0.0),
+            triangle_size: Layer::new(grid, f32::NAN),
+            mip_level: Layer::new(grid, f32::NAN),
+            cost: Layer::new(grid, 0.0),
+            shaded: Outlines::new(grid, draws),
+            passed: Outlines::new(grid, draws),
+        }
+    }
+
+    pub fn passed_without_shader(&mut self, work: &TileQuads) {
+        let marked = self.passed.lanes_of(work.draw(), work.tile);
+        *marked = *marked | *work.coverage.pixels();
+    }
+
+    /// Counts a warp, and clears its `cost`.
+    pub fn launched(&mut self, warp: &Warp, cost: &mut WarpCost) {
+        let share = cost.issue.as_cycles() as f32 / warp.live.count_ones() as f32;
+        let mut lane = 0;
+        for span in &warp.spans {
+            self.overdraw.add(span, span.live, 1.0);
+            self.cost.add(span, span.live, share);
+            if span.live != u16::MAX >> (VECTOR_LANES - span.lanes()) {
+                self.helper_lanes.add(span, !span.live, 1.0);
+            }
+            for &(lanes, instructions) in &cost.diverged {
+                self.divergence.add(span, (lanes >> lane) as u16, instructions as f32);
+            }
+            let marked = self.shaded.lanes_of(warp.draw, span.tile);
+            add_bits_at(marked, span.first_lane.into(), span.live);
+            lane += span.lanes();
+        }
+        cost.clear();
+    }
+
+    pub fn discarded(&mut self, span: &Span, were_live: u16) {
+        self.discards.add(span, were_live & !span.live, 1.0);
+    }
+
+    pub fn written(&mut self, warp: &Warp) {
+        let (shaded, mut first_lane) = warp.results();
+        for span in &warp.spans {
+            let (sizes, mips) = (self.triangle_size.of(span), self.mip_level.of(span));
+            if span.live == u16::MAX {
+                sizes.fill(span.primitive.area_pixels());
+            } else {
+                let area = span.primitive.area_pixels();
+                for lane in set_bits(span.live.into()) {
+                    sizes[lane] =
+                        span.merged.as_ref().map_or(area, |from| from[lane].area_pixels());
+                }
+            }
+            if let Some(watch) = &shaded.record.watch {
+                for (lane, (mip, level)) in
+                    mips.iter_mut().zip(watch.mean_levels(first_lane)).enumerate()
+                {
+                    *mip = if span.live >> lane & 1 == 1 && !level.is_nan() { level } else { *mip };
+                }
+            }
+            first_lane += span.lanes();
+        }
+    }
+
+    #[rustfmt::skip]
+    pub fn report(mut self, schedulers: u32, result: &mut PassResult) {
+        let runs = self.shaded.into_runs().into_iter().zip(self.passed.into_runs());
+        for (draw, (shaded, passed)) in result.draws.iter_mut().zip(runs) {
+            draw.pixels = if shaded.is_empty() { passed } else { shaded };
+        }
+        let grid = self.grid;
+        self.cost.0.iter_mut().for_each(|cycles| *cycles /= schedulers as f32);
+        let map = |name, unit, layer: Layer, meaning| PixelMap { name, unit, meaning, values: layer.into_rows(grid) };
+        result.maps = vec![
+            map("overdraw", "fragments", self.overdraw,
+                "Fragments shaded here, discarded ones included. The sum is fragments_shaded."),
+            map("helper_lanes", "lanes", self.helper_lanes.gather_overhang(grid),
+                "Lanes launched here as helpers. The sum is helpers_uncovered plus helpers_depth_rejected."),
+            map("divergence", "lane slots", self.divergence.gather_overhang(grid),
+                "Instructions for which control flow masked off a lane here. The sum is lanes_diverged."),
+            map("discards", "fragments", self.discards,
+                "Fragments lost here to a discard, a sample mask or alpha-to-coverage. The sum is fragments_discarded."),
+            map("triangle_size", "pixels", self.triangle_size,
+                "The area, after clipping, of the last shaded triangle that passed here."),
+            map("mip_level", "levels", self.mip_level,
+                "The mean mip level of the filtered fetches of the last fragment that made any and passed here."),
+            map("cost", "cycles", self.cost,
+                "Each warp's issue time, shared equally among its fragments. The sum is core.busy_cycles less core.vertex_cycles."),
+        ];
+    }
 }

@@ -176,6 +176,9 @@ impl CoarseRaster {
             *touched = *touched | pixels;
             counters.fragments_rasterized += u64::from(pixels.count());
             counters.fragments_to_shade += state.invocations(&found.coverage);
+            if let Some(probes) = shared.probes {
+                probes.rasterized(now, &found);
+            }
             self.server.send(output, Message::Work(found));
         }
     }

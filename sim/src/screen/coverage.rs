@@ -1,10 +1,13 @@
 //! Which samples of a tile a primitive covers.
 
-use super::quad_bits;
+use super::{bits_at, quad_bits};
 use fragsim_shader::LaneMask;
 
 /// The most samples in a pixel.
 pub const MAX_SAMPLES: usize = 16;
+
+/// The first lane's bits in [`Coverage::samples_of_quad`].
+pub const EACH_SAMPLE: u64 = 0x1111_1111_1111_1111;
 
 /// Vulkan's standard sample positions, in sixteenths of a pixel from its top-left corner.
 #[rustfmt::skip]
@@ -77,6 +80,13 @@ impl Coverage {
             pixels = pixels | *plane;
         }
         (self.pixels, self.quads) = (pixels, quad_bits(&pixels));
+    }
+
+    /// One quad's coverage: four bits for each sample, one for each lane.
+    #[inline]
+    pub fn samples_of_quad(&self, quad: usize) -> u64 {
+        let planes = self.planes().iter().rev();
+        planes.fold(0, |bits, plane| bits << 4 | u64::from(bits_at(plane, 4 * quad) & 0xf))
     }
 
     /// Covered samples.

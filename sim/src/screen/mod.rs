@@ -8,6 +8,6 @@ mod tile;
 
 pub use aligned::Aligned;
 pub use color_buffer::ColorBuffer;
-pub use coverage::{Coverage, MAX_SAMPLES, sample_offset, sample_positions};
+pub use coverage::{Coverage, EACH_SAMPLE, MAX_SAMPLES, sample_offset, sample_positions};
 pub use depth_buffer::{DepthBuffer, DepthRange, Side};
 pub use tile::*;

@@ -6,8 +6,10 @@ mod executable;
 mod flow;
 mod local;
 mod steps;
+mod watch;
 
 pub use executable::Executable;
+pub use watch::{Quantity, Sighting, Watch};
 
 use crate::footprint::Footprints;
 use crate::ir::SourceLine;

@@ -1,7 +1,7 @@
 //! Hands each kind of instruction to the unit that runs it.
 
 use super::executable::Step;
-use super::{Run, Scratch, buffer};
+use super::{Run, Scratch, buffer, watch};
 use crate::registers::Registers;
 use crate::texture::{self, Bound};
 use crate::vector::{Floats, Mask, Words, canonical, quad_difference, to_booleans};
@@ -28,12 +28,14 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
                 let difference = quad_difference(value, lanes, axis, granularity);
                 registers.write(result, vector, canonical(difference), active);
             }
+            note_if_watched(step, run);
         }
-        Step::Texture(ref step) => {
-            let (texture, sampler) = &run.bindings.textures[step.fetch.texture as usize];
-            let bound = Bound { step, texture, sampler };
+        Step::Texture(ref fetch) => {
+            let (texture, sampler) = &run.bindings.textures[fetch.fetch.texture as usize];
+            let bound = Bound { step: fetch, texture, sampler };
             let work = texture::run(simd, bound, &mut registers, active, workspace, footprints);
             footprints.finish(run.record);
+            note_if_watched(step, run);
             return work;
         }
         Step::Buffer(ref step) => {
@@ -64,4 +66,11 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
         }
     }
     0
+}
+
+#[inline(always)]
+fn note_if_watched(step: &Step, run: &mut Run) {
+    if run.record.watch.is_some() {
+        watch::note(step, run);
+    }
 }

@@ -15,6 +15,7 @@ mod wrap;
 
 pub use layout::Texture;
 
+use crate::VECTOR_LANES;
 use crate::footprint::Footprints;
 use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureUse};
 use crate::registers::{Active, Place, Registers};
@@ -27,6 +28,22 @@ use fragsim_trace::{Sampler, Wrap};
 pub(crate) struct Workspace {
     plans: plan::Plans,
     queue: packed::Queue,
+}
+
+impl Workspace {
+    /// The mip levels that one vector read in the last filtered fetch.
+    #[inline]
+    pub fn levels(&self, vector: usize) -> [f32; VECTOR_LANES] {
+        self.plans[vector]
+            .level
+            .0
+            .map(|level| level.cast_signed() as f32 / wrap::FRACTION_ONE as f32)
+    }
+
+    /// Likewise, its coordinates along one axis.
+    pub fn coordinates(&self, vector: usize, axis: usize) -> [f32; VECTOR_LANES] {
+        self.plans[vector].coordinates[axis].0.map(f32::from_bits)
+    }
 }
 
 /// A texture instruction with its operands found. Places that it has no use for are row 0.
@@ -66,7 +83,7 @@ impl FetchStep {
 
     /// How many sides a layer has.
     #[inline]
-    fn axes(&self) -> usize {
+    pub fn axes(&self) -> usize {
         self.coordinates - usize::from(self.dimension == Dimension::Cube)
     }
 

@@ -9,6 +9,7 @@ use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, Load, Server};
 use crate::message::{Mark, Message, TileQuads};
 use crate::pass::Shared;
+use crate::probe::Fate;
 use crate::screen::{
     DepthRange, Side, TILE_SIDE, lane_position, lanes_of_quads, occupied_groups, set_bits,
     store_at, vector_at,
@@ -150,6 +151,9 @@ impl HiZ {
                         let is_settled = shared.depth_finished.get(now)
                             >= self.hazards.depth_settled(depth.test);
                         let hidden = self.test(simd, now, work, depth.test, is_settled, unit);
+                        if let Some(probes) = shared.probes {
+                            probes.culled(work, hidden, Fate::CulledHiz);
+                        }
                         if hidden != 0 && !self.reject(work, hidden, state) {
                             continue;
                         }

@@ -1,0 +1,50 @@
+//! `fragsim inspect`.
+
+use super::{ConfigArguments, progress::Progress};
+use fragsim::Result;
+use fragsim::inspect::Inspection;
+use fragsim::run::{self, FrameRange};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A scene file, a model, a recording or the name of a built-in scene
+    trace: PathBuf,
+    /// The pixel's column and row, from 0,0 at the top left
+    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    pixel: [u32; 2],
+    #[command(flatten)]
+    config: ConfigArguments,
+    /// Print JSON, with every digit and the fate of every sample
+    #[arg(long)]
+    json: bool,
+    /// Inspect only frames A up to but not including B, or one frame
+    #[arg(long, value_name = "A..B")]
+    frames: Option<FrameRange>,
+}
+
+fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let pair = text
+        .split_once(',')
+        .and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
+    pair.ok_or("expected two whole numbers, as in 320,240")
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<String> {
+        let (of_trace, of_config): (Vec<_>, Vec<_>) = self
+            .config
+            .set
+            .iter()
+            .map(|setting| setting.trim_start())
+            .partition(|setting| setting.starts_with("trace."));
+        let config = fragsim::config::load(&self.config.config, &of_config)?;
+        let of_trace: Vec<_> =
+            of_trace.iter().map(|setting| setting["trace.".len()..].into()).collect();
+        let loaded = run::load_with(&self.trace, &of_trace, self.frames.as_ref())?;
+        let progress = Progress::new("Simulating");
+        let inspection =
+            Inspection::of(&loaded.trace, &config, self.pixel, &|share| progress.advance(share))?;
+        if self.json { inspection.to_json() } else { Ok(inspection.to_string()) }
+    }
+}

@@ -1,0 +1,226 @@
+//! Follows the quads at one pixel through a pass.
+//!
+//! A quad's samples are bits of one word: four for each sample, one for each lane.
+
+use super::quad::{Fate, Invocation, LaneTrace, QuadTrace, Role};
+use crate::engine::Cycle;
+use crate::geometry::Primitive;
+use crate::message::{Span, TileQuads, Warp};
+use crate::screen::{EACH_SAMPLE, Grid, TILE_SIDE, Tile, lane_at, set_bits};
+use fragsim_shader::Lanes;
+use fragsim_shader::ir::Program;
+
+struct Followed {
+    trace: QuadTrace,
+    rasterized: u64,
+    /// Samples on their way to the cores.
+    waiting: u64,
+    /// Samples on their way from there to the ROP.
+    launched: u64,
+}
+
+impl Followed {
+    fn settle(&mut self, samples: u64, fate: Fate) {
+        for bit in set_bits(samples) {
+            let known = &mut self.trace.lanes[bit % 4].samples[bit / 4];
+            // The counters follow a merged fragment no further.
+            if *known != Fate::Merged {
+                *known = fate;
+            }
+        }
+    }
+}
+
+pub struct Follower {
+    corner: [u32; 2],
+    tile: Tile,
+    /// In that tile.
+    quad: usize,
+    samples: usize,
+    pass_start: Cycle,
+    /// In primitive order, which the pipeline keeps within a tile.
+    quads: Vec<Followed>,
+    /// The primitive of each.
+    sequences: Vec<u64>,
+    /// For each sample's bit, the quads that have written it since it was last replaced.
+    visible: Vec<Vec<usize>>,
+}
+
+impl Follower {
+    /// `None` if the pass has no such pixel.
+    pub fn new([x, y]: [u32; 2], grid: Grid, pass_start: Cycle) -> Option<Self> {
+        (x < grid.size[0] && y < grid.size[1]).then(|| Self {
+            corner: [x & !1, y & !1],
+            tile: grid.tile(x / TILE_SIDE, y / TILE_SIDE),
+            quad: lane_at(x, y) / 4,
+            samples: grid.samples,
+            pass_start,
+            quads: Vec::new(),
+            sequences: Vec::new(),
+            visible: vec![Vec::new(); 4 * grid.samples],
+        })
+    }
+
+    fn find(&self, primitive: &Primitive) -> Option<usize> {
+        self.sequences.binary_search(&primitive.sequence).ok()
+    }
+
+    pub fn rasterized(&mut self, now: Cycle, work: &TileQuads) {
+        if work.tile != self.tile || work.coverage.quads() >> self.quad & 1 == 0 {
+            return;
+        }
+        let (primitive, rasterized) = (&work.primitive, work.coverage.samples_of_quad(self.quad));
+        let trace = QuadTrace {
+            draw: primitive.draw,
+            triangle: primitive.triangle.id,
+            instance: primitive.triangle.instance,
+            faces_front: primitive.faces_front,
+            area_pixels: primitive.area_pixels(),
+            cycle: self.pass_start + now,
+            lanes: [0, 1, 2, 3].map(|lane| LaneTrace {
+                pixel: [self.corner[0] + lane % 2, self.corner[1] + lane / 2],
+                fate: Fate::Uncovered,
+                samples: vec![Fate::Uncovered; self.samples],
+            }),
+            invocations: Vec::new(),
+        };
+        self.quads.push(Followed { trace, rasterized, waiting: rasterized, launched: 0 });
+        self.sequences.push(primitive.sequence);
+    }
+
+    pub fn culled(&mut self, work: &TileQuads, rejected: u64, fate: Fate) {
+        let Some(at) = self.find(&work.primitive).filter(|_| work.tile == self.tile) else {
+            return;
+        };
+        let is_rejected = rejected >> self.quad & 1 == 1;
+        let left = if is_rejected { 0 } else { work.coverage.samples_of_quad(self.quad) };
+        let quad = &mut self.quads[at];
+        quad.settle(quad.waiting & !left, fate);
+        quad.waiting &= left;
+    }
+
+    /// If a span holds the quad, its place among the span's quads and its covered samples.
+    fn in_span(&self, span: &Span) -> Option<(usize, u64)> {
+        let at = self.quad.checked_sub(usize::from(span.first_lane / 4))?;
+        (span.tile == self.tile && at < span.quads.into()).then(|| {
+            let planes = span.coverage[..self.samples].iter().rev();
+            (at, planes.fold(0, |bits, plane| bits << 4 | u64::from(plane >> (4 * at) & 0xf)))
+        })
+    }
+
+    /// Each span of a warp that holds the quad, with the quad's number in the warp and its samples.
+    fn in_warp<'a>(&self, warp: &'a Warp) -> Vec<(&'a Span, usize, u64)> {
+        let mut next = 0;
+        let find = |span: &'a Span| {
+            let first = next;
+            next += usize::from(span.quads);
+            self.in_span(span).map(|(at, samples)| (span, first + at, samples))
+        };
+        warp.spans.iter().filter_map(find).collect()
+    }
+
+    /// One bit for each of a warp's quads that is followed.
+    pub fn quads_in(&self, warp: &Warp) -> u64 {
+        self.in_warp(warp).iter().fold(0, |quads, (_, quad, _)| quads | 1 << quad)
+    }
+
+    /// Whose a span's samples are. Each of a merged quad's belongs to the oldest that still `holds` it.
+    fn owners(
+        &self,
+        span: &Span,
+        mut samples: u64,
+        holds: fn(&Followed) -> u64,
+    ) -> Vec<(usize, u64)> {
+        if span.merged.is_none() {
+            return self.find(&span.primitive).map(|at| (at, samples)).into_iter().collect();
+        }
+        let first = self.quads.partition_point(|quad| quad.trace.draw < span.primitive.draw);
+        let claims = (first..self.quads.len()).map(|at| {
+            let own = samples & holds(&self.quads[at]);
+            samples &= !own;
+            (at, own)
+        });
+        claims.filter(|&(_, own)| own != 0).collect()
+    }
+
+    pub fn launched(&mut self, warp: &Warp, program: &Program, inputs: &[Lanes]) {
+        for (span, quad, samples) in self.in_warp(warp) {
+            let (shaded, first_lane) = warp.results();
+            let owners = self.owners(span, samples, |quad| quad.waiting);
+            let rasterized = owners.iter().fold(0, |all, &(at, _)| all | self.quads[at].rasterized);
+            let role = |lane: usize| match [samples, rasterized & shaded_by(span)]
+                .map(|bits| bits >> lane & EACH_SAMPLE)
+            {
+                [0, 0] => Role::HelperUncovered,
+                [0, _] => Role::HelperCulled,
+                _ => Role::Live,
+            };
+            let invocation = Invocation {
+                sample: span.sample,
+                roles: std::array::from_fn(role),
+                merged_from: span
+                    .merged
+                    .as_ref()
+                    .map(|from| from.each_ref().map(|lane| lane.triangle.id)),
+                ..Invocation::read(program, inputs, &shaded, first_lane / 4 + quad)
+            };
+            for &(at, own) in &owners {
+                let quad = &mut self.quads[at];
+                (quad.waiting, quad.launched) = (quad.waiting & !own, quad.launched | own);
+                quad.trace.invocations.push(invocation.clone());
+            }
+            for (lane, source) in span.merged.iter().flat_map(|from| from.iter().enumerate()) {
+                let in_lane = owners.iter().map(|&(at, own)| (at, own & EACH_SAMPLE << lane));
+                let mut sharers: Vec<_> = in_lane.filter(|&(_, own)| own != 0).collect();
+                // The fragment that gives the lane its inputs is the one that counts as shaded.
+                sharers.sort_by_key(|&(at, _)| self.sequences[at] != source.sequence);
+                sharers
+                    .iter()
+                    .skip(1)
+                    .for_each(|&(at, own)| self.quads[at].settle(own, Fate::Merged));
+            }
+        }
+    }
+
+    /// Gives a fate to the samples that a span has lost since its launch. A merged quad loses none.
+    pub fn removed(&mut self, span: &Span, fate: Fate) {
+        if let (Some((_, left)), Some(at), None) =
+            (self.in_span(span), self.find(&span.primitive), &span.merged)
+        {
+            let quad = &mut self.quads[at];
+            let lost = quad.launched & shaded_by(span) & !left;
+            quad.settle(lost, fate);
+            quad.launched &= !lost;
+        }
+    }
+
+    pub fn written(&mut self, span: &Span, is_opaque: bool) {
+        let Some((_, samples)) = self.in_span(span) else { return };
+        self.removed(span, Fate::CulledLate);
+        for (at, own) in self.owners(span, samples, |quad| quad.launched) {
+            for bit in set_bits(own) {
+                if is_opaque {
+                    let replaced = self.visible[bit].drain(..);
+                    replaced
+                        .for_each(|below| self.quads[below].settle(1 << bit, Fate::Overwritten));
+                }
+                self.visible[bit].push(at);
+            }
+            self.quads[at].settle(own, Fate::Visible);
+            self.quads[at].launched &= !own;
+        }
+    }
+
+    pub fn report(self) -> Vec<QuadTrace> {
+        let mut traces: Vec<_> = self.quads.into_iter().map(|quad| quad.trace).collect();
+        for lane in traces.iter_mut().flat_map(|trace| &mut trace.lanes) {
+            lane.fate = lane.samples.iter().copied().fold(Fate::Uncovered, Fate::max);
+        }
+        traces
+    }
+}
+
+/// The samples that a span's lanes stand for.
+fn shaded_by(span: &Span) -> u64 {
+    span.sample.map_or(u64::MAX, |sample| 0xf << (4 * sample))
+}
