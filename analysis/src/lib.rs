@@ -23,6 +23,7 @@ pub mod run;
 pub mod suite;
 pub mod sweep;
 pub mod table;
+pub mod timeline;
 pub mod validate;
 
 pub use error::{Error, Result};

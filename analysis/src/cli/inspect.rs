@@ -1,9 +1,9 @@
 //! `fragsim inspect`.
 
-use super::{ConfigArguments, progress::Progress};
+use super::{ConfigArguments, progress::Progress, run::load};
 use fragsim::Result;
 use fragsim::inspect::Inspection;
-use fragsim::run::{self, FrameRange};
+use fragsim::run::FrameRange;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -32,16 +32,7 @@ fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
 
 impl Arguments {
     pub fn execute(self) -> Result<String> {
-        let (of_trace, of_config): (Vec<_>, Vec<_>) = self
-            .config
-            .set
-            .iter()
-            .map(|setting| setting.trim_start())
-            .partition(|setting| setting.starts_with("trace."));
-        let config = fragsim::config::load(&self.config.config, &of_config)?;
-        let of_trace: Vec<_> =
-            of_trace.iter().map(|setting| setting["trace.".len()..].into()).collect();
-        let loaded = run::load_with(&self.trace, &of_trace, self.frames.as_ref())?;
+        let (config, loaded) = load(&self.trace, &self.config, self.frames.as_ref())?;
         let progress = Progress::new("Simulating");
         let inspection =
             Inspection::of(&loaded.trace, &config, self.pixel, &|share| progress.advance(share))?;

@@ -1,10 +1,12 @@
 //! `fragsim run`.
 
 use super::{ConfigArguments, claim, progress::Progress};
-use fragsim::run::{self, FrameRange, Run, RunOptions};
-use fragsim::{Result, report};
-use fragsim_sim::Probe;
-use std::{num::NonZeroUsize, path::PathBuf};
+use fragsim::run::{self, FrameRange, LoadedTrace, Run, RunOptions};
+use fragsim::{Result, report, timeline};
+use fragsim_sim::{Config, Probe};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,26 +27,31 @@ pub struct Arguments {
     /// Frames to simulate at once [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Also write timeline.json, which Perfetto opens, for cycles A up to B of each frame
+    #[arg(long, value_name = "A..B", requires = "out", value_parser = timeline::parse_window)]
+    timeline: Option<Range<u64>>,
+    /// Also write samples.csv, with counters for each interval of N cycles
+    #[arg(long, value_name = "N", requires = "out")]
+    sample_cycles: Option<NonZeroU64>,
 }
 
 impl Arguments {
     pub fn execute(self) -> Result<String> {
-        let (mut trace_settings, mut config_settings) = (Vec::new(), Vec::new());
-        for setting in &self.config.set {
-            match setting.trim_start().strip_prefix("trace.") {
-                Some(rest) => trace_settings.push(rest.to_string()),
-                None => config_settings.push(setting),
-            }
-        }
-        let config = fragsim::config::load(&self.config.config, &config_settings)?;
-        let loaded = run::load_with(&self.trace, &trace_settings, self.frames.as_ref())?;
+        let (config, loaded) = load(&self.trace, &self.config, self.frames.as_ref())?;
+        let probe = Probe {
+            maps: self.out.is_some(),
+            profile: self.out.is_some(),
+            pixel: None,
+            timeline: self.timeline,
+            sample_cycles: self.sample_cycles.map(NonZeroU64::get),
+        };
         let mut names = run::file_names(&loaded.trace);
         names.push(report::PAGE_NAME.into());
+        names.extend(timeline::file_names(&probe));
         let out = claim(self.out.as_deref(), "run", &names)?;
         let progress = Progress::new("Simulating");
         let options =
             RunOptions { threads: self.threads, progress: Some(&|share| progress.advance(share)) };
-        let probe = Probe { maps: out.is_some(), profile: out.is_some(), ..Probe::default() };
         let run = Run::probed(&loaded, &config, &options, &probe)?;
         if let Some(out) = out {
             let mut files = run.files(&config)?;
@@ -56,8 +63,27 @@ impl Arguments {
                 &self.config.name(),
                 threads,
             )?);
+            files.extend(timeline::files(&run, &probe)?);
             out.write(&files)?;
         }
         if self.json { run.to_json() } else { Ok(run.summary(&self.config.name())) }
     }
+}
+
+/// Loads the config and the trace, each with the settings that are meant for it.
+pub fn load(
+    trace: &Path,
+    config: &ConfigArguments,
+    frames: Option<&FrameRange>,
+) -> Result<(Config, LoadedTrace)> {
+    let (mut trace_settings, mut config_settings) = (Vec::new(), Vec::new());
+    for setting in &config.set {
+        match setting.trim_start().strip_prefix("trace.") {
+            Some(rest) => trace_settings.push(rest.to_string()),
+            None => config_settings.push(setting),
+        }
+    }
+    let config = fragsim::config::load(&config.config, &config_settings)?;
+    let loaded = run::load_with(trace, &trace_settings, frames)?;
+    Ok((config, loaded))
 }

@@ -1,6 +1,7 @@
 //! An inspection for a person: a list of the quads, and then a table for each that was shaded.
 
 use super::{InspectedFrame, InspectedQuad, Inspection};
+use crate::run::printable;
 use crate::table::{NO_VALUE, aligned, counted, grouped};
 use fragsim_sim::{Fate, Invocation, LaneTrace, QuadTrace, QuadValues, Role, Scalar};
 use std::fmt::{Display, Formatter, Result};
@@ -37,7 +38,7 @@ fn write_table(out: &mut Formatter, alignment: &str, rows: &[Vec<String>]) -> Re
 }
 
 fn named(index: usize, name: &str) -> String {
-    format!("{index} {}", name.escape_debug()).trim_end().into()
+    format!("{index} {}", printable(name)).trim_end().into()
 }
 
 fn triangle(quad: &QuadTrace) -> String {

@@ -2,7 +2,8 @@
 
 use crate::picture;
 use fragsim_sim::{
-    DepthPlacement, DerivativeWarning, Distributions, Limiter, PixelMap, ShaderProfile, Stats,
+    DepthPlacement, DerivativeWarning, Distributions, Limiter, PixelMap, Samples, ShaderProfile,
+    Stats, Track,
 };
 use fragsim_trace::{Format, Frame};
 use serde::Serialize;
@@ -21,6 +22,12 @@ pub struct FrameResult {
     /// What it shows.
     #[serde(skip)]
     pub picture: Option<image::RgbaImage>,
+    /// What each stage and scheduler did, if that was probed.
+    #[serde(skip)]
+    pub timeline: Vec<Track>,
+    /// Counters over time, if they were probed.
+    #[serde(skip)]
+    pub samples: Option<Samples>,
 }
 
 /// One pass of a frame.
@@ -125,6 +132,8 @@ impl FrameResult {
             limiter: result.stats.limiter(),
             totals: result.stats,
             passes: result.passes.into_iter().map(pass).collect(),
+            timeline: result.timeline,
+            samples: result.samples,
             picture: result.picture.map(|shown| {
                 picture::from_texels(Format::Rgba8, shown.size, &shown.to_format(Format::Rgba8))
             }),

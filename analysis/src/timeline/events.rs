@@ -76,7 +76,8 @@ impl Events {
                 name => name,
             };
             if end > ts {
-                let (pid, tid, args) = (self.process, self.thread, Details { pass, draw, live_lanes });
+                let (pid, tid, args) =
+                    (self.process, self.thread, Details { pass, draw, live_lanes });
                 self.push(&Slice { ph: "X", name, pid, tid, ts, dur: end - ts, args })?;
             }
         }
@@ -107,7 +108,11 @@ pub fn to_json(run: &Run) -> Result<Vec<u8>> {
             let name = group[0].core.map_or("stages".into(), |core| format!("core {core}"));
             events.start_group(format!("frame {}: {name}", frame.number))?;
             for track in group {
-                events.row(track.name.clone(), frame, track.busy.iter().map(|busy| (busy, None)))?;
+                events.row(
+                    track.name.clone(),
+                    frame,
+                    track.busy.iter().map(|busy| (busy, None)),
+                )?;
                 for (slot, warps) in warp_rows(track).into_iter().enumerate() {
                     let warps = warps.into_iter().map(|(warp, live)| (warp, Some(*live)));
                     events.row(format!("{}, warp slot {slot}", track.name), frame, warps)?;

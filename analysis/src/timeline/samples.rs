@@ -6,7 +6,8 @@ use fragsim_sim::Samples;
 
 /// The text of `samples.csv`, with a row for each interval of each frame.
 pub fn samples_csv(run: &Run) -> Result<Vec<u8>> {
-    let frames = || run.frames.iter().filter_map(|frame| Some((frame.number, frame.samples.as_ref()?)));
+    let frames =
+        || run.frames.iter().filter_map(|frame| Some((frame.number, frame.samples.as_ref()?)));
     // A stage may be off in only some frames.
     let mut names: Vec<&str> = Vec::new();
     for series in frames().flat_map(|(_, samples)| &samples.series) {
@@ -14,7 +15,8 @@ pub fn samples_csv(run: &Run) -> Result<Vec<u8>> {
             names.push(&series.name);
         }
     }
-    let mut headings = ["frame", "start_cycle", "cycles", "lane_utilization"].map(String::from).to_vec();
+    let mut headings =
+        ["frame", "start_cycle", "cycles", "lane_utilization"].map(String::from).to_vec();
     headings.extend(names.iter().map(|&name| per_cycle_name(name).unwrap_or(name.into())));
     let rows = frames().flat_map(|(frame, samples)| rows(frame, samples, &names));
     table::to_csv(headings, rows)
@@ -28,9 +30,16 @@ fn per_cycle_name(name: &str) -> Option<String> {
     }
 }
 
-fn rows<'a>(frame: u32, samples: &'a Samples, names: &[&str]) -> impl Iterator<Item = Vec<String>> + use<'a> {
-    let find = |name: &str| samples.series.iter().find(|series| series.name == name).map(|series| &series.values);
-    let columns: Vec<_> = names.iter().map(|name| (find(name), per_cycle_name(name).is_some())).collect();
+fn rows<'a>(
+    frame: u32,
+    samples: &'a Samples,
+    names: &[&str],
+) -> impl Iterator<Item = Vec<String>> + use<'a> {
+    let find = |name: &str| {
+        samples.series.iter().find(|series| series.name == name).map(|series| &series.values)
+    };
+    let columns: Vec<_> =
+        names.iter().map(|name| (find(name), per_cycle_name(name).is_some())).collect();
     let lanes = find("lanes_live").zip(find("lane_slots"));
     let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
     samples.intervals.iter().enumerate().map(move |(at, interval)| {

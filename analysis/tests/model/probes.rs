@@ -2,6 +2,8 @@
 
 use crate::support::random::{cases, gpu, scene};
 use crate::support::*;
+use fragsim::run::{LoadedTrace, Run, RunOptions};
+use fragsim::{inspect::Inspection, timeline};
 use fragsim_sim::{Fate, FrameResult, Options, PassResult, Probe, QuadValues, Role, Scalar};
 use fragsim_trace::*;
 use proptest::prelude::*;
@@ -285,4 +287,69 @@ fn derivatives_and_mip_levels_show_by_line_and_by_pixel() {
     for (at, &level) in map(&pass, "mip_level").iter().enumerate() {
         assert_eq!(level, if at % 16 > 10 { 3.0 } else { 2.0 });
     }
+}
+
+/// Two passes over one target, whose draws have a name that needs escaping.
+fn two_passes() -> LoadedTrace {
+    let mut canvas = Canvas::square(48);
+    let draw = canvas.draw(&[layer(0.5), layer(0.7)], &fragment("", "color = tint * 0.2;"));
+    (draw.name, draw.depth) = ("a \"b\"".into(), LESS);
+    canvas.frame.commands.push(canvas.frame.commands[0].clone());
+    LoadedTrace { trace: Trace { name: "twice".into(), frames: vec![canvas.frame] }, seconds: 0.0 }
+}
+
+#[test]
+fn an_inspection_lists_each_pass_and_refuses_a_pixel_outside() {
+    let inspect =
+        |pixel| Inspection::of(&two_passes().trace, &config("simd32", &[]), pixel, &|_| {});
+    let found = inspect([47, 2]).unwrap();
+    assert_eq!(Vec::from_iter(found.frames[0].quads.iter().map(|quad| quad.pass)), [0, 0, 1, 1]);
+    let text = found.to_string();
+    for part in
+        ["4 quads, final colour 51 51 51 51", "Quad 3: draw 0 a \"b\", triangle 0", "[47,2]"]
+    {
+        assert!(text.contains(part), "{text}");
+    }
+    assert!(inspect([48, 2]).unwrap_err().to_string().contains("48×48"));
+}
+
+#[test]
+fn the_timeline_keeps_to_its_window_and_the_samples_add_up() {
+    let (loaded, config) = (two_passes(), config("simd32", &[]));
+    let run = |probe: Probe| Run::probed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
+    let whole = run(Probe { sample_cycles: Some(50), ..Probe::default() });
+    let mut table =
+        csv::Reader::from_reader(std::io::Cursor::new(timeline::samples_csv(&whole).unwrap()));
+    let rows: Vec<std::collections::HashMap<String, Option<f64>>> =
+        table.deserialize().map(Result::unwrap).collect();
+    for name in ["cycles", "warps", "lanes_live", "dram.written_bytes"] {
+        assert_sums(
+            name,
+            rows.iter().map(|row| row[name].unwrap()),
+            count(&whole.totals, name),
+            0.0,
+        );
+    }
+    let busy = rows.iter().map(|row| row["rop.busy_share"].unwrap() * row["cycles"].unwrap());
+    assert_sums("rop", busy, count(&whole.totals, "rop.busy_cycles"), 1e-9);
+
+    let second = &whole.frames[0].passes[1].totals;
+    let start = count(&whole.totals, "cycles") - count(second, "cycles");
+    let json = timeline::to_json(&run(Probe {
+        timeline: Some(start as u64..u64::MAX),
+        ..Probe::default()
+    }))
+    .unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&json).unwrap();
+    let (mut row_ends, mut warps) = (std::collections::HashMap::new(), 0.0);
+    for span in json["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X") {
+        let [from, length] = ["ts", "dur"].map(|key| span[key].as_f64().unwrap());
+        assert!(
+            row_ends.insert(span["tid"].as_u64(), from + length).unwrap_or(start) <= from,
+            "{span}"
+        );
+        assert!(span["name"] == "a \"b\"" && span["args"]["pass"] == 1, "{span}");
+        warps += f64::from(span["args"]["live_lanes"].is_u64());
+    }
+    assert_eq!(warps, count(second, "warps"));
 }

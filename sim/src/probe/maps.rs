@@ -53,7 +53,7 @@ static WEIGHTS: [[f32; 4]; 16] = {
     let mut weights = [[0.0; 4]; 16];
     let mut at = 0;
     while at < 64 {
-        weights[at / 4][at % 4] = (at / 4 >> (at % 4) & 1) as f32;
+        weights[at / 4][at % 4] = ((at / 4) >> (at % 4) & 1) as f32;
         at += 1;
     }
     weights

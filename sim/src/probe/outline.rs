@@ -102,6 +102,6 @@ impl Outlines {
 fn row_of(lanes: &LaneMask, y: u32) -> u32 {
     (0..TILE_SIDE / 2).fold(0, |row, pair| {
         let lane = lane_at(2 * pair, y);
-        row | (lanes.0[lane / 64] >> (lane % 64) & 3) as u32 * (1 << (2 * pair))
+        row | ((lanes.0[lane / 64] >> (lane % 64) & 3) as u32) << (2 * pair)
     })
 }
