@@ -39,8 +39,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{:32}{theirs:12.1}{ours:12.1}{:8.2}", scene.name, ours / theirs);
         ratios.push((ours / theirs, scene.name));
     }
-    let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-    let (worst, scene) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no scene was long enough")?;
+    let mean =
+        (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let (worst, scene) =
+        ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no scene was long enough")?;
     println!("{} scenes: geometric mean {mean:.2}, worst {worst:.2} ({scene})", ratios.len());
     Ok(())
 }

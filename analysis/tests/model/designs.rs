@@ -159,6 +159,22 @@ fn the_checker_names_the_line_and_the_narrowest_scope_broken() {
 }
 
 #[test]
+fn a_loop_that_some_lanes_leave_only_by_discard_ends_under_every_kill_mode() {
+    let mut canvas = Canvas::square(8);
+    let body = "color = tint; for (int i = 0; ; i++) { if (int(gl_FragCoord.x) % 2 == 0) { if (i > 5) discard; } else if (i > 2) break; }";
+    canvas.draw(&[layer(0.5)], &fragment("", body));
+    for kill in ["Terminate", "Demote", "Deferred"] {
+        assert_eq!(
+            count(
+                &canvas.run_on("simd32", &[&format!("reconvergence.kill={kill}")]).stats,
+                "samples_passed"
+            ),
+            32.0
+        );
+    }
+}
+
+#[test]
 fn helpers_that_reach_an_atomic_are_counted() {
     let mut canvas = Canvas::square(16);
     let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));

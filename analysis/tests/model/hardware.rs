@@ -6,7 +6,8 @@ use std::path::Path;
 
 fn run(folder: &str, only: Option<&str>) -> Validation {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../traces").join(folder);
-    validate(&folder, &config("h100", &[]), &ValidateOptions { only, ..ValidateOptions::default() }).unwrap()
+    validate(&folder, &config("h100", &[]), &ValidateOptions { only, ..ValidateOptions::default() })
+        .unwrap()
 }
 
 #[track_caller]
@@ -33,7 +34,8 @@ fn check_counts_and_picture(scene: &SceneResult) {
 }
 
 fn check_time_and_warps(validation: &Validation) {
-    let [time, warps] = ["microseconds", "warps"].map(|column| validation.all().errors(column).unwrap());
+    let [time, warps] =
+        ["microseconds", "warps"].map(|column| validation.all().errors(column).unwrap());
     assert!(time.mean <= 0.08 && time.worst <= 0.25, "{time:?}");
     assert!(warps.mean <= 0.02 && warps.worst <= 0.1, "{warps:?}");
 }

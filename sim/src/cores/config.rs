@@ -74,7 +74,8 @@ pub struct CoreConfig {
 pub enum Dealing {
     /// The next core in turn that has room.
     NextWithRoom,
-    /// Strictly the next in turn, once for all warps that the packer closed together.
+    /// The next in turn of those with the shortest queues, once for all warps that the packer
+    /// closed together.
     GroupsInTurn,
     /// The one with the fewest warps, once for each bin. Without the binner it is `NextWithRoom`.
     Bins,

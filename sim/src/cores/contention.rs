@@ -8,7 +8,7 @@ use super::machine::{MachineBlock, Pipe, Step};
 use super::rates::Rates;
 use crate::engine::Time;
 use fragsim_shader::ir::{BlockId, Program};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, VecDeque};
 
 /// For each step of each block, the idle time before it, as a mean over warps.
 pub fn idle_times(
@@ -39,61 +39,42 @@ pub fn idle_times(
     idle
 }
 
-/// The earlier steps whose results each step needs.
-fn dependencies(steps: &[&Step]) -> Vec<Vec<usize>> {
-    let mut writer = HashMap::new();
-    let needs = steps.iter().enumerate().map(|(at, step)| {
-        let needed = step
-            .reads
-            .iter()
-            .filter_map(|read| writer.get(read).copied())
-            .chain(step.chained.then(|| at - 1))
-            .collect();
-        let requested = step.request.iter().flat_map(|request| &request.results);
-        writer.extend(step.writes.iter().chain(requested).map(|&written| (written, at)));
-        needed
-    });
-    needs.collect()
-}
-
 /// Runs warps round-robin through `steps`. They start straight code together, and go through it
 /// once. In a loop they have drifted apart, and the first turn only warms the pipes up.
+///
+/// That many warps hide each other's latencies, so only pipes make them wait.
 fn step_in_turns(steps: &[&Step], rates: &Rates, warps: usize, is_loop: bool) -> Vec<Time> {
-    let (warming_rounds, counted_rounds) = if is_loop { (1, 2) } else { (0, 1) };
-    let (length, needs) = (steps.len(), dependencies(steps));
+    let (length, (warming_rounds, counted_rounds)) =
+        (steps.len(), if is_loop { (1, 2) } else { (0, 1) });
     let mut idle = vec![Time::ZERO; length];
-    let mut position: Vec<usize> =
+    // The step of each warp that has any left, from the one whose turn it is.
+    let mut positions: VecDeque<usize> =
         (0..warps).map(|warp| if is_loop { warp * length / warps } else { 0 }).collect();
-    // By warp: when its next step has its operands; and by step, when each result is ready.
-    let (mut ready, mut results) = (vec![Time::ZERO; warps], vec![Time::ZERO; warps * length]);
-    let (mut now, mut pipe_free, mut last) = (Time::ZERO, [Time::ZERO; Pipe::LIMITED], warps - 1);
+    let (mut now, mut pipe_free) = (Time::ZERO, [Time::ZERO; Pipe::UNQUEUED]);
     for issued in 0..(warming_rounds + counted_rounds) * warps * length {
-        let mut chosen = (Time::MAX, 0);
-        for warp in (last + 1..warps).chain(0..=last) {
-            let pipe =
-                pipe_free.get(steps[position[warp]].pipe as usize).copied().unwrap_or_default();
-            let start = now.max(ready[warp]).max(pipe);
-            chosen = if start < chosen.0 { (start, warp) } else { chosen };
-            if start == now {
-                break;
-            }
-        }
-        let (start, warp) = chosen;
-        let (at, results) = (position[warp], &mut results[warp * length..][..length]);
+        let start_of = |at: usize| {
+            now.max(pipe_free.get(steps[at].pipe as usize).copied().unwrap_or_default())
+        };
+        let ready = positions.iter().position(|&at| start_of(at) == now);
+        positions.rotate_left(
+            ready
+                .or_else(|| (0..positions.len()).min_by_key(|&warp| start_of(positions[warp])))
+                .unwrap_or(0),
+        );
+        let Some(at) = positions.pop_front() else { break };
+        let start = start_of(at);
         if issued >= warming_rounds * warps * length {
             idle[at] += start - now;
         }
-        if let Some(interval) = rates.contended_interval(steps[at]) {
-            pipe_free[steps[at].pipe as usize] = start + interval;
+        if let (Some(free), Some(interval)) =
+            (pipe_free.get_mut(steps[at].pipe as usize), rates.interval(steps[at]))
+        {
+            *free = start + interval;
         }
-        results[at] = start + rates.latency(steps[at].pipe);
-        position[warp] = (at + 1) % length;
-        ready[warp] =
-            needs[position[warp]].iter().map(|&needed| results[needed]).max().unwrap_or_default();
-        if position[warp] == 0 && !is_loop {
-            ready[warp] = Time::MAX;
+        if is_loop || at + 1 < length {
+            positions.push_back((at + 1) % length);
         }
-        (now, last) = (start + rates.issue(steps[at]), warp);
+        now = start + rates.issue(steps[at]);
     }
     idle.into_iter().map(|sum| sum.scaled(1.0 / (counted_rounds * warps) as f64)).collect()
 }

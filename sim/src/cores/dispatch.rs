@@ -192,21 +192,13 @@ impl Cores {
         let (first, tries) = match config.dealing {
             Dealing::Bins if shared.config.binner.enabled => {
                 if std::mem::take(&mut self.starts_bin) {
-                    let held = |&core: &usize| {
-                        self.schedulers[core * per_core..][..per_core]
-                            .iter()
-                            .map(Scheduler::held)
-                            .sum::<usize>()
-                    };
-                    self.last_core = (self.last_core + 1..count)
-                        .chain(0..=self.last_core)
-                        .min_by_key(held)
-                        .unwrap_or(0);
+                    self.last_core = self.next_core_with_fewest(Scheduler::held);
                 }
                 (self.last_core, 1)
             }
             Dealing::NextWithRoom | Dealing::Bins => (self.last_core + 1, count),
-            Dealing::GroupsInTurn => (self.last_core + usize::from(!follows_sibling), 1),
+            Dealing::GroupsInTurn if follows_sibling => (self.last_core, 1),
+            Dealing::GroupsInTurn => (self.next_core_with_fewest(Scheduler::queued), 1),
         };
         for index in (first..count).chain(0..first).take(tries) {
             let core = &mut self.cores[index];
@@ -221,6 +213,18 @@ impl Cores {
         }
         self.awaits_place = true;
         None
+    }
+
+    /// The first core in turn of those whose schedulers count the fewest `warps`.
+    fn next_core_with_fewest(&self, warps: impl Fn(&Scheduler) -> usize) -> usize {
+        let per_core = self.schedulers_per_core;
+        let count = |&core: &usize| {
+            self.schedulers[core * per_core..][..per_core].iter().map(&warps).sum::<usize>()
+        };
+        (self.last_core + 1..self.cores.len())
+            .chain(0..=self.last_core)
+            .min_by_key(count)
+            .unwrap_or(0)
     }
 
     /// Lets one scheduler issue all that it can in this cycle, and sets its next wake-up.

@@ -28,6 +28,8 @@ pub enum Pipe {
 impl Pipe {
     /// The pipes with a rate of their own come first.
     pub const LIMITED: usize = 5;
+    /// Of those, the first have no queue: a warp cannot issue to one until it is free.
+    pub const UNQUEUED: usize = 3;
 }
 
 /// A memory instruction that goes to the texture unit.

@@ -14,7 +14,6 @@ pub struct Rates {
     intervals: [Time; Pipe::LIMITED],
     /// By pipe.
     latencies: [Time; 8],
-    schedulers: u32,
 }
 
 impl Rates {
@@ -56,7 +55,6 @@ impl Rates {
                 Time::ZERO,
                 core.branch_cycles.time(),
             ],
-            schedulers: core.schedulers(),
         }
     }
 
@@ -68,13 +66,6 @@ impl Rates {
     /// How long a step holds its pipe, if that has a rate of its own.
     pub fn interval(&self, step: &Step) -> Option<Time> {
         self.intervals.get(step.pipe as usize).map(|&interval| interval * step.passes)
-    }
-
-    /// Likewise, while the core's other schedulers take their turns at what they share.
-    pub fn contended_interval(&self, step: &Step) -> Option<Time> {
-        self.interval(step).map(|interval| {
-            interval * if step.pipe == Pipe::Crossbar { self.schedulers } else { 1 }
-        })
     }
 
     /// From a step's issue to its result.

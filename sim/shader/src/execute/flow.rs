@@ -89,13 +89,21 @@ pub(super) fn follow<S: Simd>(
     let mut visit = Visit { block: 0, state: 0 };
     let mut next = Some((0, running));
     while let Some((id, waiting)) = next {
+        let looped = id <= visit.block && !run.record.visits.is_empty();
+        if looped && !ended.is_empty() {
+            // A lane whose invocation has ended may have lost its way out of the loop, so it goes
+            // round only to help others of its quad.
+            let alone = waiting & running & ended & !(waiting & running & !ended).whole_quads();
+            if !alone.is_empty() {
+                (running, previous) = (running & !alone, LaneMask::NONE);
+            }
+        }
         // A discard elsewhere in a quad may have stopped lanes while they waited.
         let active = waiting & running;
         if active.is_empty() {
             next = run.scratch.paths.waiting.pop();
             continue;
         }
-        let looped = id <= visit.block && !run.record.visits.is_empty();
         if looped && work.max(record_bytes(run.record) * WORK_PER_RECORD_BYTE) > work_limit {
             return Err(Runaway { source: loop_line(executable.program(), id, visit.block) });
         }

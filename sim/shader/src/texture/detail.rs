@@ -2,7 +2,7 @@
 
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use crate::vector::{
-    Floats, Ints, Mask, Words, at_least, at_most, clamp, round_small, shuffle_quads,
+    Floats, Ints, Mask, Words, at_least, at_most, canonical, clamp, round_small, shuffle_quads,
 };
 use fearless_simd::prelude::*;
 use fragsim_trace::{Filter, Sampler};
@@ -169,14 +169,19 @@ pub(super) fn choose_level<S: Simd>(
     (level.cast_unsigned(), fixed.simd_eq(0))
 }
 
-/// A level of detail in fixed point, before the sampler's limits and rounding.
+/// A hash of explicit gradients, cut to the precision at which an H100 tells them apart.
 #[inline(always)]
-pub(super) fn fixed_lod<S: Simd>(lod: Floats<S>) -> Words<S> {
-    round_small(clamp(lod, -LOD_LIMIT, LOD_LIMIT) * FRACTION_ONE as f32).cast_unsigned()
+pub(super) fn gradient_key<S: Simd>(gradients: &Gradients<S>) -> Words<S> {
+    const IGNORED_BITS: u32 = 13;
+    let mut key = Words::splat(gradients[0][0].simd, 0);
+    for component in gradients.as_flattened() {
+        key = (key ^ (canonical(*component) >> IGNORED_BITS)) * 0x9e37_79b1;
+    }
+    key
 }
 
 /// For each lane, the passes of its quad. As measured on an H100, a quad is filtered once for each
-/// level of detail among its lanes. Inactive lanes come with no passes.
+/// level or set of gradients among its lanes. Inactive lanes come with no passes.
 #[inline(always)]
 pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Words<S> {
     let (lane, none) =

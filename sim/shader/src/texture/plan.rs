@@ -141,7 +141,7 @@ fn make_with<S: Simd, const AXES: usize>(
             | !magnified & Mask::splat(simd, sampler.minify == Filter::Linear);
         plan.level.store(level);
         plan.detail.store(if level_kind == Level::Gradients {
-            detail::fixed_lod(lod)
+            detail::gradient_key(&gradients)
         } else {
             level
         });

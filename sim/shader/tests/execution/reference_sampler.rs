@@ -134,7 +134,8 @@ impl Reference<'_> {
         if self.fetch.level != Level::Explicit {
             lod += (length(axis) / ratio).log2();
         }
-        answer.detail = lod;
+        // Any mix of the gradients tells two sets of them apart.
+        answer.detail = x.iter().chain(&y).fold(0.0, |mix, component| 3.0 * mix + component) * 1e4;
         let lod = lod.clamp(sampler.lod_range[0].into(), sampler.lod_range[1].into());
         answer.borderline |= lod != 0.0 && lod.abs() < MARGIN;
         let linear = Filter::Linear == if lod <= 0.0 { sampler.magnify } else { sampler.minify };
