@@ -137,7 +137,12 @@ fn planes(codes: &[u16], size: [u32; 2], step: u32) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(2 * codes.len() / step.pow(2) as usize);
     for shift in [8, 0] {
         for row in codes.chunks(size[0] as usize).step_by(step as usize) {
-            bytes.extend(row.iter().step_by(step as usize).map(|code| (code >> shift) as u8));
+            let byte = |code: &u16| (code >> shift) as u8;
+            match step {
+                // Apart, so that the usual case is vectorised.
+                1 => bytes.extend(row.iter().map(byte)),
+                _ => bytes.extend(row.iter().step_by(step as usize).map(byte)),
+            }
         }
     }
     let [width, height] = size.map(|side| side.div_ceil(step));

@@ -21,7 +21,7 @@ pub const PAGE_NAME: &str = "report.html";
 /// The bytes that the page spends on all pictures, on all maps, and on the pixels of all draws.
 /// Each gets an equal share, and loses resolution until it fits.
 const PICTURE_BYTES: usize = 900_000;
-const MAP_BYTES: usize = 3_000_000;
+const MAP_BYTES: usize = 5_000_000;
 const FOOTPRINT_BYTES: usize = 600_000;
 
 /// Each after those that it imports. They are joined into one module.

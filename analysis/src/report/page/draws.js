@@ -29,7 +29,11 @@ const WASTES = [...LANE_WASTES, ...FRAGMENT_WASTES];
 /** @type {(label: string, key: (draw: Draw) => number, kind?: string) => Column} */
 function countColumn(label, key, kind) {
   const cell = (/** @type {Draw} */ draw) =>
-    make("td", { title: grouped(key(draw)), className: key(draw) ? "" : "note" }, compact(Math.round(key(draw))));
+    make(
+      "td",
+      { title: grouped(key(draw)), className: key(draw) ? "" : "note" },
+      compact(Math.round(key(draw))),
+    );
   return { label, key, cell, kind };
 }
 
@@ -46,10 +50,19 @@ const wastedColumn = {
 
 /** @type {Column[]} */
 const COLUMNS = [
-  { label: "#", key: ({ order }) => order, cell: (draw) => make("td", { className: "note" }, drawNumber(draw)), ascends: true },
+  {
+    label: "#",
+    key: ({ order }) => order,
+    cell: (draw) => make("td", { className: "note" }, drawNumber(draw)),
+    ascends: true,
+  },
   { label: "Draw", key: ({ name }) => name, cell: nameCell, ascends: true },
   countColumn("Cycles", ({ counts }) => counts.cycles),
-  { label: "Live", key: (draw) => liveShare(draw) ?? -1, cell: (draw) => make("td", {}, percent(liveShare(draw))) },
+  {
+    label: "Live",
+    key: (draw) => liveShare(draw) ?? -1,
+    cell: (draw) => make("td", {}, percent(liveShare(draw))),
+  },
   wastedColumn,
   ...WASTES.map((kind, index) => {
     const label = sentence(kind) + (LANE_WASTES.includes(kind) ? "" : "*");
@@ -81,7 +94,9 @@ function drawNumber({ place: { frame, pass }, index }) {
 /** @param {Draw} draw */
 function nameCell({ name, place, index }) {
   const [, , , , warnings] = place.pass.draws[index];
-  const flag = warnings.length ? [make("span", { className: "flag", title: "Derivative warnings" }, "!")] : [];
+  const flag = warnings.length
+    ? [make("span", { className: "flag", title: "Derivative warnings" }, "!")]
+    : [];
   return make("td", { className: "name", title: name }, ...flag, name || `draw ${index}`);
 }
 
@@ -93,7 +108,9 @@ export function showDraws({ places }, tell) {
   let order = 0;
   draws = places.flatMap((place) =>
     place.pass.draws.map(([name, , , values], index) => {
-      const counts = Object.fromEntries(report.drawCounters.map((counted, at) => [counted, values[at]]));
+      const counts = Object.fromEntries(
+        report.drawCounters.map((counted, at) => [counted, values[at]]),
+      );
       const slotsEach = share(counts.lanes_live, counts.fragments_shaded) ?? 0;
       const wastes = [
         ...LANE_WASTES.map((kind) => counts[`lanes_${kind}`]),
@@ -102,7 +119,10 @@ export function showDraws({ places }, tell) {
       return { place, index, order: order++, name, counts, wastes };
     }),
   );
-  several = { frames: places.some(({ frame }) => frame !== places[0].frame), passes: places.length > 1 };
+  several = {
+    frames: places.some(({ frame }) => frame !== places[0].frame),
+    passes: places.length > 1,
+  };
   mostWasted = draws.reduce((most, { wastes }) => Math.max(most, sum(wastes)), 0);
   [chosenDraw, onChoice, rowLimit] = [null, tell, ROWS_AT_ONCE];
   showRows();
@@ -111,9 +131,11 @@ export function showDraws({ places }, tell) {
 
 function showRows() {
   const { column, ascends } = sorting;
-  part("thead", "draw-headings").querySelectorAll("th").forEach((heading, index) => {
-    heading.ariaSort = COLUMNS[index] !== column ? null : ascends ? "ascending" : "descending";
-  });
+  part("thead", "draw-headings")
+    .querySelectorAll("th")
+    .forEach((heading, index) => {
+      heading.ariaSort = COLUMNS[index] !== column ? null : ascends ? "ascending" : "descending";
+    });
   const wanted = part("input", "draw-filter").value.toLowerCase();
   const names = new Intl.Collator("en", { numeric: true });
   const listed = draws
@@ -123,7 +145,9 @@ function showRows() {
       const order = typeof a === "string" ? names.compare(a, String(b)) : a - Number(b);
       return ascends ? order : -order;
     });
-  part("tbody", "draw-rows").replaceChildren(...listed.slice(0, rowLimit).map(({ draw }) => drawRow(draw)));
+  part("tbody", "draw-rows").replaceChildren(
+    ...listed.slice(0, rowLimit).map(({ draw }) => drawRow(draw)),
+  );
   const more = part("button", "more-draws");
   more.hidden = listed.length <= rowLimit;
   more.textContent = `Show more of ${counted(listed.length, "draw")}`;
@@ -141,7 +165,11 @@ function drawRow(draw) {
     onChoice(chosenDraw);
   };
   row.onkeydown = (event) => {
-    const next = { Enter: row, ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+    const next = {
+      Enter: row,
+      ArrowDown: row.nextElementSibling,
+      ArrowUp: row.previousElementSibling,
+    }[event.key];
     if (!(next instanceof HTMLElement)) return;
     event.preventDefault();
     next.focus();
@@ -152,27 +180,48 @@ function drawRow(draw) {
 
 function showDetails() {
   const details = part("div", "draw-details");
-  if (!chosenDraw) return details.replaceChildren(note("Choose a draw to highlight its pixels and open its shader."));
+  if (!chosenDraw)
+    return details.replaceChildren(
+      note("Choose a draw to highlight its pixels and open its shader."),
+    );
   const { place, index, name, counts } = chosenDraw;
   const [, limiter, placement, , warnings] = place.pass.draws[index];
   const { reject, update, reason } = JSON.parse(report.texts[placement]);
   const facts = [
     ["Place", `frame ${place.frame.number}, pass ${passName(place)}, draw ${index}`],
     ["Time", `${counted(counts.cycles, "cycle")}${limiter ? `, limited by ${limiter}` : ""}`],
-    ["Work", `${counted(counts.triangles, "triangle")}, ${counted(counts.fragments_shaded, "shaded fragment")}`],
-    ["Depth", reason === "no_test" ? "no test" : `reject ${reject}, update ${update} (${reason.replaceAll("_", " ")})`],
+    [
+      "Work",
+      `${counted(counts.triangles, "triangle")}, ${counted(counts.fragments_shaded, "shaded fragment")}`,
+    ],
+    [
+      "Depth",
+      reason === "no_test"
+        ? "no test"
+        : `reject ${reject}, update ${update} (${reason.replaceAll("_", " ")})`,
+    ],
   ].flatMap(([term, text]) => [make("dt", {}, term), make("dd", {}, text)]);
   const cautions = warnings.map((warning) => {
     const where = fileName(warning.file) + (warning.line ? `:${warning.line}` : "");
     return make("p", { className: "warning" }, `${where}: ${warningText(warning)}`);
   });
-  const unmapped = place.pass.footprints ? [] : [note("This pass has no heatmaps, so its pixels are not known.")];
-  details.replaceChildren(make("h3", {}, name || `draw ${index}`), make("dl", {}, ...facts), ...cautions, ...unmapped);
+  const unmapped = place.pass.footprints
+    ? []
+    : [note("This pass has no heatmaps, so its pixels are not known.")];
+  details.replaceChildren(
+    make("h3", {}, name || `draw ${index}`),
+    make("dl", {}, ...facts),
+    ...cautions,
+    ...unmapped,
+  );
 }
 
 const drawHeadings = COLUMNS.map((column) => {
   const onclick = () => {
-    sorting = { column, ascends: sorting.column === column ? !sorting.ascends : Boolean(column.ascends) };
+    sorting = {
+      column,
+      ascends: sorting.column === column ? !sorting.ascends : Boolean(column.ascends),
+    };
     showRows();
   };
   const swatch = column.kind ? [span(`swatch ${column.kind}`)] : [];

@@ -15,12 +15,14 @@ const [frameChoice, passChoice] = ["frame", "pass"].map((id) => part("select", i
 const cyclesOf = (totals) => counter(totals, "cycles") ?? 0;
 
 /** @returns {import("./data.js").FrameData | undefined} */
-const chosenFrame = () => report.frames[report.frames.length === 1 ? 0 : frameChoice.selectedIndex - 1];
+const chosenFrame = () =>
+  report.frames[report.frames.length === 1 ? 0 : frameChoice.selectedIndex - 1];
 
 function listPasses() {
   const frame = chosenFrame();
   const options = frame?.passes.map(
-    (pass) => new Option(`${passName({ frame, pass })}: ${counted(cyclesOf(pass.totals), "cycle")}`),
+    (pass) =>
+      new Option(`${passName({ frame, pass })}: ${counted(cyclesOf(pass.totals), "cycle")}`),
   );
   passChoice.replaceChildren(new Option("All"), ...(options ?? []));
   part("label", "pass-choice").hidden = (options?.length ?? 0) < 2;
@@ -31,7 +33,9 @@ function showScope() {
   const onlyFrame = chosenFrame();
   const onlyPass = onlyFrame?.passes[passChoice.selectedIndex - 1];
   const frames = onlyFrame ? [onlyFrame] : report.frames;
-  const places = frames.flatMap((frame) => (onlyPass ? [onlyPass] : frame.passes).map((pass) => ({ frame, pass })));
+  const places = frames.flatMap((frame) =>
+    (onlyPass ? [onlyPass] : frame.passes).map((pass) => ({ frame, pass })),
+  );
   const scope = { totals: (onlyPass ?? onlyFrame ?? report).totals, frame: frames[0], places };
   const [longest] = [...scope.frame.passes].sort((a, b) => cyclesOf(b.totals) - cyclesOf(a.totals));
   const atRest = { frame: scope.frame, pass: onlyPass ?? longest };
@@ -51,7 +55,9 @@ part("footer", "version").textContent = `Simulated by fragsim ${report.version}`
 part("label", "frame-choice").hidden = report.frames.length < 2;
 frameChoice.append(
   new Option("All"),
-  ...report.frames.map(({ number, totals }) => new Option(`${number}: ${counted(cyclesOf(totals), "cycle")}`)),
+  ...report.frames.map(
+    ({ number, totals }) => new Option(`${number}: ${counted(cyclesOf(totals), "cycle")}`),
+  ),
 );
 frameChoice.onchange = listPasses;
 passChoice.onchange = showScope;

@@ -18,7 +18,9 @@ export function showOverview({ totals, places }) {
   part("div", "lanes").replaceChildren(...lanes);
   const rows = report.counters.map(({ name, unit, meaning }) => {
     const value = make("td", {}, decimal(counter(totals, name)));
-    const [label, ...rest] = [name, unit, meaning].map((text) => make("td", { className: "text" }, text));
+    const [label, ...rest] = [name, unit, meaning].map((text) =>
+      make("td", { className: "text" }, text),
+    );
     return make("tr", {}, label, value, ...rest);
   });
   part("tbody", "counter-rows").replaceChildren(...rows);
@@ -27,13 +29,18 @@ export function showOverview({ totals, places }) {
 /** @type {(totals: Totals, draws: number) => void} */
 function showHeadlines(totals, draws) {
   const microseconds = counter(totals, "microseconds") ?? 0;
-  const time = microseconds < 1000 ? `${rounded(microseconds)} µs` : `${rounded(microseconds / 1000)} ms`;
+  const time =
+    microseconds < 1000 ? `${rounded(microseconds)} µs` : `${rounded(microseconds / 1000)} ms`;
   const work = `${counted(draws, "draw")} and ${counted(counter(totals, "triangles"), "triangle")}`;
   const [stage, busyShare] = totals.limiter ?? ["–", null];
   const tiles = [
     ["Cycles", grouped(counter(totals, "cycles")), `${time} for ${work}`],
     ["Limited by", sentence(stage), `for ${percent(busyShare)} of the time`],
-    ...report.headlines.map(([label, name, meaning]) => [label, percent(counter(totals, name)), meaning]),
+    ...report.headlines.map(([label, name, meaning]) => [
+      label,
+      percent(counter(totals, name)),
+      meaning,
+    ]),
   ].map(([label, value, meaning]) =>
     make("section", {}, make("h2", {}, label), make("strong", {}, value), span("note", meaning)),
   );
@@ -53,7 +60,10 @@ function showFunnel(totals) {
       return counterBar(sentence(label), totals, name, ofAll, [["kept", ofAll]]);
     }
     left -= ofAll ?? 0;
-    const cells = counterBar(label, totals, name, ofAll, [["", left], ["lost", ofAll]]);
+    const cells = counterBar(label, totals, name, ofAll, [
+      ["", left],
+      ["lost", ofAll],
+    ]);
     cells[0].classList.add("loss");
     return cells;
   });

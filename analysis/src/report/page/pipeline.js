@@ -16,7 +16,13 @@ export function showPipeline({ totals, places }) {
     if (stage === null || counter(totals, name) === null) continue;
     const times = STATES.map((state) => counter(totals, name.replace(".busy_", `.${state}_`)));
     const shares = times.map((time) => share(time, counter(totals, "cycles")));
-    const row = counterBar(sentence(stage), totals, name, shares[0], STATES.map((state, index) => [state, shares[index]]));
+    const row = counterBar(
+      sentence(stage),
+      totals,
+      name,
+      shares[0],
+      STATES.map((state, index) => [state, shares[index]]),
+    );
     row[0].classList.toggle("limiter", stage === totals.limiter?.[0]);
     cells[times.at(-1) === null ? "units" : "stages"].push(...row);
   }
@@ -69,7 +75,10 @@ function showHistogram(id, bins, axis) {
     const values = width === 1 ? grouped(low) : `${grouped(low)} to ${grouped(low + width - 1)}`;
     const fill = span(count > 0 ? "fill" : "");
     fill.style.height = `${(100 * count) / tallest}%`;
-    const label = span(width === 1 ? "tick centred" : "tick", index % labelEvery ? "" : compact(low));
+    const label = span(
+      width === 1 ? "tick centred" : "tick",
+      index % labelEvery ? "" : compact(low),
+    );
     return make("div", { title: `${values}: ${counted(Math.round(count), "warp")}` }, fill, label);
   });
   const marks = `median ${rounded(quantile(0.5))}, 99th percentile ${rounded(quantile(0.99))}`;

@@ -27,7 +27,13 @@ export function showShaders({ places }) {
   const found = new Map();
   for (const { pass } of places) {
     for (const profile of pass.shaders) {
-      const program = found.get(programKey(profile)) ?? { profile, costs: [], warnings: new Map(), drawNames: [], cycles: 0 };
+      const program = found.get(programKey(profile)) ?? {
+        profile,
+        costs: [],
+        warnings: new Map(),
+        drawNames: [],
+        cycles: 0,
+      };
       found.set(programKey(profile), program);
       addProfile(program, profile, pass);
     }
@@ -37,7 +43,9 @@ export function showShaders({ places }) {
   const options = programs.map(({ profile, cycles, drawNames, warnings }) => {
     const users = drawNames.length === 1 ? drawNames[0] : counted(drawNames.length, "draw");
     const flag = warnings.size ? `, ${counted(warnings.size, "warning")}` : "";
-    return new Option(`${fileName(profile.name)} (${users}): ${percent(share(cycles, total))} of issue cycles${flag}`);
+    return new Option(
+      `${fileName(profile.name)} (${users}): ${percent(share(cycles, total))} of issue cycles${flag}`,
+    );
   });
   shaderChoice.replaceChildren(...options);
   shaderChoice.hidden = programs.length === 0;
@@ -48,7 +56,10 @@ export function showShaders({ places }) {
 function addProfile(program, profile, pass) {
   for (const [file, line, ...cost] of profile.lines) {
     const lines = (program.costs[file] ??= new Map());
-    lines.set(line, cost.map((value, index) => value + (lines.get(line)?.[index] ?? 0)));
+    lines.set(
+      line,
+      cost.map((value, index) => value + (lines.get(line)?.[index] ?? 0)),
+    );
     program.cycles += cost[0];
   }
   for (const index of profile.draws) {
@@ -56,7 +67,10 @@ function addProfile(program, profile, pass) {
     program.drawNames.push(name || `draw ${index}`);
     for (const warning of warnings) {
       const key = JSON.stringify({ ...warning, quads: 0 });
-      program.warnings.set(key, { ...warning, quads: warning.quads + (program.warnings.get(key)?.quads ?? 0) });
+      program.warnings.set(key, {
+        ...warning,
+        quads: warning.quads + (program.warnings.get(key)?.quads ?? 0),
+      });
     }
   }
 }
@@ -65,7 +79,9 @@ function addProfile(program, profile, pass) {
 export function openShaderOf(pass, drawIndex) {
   const used = pass.shaders.find(({ draws }) => draws.includes(drawIndex));
   if (!used) return;
-  shaderChoice.selectedIndex = programs.findIndex(({ profile }) => programKey(profile) === programKey(used));
+  shaderChoice.selectedIndex = programs.findIndex(
+    ({ profile }) => programKey(profile) === programKey(used),
+  );
   showProgram();
 }
 
@@ -74,11 +90,19 @@ function showProgram() {
   if (!program) return part("div", "source").replaceChildren(note("No fragment shader ran."));
   const { files, listing, name } = program.profile;
   const ir = report.texts[listing];
-  const headings = ["Issue cycles", "Instructions", "Active", "Live", "Line", ""].map((text) => make("th", {}, text));
+  const headings = ["Issue cycles", "Instructions", "Active", "Live", "Line", ""].map((text) =>
+    make("th", {}, text),
+  );
   const bodies = files.length
     ? files.map(({ name, text }, file) =>
         text === null
-          ? fileRows(program, file, name, ", as IR, since the module holds no source text", irByLine(ir, name))
+          ? fileRows(
+              program,
+              file,
+              name,
+              ", as IR, since the module lacks this file's text",
+              irByLine(ir, name),
+            )
           : fileRows(program, file, name, "", numbered(report.texts[text])),
       )
     : [fileRows(program, 0, name, ", as IR, since the module has no source lines", numbered(ir))];
@@ -94,7 +118,13 @@ function showProgram() {
 }
 
 /** @type {(text: string) => Map<number, string>} */
-const numbered = (text) => new Map(text.trimEnd().split(/\r?\n/).map((line, index) => [index + 1, line]));
+const numbered = (text) =>
+  new Map(
+    text
+      .trimEnd()
+      .split(/\r?\n/)
+      .map((line, index) => [index + 1, line]),
+  );
 
 /**
  * The instructions of each source line, going by the place that ends each line of the listing.
@@ -112,14 +142,26 @@ function irByLine(listing, file) {
 /** @type {(program: Program, file: number, name: string, remark: string, texts: Map<number, string>) => HTMLElement} */
 function fileRows({ costs, warnings, cycles: allCycles, profile }, file, name, remark, texts) {
   const costOf = costs[file] ?? new Map();
-  const warned = [...warnings.values()].filter((warning) => warning.file === name || !profile.files.length);
-  const numbers = [...new Set([...texts.keys(), ...costOf.keys(), ...warned.map(({ line }) => line)])];
-  const body = make("tbody", {}, make("tr", {}, make("th", { colSpan: 6, className: "file" }, name, span("note", remark))));
+  const warned = [...warnings.values()].filter(
+    (warning) => warning.file === name || !profile.files.length,
+  );
+  const numbers = [
+    ...new Set([...texts.keys(), ...costOf.keys(), ...warned.map(({ line }) => line)]),
+  ];
+  const body = make(
+    "tbody",
+    {},
+    make("tr", {}, make("th", { colSpan: 6, className: "file" }, name, span("note", remark))),
+  );
   for (const line of numbers.sort((a, b) => a - b)) {
     const [cycles, instructions, slots, active, live] = costOf.get(line) ?? [];
     const figures = slots
       ? [
-          span("measure", span("number", compact(cycles)), bar([["busy", share(cycles, allCycles)]])),
+          span(
+            "measure",
+            span("number", compact(cycles)),
+            bar([["busy", share(cycles, allCycles)]]),
+          ),
           compact(instructions),
           span(active < 0.9 * slots ? "poor" : "", percent(active / slots)),
           percent(live / slots),
@@ -133,7 +175,9 @@ function fileRows({ costs, warnings, cycles: allCycles, profile }, file, name, r
       ...cautions.map((warning) => make("p", { className: "warning" }, warningText(warning))),
     );
     const cells = figures.map((figure) => make("td", {}, figure));
-    body.append(make("tr", {}, ...cells, make("td", { className: "note" }, line ? String(line) : ""), code));
+    body.append(
+      make("tr", {}, ...cells, make("td", { className: "note" }, line ? String(line) : ""), code),
+    );
   }
   return body;
 }

@@ -12,11 +12,15 @@ const PICTURE = "picture";
 const COLORS = report.palette.length / 3;
 /** The palette, as the pixels of a canvas. */
 const colorPixels = new Uint32Array(
-  Uint8Array.from({ length: 4 * COLORS }, (_, at) => (at % 4 === 3 ? 255 : report.palette[at - (at >> 2)])).buffer,
+  Uint8Array.from({ length: 4 * COLORS }, (_, at) =>
+    at % 4 === 3 ? 255 : report.palette[at - (at >> 2)],
+  ).buffer,
 );
 
 const view = part("canvas", "view");
-const [lowInput, highInput, logInput] = ["low", "high", "logarithmic"].map((id) => part("input", id));
+const [lowInput, highInput, logInput] = ["low", "high", "logarithmic"].map((id) =>
+  part("input", id),
+);
 
 /** @type {Shown} */
 let shown = { frame: report.frames[0] };
@@ -37,8 +41,12 @@ export function showInViewer(what) {
 function layers() {
   const { frame, pass, draw } = shown;
   // The picture is no backdrop for a draw into a target of another size.
-  const fits = draw === undefined || !pass?.footprints || String(pass.size) === String(frame.picture?.size);
-  const names = [...(frame.picture && fits ? [PICTURE] : []), ...(pass?.maps ?? []).map(({ name }) => name)];
+  const fits =
+    draw === undefined || !pass?.footprints || String(pass.size) === String(frame.picture?.size);
+  const names = [
+    ...(frame.picture && fits ? [PICTURE] : []),
+    ...(pass?.maps ?? []).map(({ name }) => name),
+  ];
   const current = names.includes(chosenLayer) ? chosenLayer : names[0];
   return { names, current, map: pass?.maps.find(({ name }) => name === current) };
 }
@@ -50,7 +58,9 @@ async function paint() {
   view.ariaBusy = "true";
   showTabs(names, current);
   part("div", "range").hidden = !map;
-  part("p", "caption").textContent = caption(map);
+  const picked = shown.draw !== undefined && pass?.footprints;
+  const hint = picked ? `Draw ${shown.draw} is highlighted; choose it again to clear that. ` : "";
+  part("p", "caption").textContent = hint + caption(map);
 
   /** @type {?CanvasImageSource} */
   let image = null;
@@ -69,7 +79,10 @@ async function paint() {
   [view.width, view.height] = (map ? pass?.size : frame.picture?.size) ?? [0, 0];
   if (image) stretch(view, image, (map ?? frame.picture)?.step ?? 1);
   highlight();
-  const preview = Object.assign(part("canvas", "preview"), { width: view.width, height: view.height });
+  const preview = Object.assign(part("canvas", "preview"), {
+    width: view.width,
+    height: view.height,
+  });
   if (image) stretch(preview, view, 1);
   for (const canvas of [view, preview]) {
     canvas.classList.toggle("magnified", canvas.width < canvas.clientWidth / 1.5);
@@ -91,7 +104,9 @@ function showTabs(names, current) {
     tabs.replaceChildren(...names.map(tab));
     tabs.dataset.names = String(names);
   }
-  tabs.querySelectorAll("button").forEach((tab) => (tab.ariaPressed = String(tab.value === current)));
+  tabs
+    .querySelectorAll("button")
+    .forEach((tab) => (tab.ariaPressed = String(tab.value === current)));
 }
 
 /** @param {Heatmap} [map] */
@@ -107,7 +122,8 @@ function caption(map) {
     ? `Frame ${frame.number}, ${frame.picture.size.join("×")}${frame.picture.exact ? "" : ", compressed for this page"}.`
     : `Frame ${frame.number} shows no picture.`;
   const unmapped = pass?.draws.length && !pass.maps.length;
-  const advice = " A long trace keeps heatmaps only for its first frames' longest passes; choose others with --frames.";
+  const advice =
+    " A long trace keeps heatmaps only for its first frames' longest passes; choose others with --frames.";
   return picture + (unmapped ? advice : "");
 }
 
@@ -121,7 +137,9 @@ function stretch(canvas, image, step) {
 /** @type {(pixels: Uint32Array<ArrayBuffer>, width: number) => HTMLCanvasElement} */
 function canvasOf(pixels, width) {
   const canvas = make("canvas", { width, height: pixels.length / width });
-  canvas.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), width), 0, 0);
+  canvas
+    .getContext("2d")
+    ?.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), width), 0, 0);
   return canvas;
 }
 
@@ -156,8 +174,10 @@ function highlight() {
         [top, bottom] = [Math.min(top, y), y];
         continue;
       }
-      const beside = (x >= reach && inside[at - reach]) || (x + reach < width && inside[at + reach]);
-      pixels[at] = beside || inside[at - reach * width] || inside[at + reach * width] ? OUTLINE : VEIL;
+      const beside =
+        (x >= reach && inside[at - reach]) || (x + reach < width && inside[at + reach]);
+      pixels[at] =
+        beside || inside[at - reach * width] || inside[at + reach * width] ? OUTLINE : VEIL;
     }
   }
   stretch(view, canvasOf(pixels, width), step);
@@ -165,7 +185,13 @@ function highlight() {
   const radius = view.width / 30;
   if (context && right >= 0 && Math.max(right - left + 1, bottom - top + 1) * step < radius) {
     Object.assign(context, { strokeStyle: "#ff9b3c", lineWidth: radius / 12 });
-    context.arc(((left + right + 1) * step) / 2, ((top + bottom + 1) * step) / 2, radius, 0, 2 * Math.PI);
+    context.arc(
+      ((left + right + 1) * step) / 2,
+      ((top + bottom + 1) * step) / 2,
+      radius,
+      0,
+      2 * Math.PI,
+    );
     context.stroke();
   }
 }
@@ -179,7 +205,10 @@ function showLegend({ unit, extremes }, { low, high, logarithmic }) {
   if (extremes && extremes[1] > high) ticks[4] = `≥ ${ticks[4]}`;
   part("div", "ticks").replaceChildren(...ticks.map((tick) => span("", tick)));
   part("span", "unit").textContent = unit;
-  for (const [input, value] of /** @type {const} */ ([[lowInput, low], [highInput, high]])) {
+  for (const [input, value] of /** @type {const} */ ([
+    [lowInput, low],
+    [highInput, high],
+  ])) {
     if (input !== document.activeElement) input.value = String(Number(value.toPrecision(4)));
     input.ariaInvalid = "false";
   }
@@ -216,7 +245,11 @@ function pixelText({ offsetX, offsetY }) {
 
 stretch(Object.assign(part("canvas", "ramp"), { width: COLORS }), canvasOf(colorPixels, COLORS), 1);
 part("div", "range").oninput = () =>
-  chooseScale({ low: lowInput.valueAsNumber, high: highInput.valueAsNumber, logarithmic: logInput.checked });
+  chooseScale({
+    low: lowInput.valueAsNumber,
+    high: highInput.valueAsNumber,
+    logarithmic: logInput.checked,
+  });
 part("button", "whole-range").onclick = () => {
   const [low, high] = layers().map?.extremes ?? [0, 1];
   chooseScale({ low, high: high > low ? high : low + 1, logarithmic: logInput.checked });

@@ -1,0 +1,178 @@
+//! The page in a browser.
+
+use crate::browser::Browser;
+use crate::common::{FLAT, Workspace};
+use fragsim::run::{self, Run, RunOptions};
+use fragsim_trace::{Command, Frame, Rect};
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Op, SourceLanguage};
+use serde_json::{Value, json};
+
+const HOSTILE: [&str; 3] =
+    ["</script><img src=x onerror=alert(1)>", "=1+1", "<!--<script> \"a\" 'b'"];
+const SHADER: &str = "void main() { color = vec4(1, 0, 0, 1); // </script><img src=x>
+    if (int(gl_FragCoord.x) % 2 == 0)
+        color.b = dFdx(gl_FragCoord.y); }";
+const NAMES: &str = "return $$('#draw-rows .name').map((cell) => cell.lastChild.textContent)";
+
+/// Opens the report of a scene, whose frames `edit` makes from its one frame.
+fn open(workspace: &Workspace, edit: impl Fn(Frame) -> Vec<Frame>) -> (Run, Browser) {
+    let mut loaded = run::load(&workspace.path("s.ron"), None).unwrap();
+    loaded.trace.frames = edit(loaded.trace.frames.remove(0));
+    loaded.trace.name = HOSTILE[0].into();
+    let config = fragsim::config::load("simd32", &[""; 0]).unwrap();
+    let probe = fragsim_sim::Probe { maps: true, profile: true, ..Default::default() };
+    let run = Run::probed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
+    let files = fragsim::report::files(&run, &loaded.trace, &config, "gpu", fragsim::all_cores());
+    files.unwrap().iter().for_each(|(name, bytes)| workspace.write(name, bytes));
+    (run, Browser::open(&workspace.path("report.html")))
+}
+
+fn pixel(browser: &mut Browser, x: u32, y: u32) -> Value {
+    browser
+        .run(&format!("return [...$('#view').getContext('2d').getImageData({x}, {y}, 1, 1).data]"))
+}
+
+/// Rebuilds the shaders with `text` as their source, or with no source lines at all.
+fn set_source(frame: &mut Frame, text: Option<&str>) {
+    for shader in &mut frame.shaders {
+        let mut module = rspirv::dr::load_words(&*shader.spirv).unwrap();
+        let debug = &mut module.debug_string_source;
+        debug.retain(|instruction| instruction.class.opcode == Op::String);
+        if let Some(text) = text {
+            let source = |file: &Instruction| {
+                let language = Operand::SourceLanguage(SourceLanguage::GLSL);
+                let file = Operand::IdRef(file.result_id.unwrap());
+                Instruction::new(
+                    Op::Source,
+                    None,
+                    None,
+                    vec![language, 450u32.into(), file, text.into()],
+                )
+            };
+            debug.extend(debug.iter().map(source).collect::<Vec<_>>());
+        } else {
+            let is_kept = |instruction: &Instruction| instruction.class.opcode != Op::Line;
+            module.types_global_values.retain(is_kept);
+            let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
+            blocks.for_each(|block| block.instructions.retain(is_kept));
+        }
+        shader.spirv = module.assemble().into();
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn draws_sort_and_highlight_and_the_range_recolours() {
+    let workspace = Workspace::new();
+    let draws = [(0, 1), (1, 4), (2, 2)]
+        .map(|(name, instances)| format!("name: {:?}, instances: {instances}", HOSTILE[name]));
+    workspace.scene("s.ron", SHADER, &draws.each_ref().map(String::as_str));
+    let (_, mut browser) = open(&workspace, |mut frame| {
+        let Command::Pass(pass) = &mut frame.commands[0] else { unreachable!() };
+        pass.draws[2].raster.scissor = Some(Rect { corner: [8, 8], size: [8, 8] });
+        vec![frame]
+    });
+    assert_eq!(browser.run("return document.title"), format!("{} on gpu", HOSTILE[0]));
+    assert_eq!(browser.run(NAMES), json!([HOSTILE[1], HOSTILE[0], HOSTILE[2]]));
+    browser.run("$('#draw-headings button').click()");
+    assert_eq!(browser.run(NAMES), json!(HOSTILE));
+    browser.run("$('#draw-headings button').click()");
+    assert_eq!(browser.run(NAMES), json!([HOSTILE[2], HOSTILE[1], HOSTILE[0]]));
+
+    let red = json!([255, 0, 0, 255]);
+    assert_eq!(pixel(&mut browser, 3, 12), red);
+    browser.run("$('#draw-rows tr').click()");
+    assert_eq!(browser.run("return $('#draw-details h3').textContent"), HOSTILE[2]);
+    let lit =
+        [(8, 8), (15, 15), (7, 8), (3, 12), (12, 3)].map(|(x, y)| pixel(&mut browser, x, y) == red);
+    assert_eq!(lit, [true, true, false, false, false]);
+    browser.run("$('#draw-rows tr').click()");
+    assert_eq!(pixel(&mut browser, 3, 12), red);
+
+    // Overdraw is 5, and 7 in the scissored corner.
+    browser.run("$('#layers [value=overdraw]').click()");
+    let (darkest, brightest) = (json!([68, 1, 84, 255]), json!([254, 232, 37, 255]));
+    assert_eq!(pixel(&mut browser, 9, 9), brightest);
+    assert_ne!(pixel(&mut browser, 2, 9), darkest);
+    browser
+        .run("$('#low').value = 5; $('#low').dispatchEvent(new Event('input', {bubbles: true}))");
+    assert_eq!([2, 9].map(|x| pixel(&mut browser, x, 9)), [darkest, brightest]);
+    let ticks = browser.run("return $$('#ticks span').map((tick) => tick.textContent)");
+    assert_eq!(ticks, json!(["5", "5.5", "6", "6.5", "7"]));
+    for layer in 0..8 {
+        browser.run(&format!("$$('#layers button')[{layer}].click()"));
+    }
+    assert_eq!(browser.run("return [$$('img').length, $$('script').length]"), json!([0, 2]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn shaders_show_their_source_or_else_their_ir() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", SHADER, &[""]);
+    let text = workspace.read("s.frag");
+    let (run, mut browser) = open(&workspace, |frame| {
+        let mut frames = vec![frame.clone(), Frame { number: 1, ..frame }];
+        set_source(&mut frames[0], Some(&text));
+        set_source(&mut frames[1], None);
+        frames
+    });
+    browser.run("$('#frame').selectedIndex = 1; $('#frame').onchange()");
+    let code = browser.run("return $$('#source .code').map((cell) => cell.firstChild.textContent)");
+    assert_eq!(
+        code.as_array().unwrap().last_chunk::<5>().unwrap().to_vec(),
+        Vec::from_iter(text.lines())
+    );
+    let warned =
+        "return [...$('#source .warning').closest('tr').cells].map((cell) => cell.textContent)";
+    let cells = browser.run(warned);
+    let line = run.frames[0].passes[0].shaders[0].lines.iter().find(|line| line.line == 5).unwrap();
+    let [active, live] = [line.lanes_active, line.lanes_live]
+        .map(|lanes| format!("{:.1}%", 100.0 * lanes as f64 / line.lane_slots as f64));
+    assert_eq!(
+        cells.as_array().unwrap()[1..5],
+        [line.instructions.to_string(), active, live, "5".into()]
+    );
+
+    browser.run("$('#frame').selectedIndex = 2; $('#frame').onchange()");
+    let shown = browser.run("return $('#source').textContent");
+    let parts = ["no source lines", "Fragment shader: ", "A lane was missing"];
+    assert!(parts.iter().all(|part| shown.as_str().unwrap().contains(part)), "{shown}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn frames_and_passes_narrow_thousands_of_draws() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", FLAT, &[""; 700]);
+    let (run, mut browser) = open(&workspace, |mut frame| {
+        let Command::Pass(mut short) = frame.commands[0].clone() else { unreachable!() };
+        short.draws.truncate(2);
+        short.draws[1].name = "needle".into();
+        let empty = fragsim_trace::Pass { draws: Vec::new(), ..short.clone() };
+        frame.commands.extend([short, empty].map(Command::Pass));
+        (4..7).map(|number| Frame { number, ..frame.clone() }).collect()
+    });
+    let mut check = |action: &str, totals: &fragsim_sim::Stats, rows: usize| {
+        browser.run(action);
+        let shown =
+            browser.run("return [$('#headlines strong').textContent, $$('#draw-rows tr').length]");
+        assert_eq!(
+            shown,
+            json!([fragsim::table::grouped(totals.get("cycles").unwrap()), rows]),
+            "{action}"
+        );
+    };
+    let filter = |text| format!("$('#draw-filter').value = '{text}'; $('#draw-filter').oninput()");
+    let choose = |id, index| format!("$('#{id}').selectedIndex = {index}; $('#{id}').onchange()");
+    check("", &run.totals, 200);
+    check("$('#more-draws').click()", &run.totals, 400);
+    check(&filter("NEED"), &run.totals, 3);
+    check("$$('#draw-rows tr')[2].click()", &run.totals, 3);
+    check(&choose("frame", 2), &run.frames[1].totals, 1);
+    check(&filter(""), &run.frames[1].totals, 200);
+    check(&choose("pass", 2), &run.frames[1].passes[1].totals, 2);
+    check(&choose("pass", 3), &run.frames[1].passes[2].totals, 0);
+}
