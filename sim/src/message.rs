@@ -130,10 +130,11 @@ impl Span {
         4 * usize::from(self.quads)
     }
 
-    /// Whether both hold quads of one primitive in one tile.
+    /// Whether both hold quads of one primitive in one tile, for the same samples.
     #[inline]
     pub fn continues(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.primitive, &other.primitive) && self.tile.index == other.tile.index
+        Rc::ptr_eq(&self.primitive, &other.primitive)
+            && (self.tile.index, self.sample) == (other.tile.index, other.sample)
     }
 
     /// Keeps the first `quads` quads, and returns the others.
@@ -200,7 +201,7 @@ impl Warp {
     }
 }
 
-impl Load for Box<Warp> {
+impl Load for Warp {
     #[inline]
     fn load(&self) -> u32 {
         self.quads
@@ -211,6 +212,9 @@ impl Load for Box<Warp> {
         self.draw
     }
 }
+
+/// What travels from the rasterizer to the packer. It is boxed, as it passes through many links.
+pub type TileMessage = Message<Box<TileQuads>>;
 
 /// What travels from the packer on.
 pub type WarpMessage = Message<Box<Warp>>;

@@ -152,6 +152,7 @@ impl<'a> Gpu<'a> {
             pixels: PixelPath::new(
                 &self.config.pixel_path,
                 &surfaces,
+                grid.samples,
                 self.config.binner.enabled,
                 &self.memory,
                 rows,

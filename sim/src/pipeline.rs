@@ -7,7 +7,7 @@ use crate::depth::{self, EarlyDepth, HiZ, LateDepth};
 use crate::engine::{Agenda, Alarm, Cycle, Link, LinkConfig, Load, Signal};
 use crate::geometry::{self, Geometry, Placed, Setup, Triangles, VertexWork};
 use crate::hidden::{self, HiddenSurface, Merger};
-use crate::message::{Message, TileQuads, WarpMessage};
+use crate::message::{Message, TileMessage, WarpMessage};
 use crate::output::{self, Rop};
 use crate::packer::{self, Packer, PackingPolicy};
 use crate::pass::Shared;
@@ -131,12 +131,12 @@ pub struct Pipeline {
     setup: Fed<Setup, Message<Triangles>>,
     binner: Option<Fed<Binner, Message<Placed>>>,
     coarse_raster: Fed<CoarseRaster, Message<Placed>>,
-    hiz: Fed<HiZ, Message<TileQuads>>,
-    fine_raster: Fed<FineRaster, Message<TileQuads>>,
-    early_depth: Fed<EarlyDepth, Message<TileQuads>>,
-    hidden_surface: Option<Fed<HiddenSurface, Message<TileQuads>>>,
-    merger: Option<Fed<Merger, Message<TileQuads>>>,
-    packer: Fed<Packer, Message<TileQuads>>,
+    hiz: Fed<HiZ, TileMessage>,
+    fine_raster: Fed<FineRaster, TileMessage>,
+    early_depth: Fed<EarlyDepth, TileMessage>,
+    hidden_surface: Option<Fed<HiddenSurface, TileMessage>>,
+    merger: Option<Fed<Merger, TileMessage>>,
+    packer: Fed<Packer, TileMessage>,
     cores: Fed<Cores, WarpMessage>,
     /// Its input is the reorder buffer.
     late_depth: Fed<LateDepth, WarpMessage>,

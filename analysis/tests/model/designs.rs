@@ -117,6 +117,17 @@ fn centroid_inputs_lie_on_a_covered_sample_wherever_depth_is_tested() {
 }
 
 #[test]
+fn per_sample_shading_writes_each_byte_once() {
+    let mut canvas = Canvas::new([32; 2], 16, Format::Rgba8);
+    canvas.draw(&[layer(0.5)], &fragment("", "color = tint;")).multisample.sample_shading = true;
+    let stats = canvas.run().stats;
+    assert_eq!(
+        [count(&stats, "fragments_shaded"), count(&stats, "pixel_path.color_written_bytes")],
+        [16384.0, 65536.0]
+    );
+}
+
+#[test]
 fn dither_gives_alpha_to_coverage_four_times_the_steps() {
     for (dither, expected) in [(false, 16.0), (true, 20.0)] {
         let mut canvas = Canvas::new([4; 2], 4, Format::Rgba8);

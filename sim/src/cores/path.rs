@@ -170,10 +170,14 @@ impl Path {
             let visit = walk.record.visits.get(self.group.visit)?;
             if self.view.state != Some(visit.state) {
                 let state = &walk.record.states[visit.state as usize];
-                let [active, borrowed, running, live] =
-                    [&state.active, &state.borrowed, &state.running, &state.live]
-                        .map(|mask| mask.group(self.warp, width));
-                self.view = View { state: Some(visit.state), active, borrowed, running, live };
+                let own = |mask: &LaneMask| mask.group(self.warp, width);
+                self.view = View {
+                    state: Some(visit.state),
+                    active: own(&state.active),
+                    borrowed: own(&state.borrowed),
+                    running: own(&state.running),
+                    live: own(&state.live),
+                };
             }
             let (cost, here) = (&blocks[visit.block as usize], self.view.active & self.group.lanes);
             if visit.block >= self.group.from && here != 0 {

@@ -6,7 +6,7 @@ use super::{DepthCounters, When};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
 use crate::memory::Access;
-use crate::message::{Mark, Message, TileQuads};
+use crate::message::{Mark, Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{bits_at, lane_points, occupied_groups, sample_offset, set_bits};
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -88,8 +88,8 @@ impl EarlyDepth {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
-        output: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
+        output: &mut Link<TileMessage>,
         shared: &mut Shared,
     ) {
         while let Some(next) = self.server.peek_into(now, input, output) {
@@ -167,7 +167,7 @@ impl EarlyDepth {
         let (fragments, quads) = (state.invocations(&work.coverage), work.coverage.quads());
         let update = state.plan.placement.update == When::Early;
         let now = self.server.started_at().floor();
-        let mut access = Access::none(tile);
+        let mut access = Access::none(tile, None);
         if state.plan.tests.needs_read(work.is_sure_to_pass) {
             access.read = *work.coverage.pixels();
         }

@@ -96,7 +96,7 @@ impl LateDepth {
         let (shaded, mut lane) = warp.results();
         let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
         for spans in warp.spans.chunk_by_mut(Span::continues) {
-            let mut access = Access::none(spans[0].tile);
+            let mut access = Access::none(spans[0].tile, spans[0].sample);
             for span in spans {
                 if state.plan.effects.changes_coverage {
                     let were_live = span.live;

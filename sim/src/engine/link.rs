@@ -33,6 +33,18 @@ pub trait Load {
     fn draw(&self) -> usize;
 }
 
+impl<T: Load> Load for Box<T> {
+    #[inline(always)]
+    fn load(&self) -> u32 {
+        T::load(self)
+    }
+
+    #[inline(always)]
+    fn draw(&self) -> usize {
+        T::draw(self)
+    }
+}
+
 /// Names a message that holds its place in a link until it is released.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ticket(usize);

@@ -7,23 +7,30 @@
 macro_rules! policies {
     (
         $(#[$doc:meta])*
-        pub enum $choice:ident: fn($parameters:ty) -> dyn $policy:path { $($file:ident::$name:ident,)+ }
+        pub enum $choice:ident: fn($parameters:ty) -> dyn $policy:path {
+            $($(#[$when:meta])? $file:ident::$name:ident,)+
+        }
     ) => {
-        $(mod $file;)+
+        $($(#[$when])? mod $file;)+
 
         $(#[$doc])*
         #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
         pub enum $choice {
-            $(#[doc = concat!("The policy in `", stringify!($file), ".rs`.")] $name($file::$name),)+
+            $(
+                $(#[$when])?
+                #[doc = concat!("The policy in `", stringify!($file), ".rs`.")]
+                $name($file::$name),
+            )+
         }
 
         impl $choice {
             /// The counters of every policy. Those of policies not chosen are null.
-            pub(crate) const COUNTERS: &[&[$crate::stats::Counter]] = &[$($file::$name::COUNTERS),+];
+            pub(crate) const COUNTERS: &[&[$crate::stats::Counter]] =
+                &[$($(#[$when])? $file::$name::COUNTERS),+];
 
             pub(crate) fn build(&self, parameters: $parameters) -> Box<dyn $policy> {
                 match self {
-                    $(Self::$name(config) => Box::new(config.build(parameters)),)+
+                    $($(#[$when])? Self::$name(config) => Box::new(config.build(parameters)),)+
                 }
             }
         }

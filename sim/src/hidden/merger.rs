@@ -4,7 +4,7 @@
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
 use crate::geometry::{Primitive, SUBPIXEL_BITS};
-use crate::message::{Message, TileQuads};
+use crate::message::{Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{
     Coverage, EACH_SAMPLE, Tile, lane_position, lanes_of_quads, quad_bits, sample_positions,
@@ -115,7 +115,7 @@ impl Waiting {
         self.vertices.extend(other.vertices);
     }
 
-    fn into_work(self, samples: usize) -> Message<TileQuads> {
+    fn into_work(self, samples: usize) -> TileMessage {
         let spread = |bits: u64| {
             let mut coverage = Coverage::none(samples);
             coverage.update(|sample, mut plane: LaneMask| {
@@ -128,14 +128,14 @@ impl Waiting {
         let (is_merged, sources) = (self.vertices.len() > 3, self.sources.map(|source| source.1));
         let primitive = sources[0].clone();
         let merged = is_merged.then(|| Rc::new(sources));
-        Message::Work(TileQuads {
+        Message::Work(Box::new(TileQuads {
             primitive,
             tile: self.tile,
             coverage,
             rasterized,
             is_sure_to_pass: false,
             merged,
-        })
+        }))
     }
 }
 
@@ -147,7 +147,7 @@ pub struct Merger {
     /// Oldest first.
     buffer: VecDeque<Waiting>,
     /// What has left the buffer or passed it by, and waits for the link.
-    leaving: VecDeque<Message<TileQuads>>,
+    leaving: VecDeque<TileMessage>,
 }
 
 impl Merger {
@@ -167,8 +167,8 @@ impl Merger {
     pub fn tick(
         &mut self,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
-        output: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
+        output: &mut Link<TileMessage>,
         shared: &Shared,
     ) {
         loop {

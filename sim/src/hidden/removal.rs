@@ -3,7 +3,7 @@
 use super::tags::Tags;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, PowerOfTwo, Rate, Server, Time};
-use crate::message::{Mark, Message, TileQuads};
+use crate::message::{Mark, Message, TileMessage};
 use crate::pass::Shared;
 use crate::probe::Fate;
 use crate::screen::lanes_of_quads;
@@ -82,7 +82,7 @@ declare_counters! {
 }
 
 struct Held {
-    message: Message<TileQuads>,
+    message: TileMessage,
     serial: u32,
     /// The room that it takes, even once it is killed.
     quads: u32,
@@ -103,7 +103,7 @@ pub struct HiddenSurface {
 }
 
 /// Whether deferred removal lets go of all that came before this.
-fn is_barrier(message: &Message<TileQuads>) -> bool {
+fn is_barrier(message: &TileMessage) -> bool {
     matches!(message, Message::Mark(Mark::EndBin(_) | Mark::Flush(_) | Mark::EndPass(_)))
 }
 
@@ -133,8 +133,8 @@ impl HiddenSurface {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
-        output: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
+        output: &mut Link<TileMessage>,
         shared: &Shared,
     ) {
         loop {
@@ -181,7 +181,7 @@ impl HiddenSurface {
         &mut self,
         simd: S,
         now: Cycle,
-        output: &mut Link<Message<TileQuads>>,
+        output: &mut Link<TileMessage>,
         shared: &Shared,
     ) -> bool {
         let is_holding = matches!(self.config.method, Method::Deferred) && self.barriers == 0;

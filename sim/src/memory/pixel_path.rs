@@ -1,6 +1,7 @@
 //! The path that colour and depth share on their way to memory, and their caches.
 //!
-//! An attachment lies in memory by tile and then by lane, with a pixel's samples together.
+//! An attachment lies in memory by tile and then by lane, with a pixel's samples together. Under
+//! per-sample shading its tiles are taken to lie by sample, so that each block is still written once.
 
 use super::{Cache, CacheConfig, Client, Memory, Surface};
 use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
@@ -19,7 +20,8 @@ pub struct PixelPathConfig {
     pub packet_bytes: PowerOfTwo<16, 1024>,
     /// What a packet, or the request for one, adds to the outgoing bytes.
     pub header_bytes: Within<0, 1024>,
-    /// Packets held open, for colour and for depth each. A block travels once while its packet is open.
+    /// Packets held open, for colour and for depth each, in places that follow their addresses.
+    /// A block travels once while its packet is open.
     pub open_packets: PowerOfTwo<1, 1024>,
     /// Cycles lost when a primitive reads a block that was written in a packet still open.
     pub turnaround_cycles: Delay,
@@ -67,14 +69,16 @@ declare_counters! {
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     pub tile: Tile,
+    /// The one sample of each pixel, under per-sample shading.
+    pub sample: Option<u8>,
     pub read: LaneMask,
     pub written: LaneMask,
 }
 
 impl Access {
     #[inline]
-    pub fn none(tile: Tile) -> Self {
-        Self { tile, read: LaneMask::NONE, written: LaneMask::NONE }
+    pub fn none(tile: Tile, sample: Option<u8>) -> Self {
+        Self { tile, sample, read: LaneMask::NONE, written: LaneMask::NONE }
     }
 }
 
@@ -123,8 +127,9 @@ pub struct PixelPath {
     reads: Throttle,
     writes: Throttle,
     on_chip: bool,
-    depth: Shape,
-    colors: Vec<Shape>,
+    samples: usize,
+    /// For each surface: its shape by pixel, then by sample.
+    shapes: Vec<[Shape; 2]>,
     /// Depth, then colour.
     channels: [Channel; 2],
     counters: PerDraw<PixelPathCounters>,
@@ -137,12 +142,14 @@ impl PixelPath {
     pub fn new(
         config: &PixelPathConfig,
         surfaces: &[Surface],
+        samples: usize,
         on_chip: bool,
         memory: &Memory,
         draws: usize,
     ) -> Self {
-        let shape = |surface: &Surface| {
-            let (address, pixel_bytes) = (surface.bytes.start, surface.pixel_bytes);
+        let shape = |surface: &Surface, samples: usize| {
+            let (address, pixel_bytes) =
+                (surface.bytes.start, surface.pixel_bytes / samples as u32);
             let lanes_in = |bytes: u32| (bytes / pixel_bytes).clamp(1, 64);
             Shape {
                 address,
@@ -163,8 +170,11 @@ impl PixelPath {
             reads: Throttle::default(),
             writes: Throttle::default(),
             on_chip,
-            depth: surfaces.last().map(shape).unwrap_or_default(),
-            colors: surfaces.iter().map(shape).collect(),
+            samples,
+            shapes: surfaces
+                .iter()
+                .map(|surface| [shape(surface, 1), shape(surface, samples)])
+                .collect(),
             channels: [
                 channel(Client::Depth, config.depth_cache),
                 channel(Client::Color, config.color_cache),
@@ -184,13 +194,24 @@ impl PixelPath {
         draw: usize,
         memory: &mut Memory,
     ) -> Transfer {
-        let surface = color.map_or(&self.depth, |attachment| &self.colors[attachment]);
+        // With no depth attachment, no access to it holds any pixel.
+        let Some(shapes) =
+            color.map_or(self.shapes.last(), |attachment| self.shapes.get(attachment))
+        else {
+            return Transfer::default();
+        };
+        let (surface, plane) = match access.sample {
+            None => (&shapes[0], access.tile.index as usize),
+            Some(sample) => {
+                (&shapes[1], access.tile.index as usize * self.samples + usize::from(sample))
+            }
+        };
         let (channel, counters) =
             (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
         let mut transfer = Transfer { done: from, ..Transfer::default() };
         let (mut sent, mut fetched, mut headers) = (0, 0, 0);
         for word in (0..4).filter(|&word| access.read.0[word] | access.written.0[word] != 0) {
-            let first_lane = access.tile.index as usize * TILE_LANES + 64 * word;
+            let first_lane = plane * TILE_LANES + 64 * word;
             let address_of = |lane: usize| {
                 surface.address + (first_lane + lane) as u64 * u64::from(surface.pixel_bytes)
             };
@@ -202,7 +223,7 @@ impl PixelPath {
             for lane in set_bits(occupied_groups(read | written, surface.packet_lanes)) {
                 let (address, lanes) =
                     (address_of(lane), u64::MAX >> (64 - surface.packet_lanes) << lane);
-                let slot = (address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize
+                let slot = ((first_lane + lane) >> surface.packet_lanes.ilog2())
                     & (channel.packets.len() - 1);
                 let packet = &mut channel.packets[slot];
                 if packet.address != address {

@@ -139,7 +139,7 @@ impl Rop {
         let (shaded, mut lane) = warp.results();
         let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
         for spans in warp.spans.chunk_by(Span::continues) {
-            let mut access = Access::none(spans[0].tile);
+            let mut access = Access::none(spans[0].tile, spans[0].sample);
             for span in spans {
                 let mut source =
                     [0.0, 0.0, 0.0, 1.0].map(|unwritten| f32x16::splat(simd, unwritten));

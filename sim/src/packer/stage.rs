@@ -5,7 +5,7 @@ use super::warps::{Closing, Warps};
 use crate::SimError;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::message::{Mark, Message, Span, TileQuads, WarpMessage};
+use crate::message::{Mark, Message, Span, TileMessage, TileQuads, WarpMessage};
 use crate::pass::Shared;
 use crate::screen::{MAX_SAMPLES, bits_at, quad_bits};
 use crate::stats::Stats;
@@ -67,7 +67,7 @@ impl Packer {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
         output: &mut Link<WarpMessage>,
         shared: &mut Shared,
     ) -> Result<(), SimError> {

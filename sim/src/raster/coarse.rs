@@ -6,7 +6,7 @@
 use super::edge_test::cover;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
 use crate::geometry::{PixelBounds, Placed, Primitive};
-use crate::message::{Message, TileQuads};
+use crate::message::{Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{TILE_SIDE, Tile};
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -93,7 +93,7 @@ pub struct CoarseRaster {
     counters: PerDraw<CoarseRasterCounters>,
     walk: Option<Walk>,
     /// The walk's next tile, which waits for room.
-    found: Option<TileQuads>,
+    found: Option<Box<TileQuads>>,
     /// By tile.
     touched: Vec<LaneMask>,
 }
@@ -119,7 +119,7 @@ impl CoarseRaster {
         simd: S,
         now: Cycle,
         input: &mut Link<Message<Placed>>,
-        output: &mut Link<Message<TileQuads>>,
+        output: &mut Link<TileMessage>,
         shared: &Shared,
     ) {
         loop {
@@ -146,14 +146,14 @@ impl CoarseRaster {
                         let coverage =
                             cover(simd, &walk.primitive, tile, shared.grid.samples, sample_mask);
                         let rasterized = coverage.clone();
-                        self.found = Some(TileQuads {
+                        self.found = Some(Box::new(TileQuads {
                             primitive: walk.primitive.clone(),
                             tile,
                             coverage,
                             rasterized,
                             is_sure_to_pass: false,
                             merged: None,
-                        });
+                        }));
                     }
                 }
                 continue;

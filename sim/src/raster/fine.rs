@@ -1,7 +1,7 @@
 //! The fine rasterizer, which finds the covered samples of a tile one stamp at a time.
 
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, PowerOfTwo, Rate, Server};
-use crate::message::{Message, TileQuads};
+use crate::message::{Message, TileMessage};
 use crate::screen::occupied_groups;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
@@ -54,8 +54,8 @@ impl FineRaster {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
-        output: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
+        output: &mut Link<TileMessage>,
     ) {
         while self.server.peek_into(now, input, output).is_some() {
             let message = self.server.take(now, input);

@@ -7,7 +7,7 @@ use crate::depth::DepthUnit;
 use crate::depth::hazard::Hazards;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, Load, Server};
-use crate::message::{Mark, Message, TileQuads};
+use crate::message::{Mark, Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::probe::Fate;
 use crate::screen::{
@@ -134,8 +134,8 @@ impl HiZ {
         &mut self,
         simd: S,
         now: Cycle,
-        input: &mut Link<Message<TileQuads>>,
-        output: &mut Link<Message<TileQuads>>,
+        input: &mut Link<TileMessage>,
+        output: &mut Link<TileMessage>,
         shared: &mut Shared,
     ) {
         while self.server.peek_into(now, input, output).is_some() {

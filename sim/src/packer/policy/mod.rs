@@ -11,6 +11,7 @@ policies! {
         single_primitive::SinglePrimitive,
         in_order::InOrder,
         tile_coalescing::TileCoalescing,
+        #[cfg(test)] faulty::Faulty,
     }
 }
 
