@@ -1,0 +1,10 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "fragment.glsl"
+
+void main() {
+vec4 v = vec4(uv, uv * k.zw);
+for (int j = 0; j < 8; j++) v = fract(v.yzwx * k.z);
+for (int i = 0; i < 32; i++) v = fma(v, v.yzwx, vec4(0.2));
+color = v;
+}

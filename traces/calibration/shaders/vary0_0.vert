@@ -1,0 +1,9 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "constants.glsl"
+layout(location = 0) in vec3 in_position;
+void main() {
+    uint i = uint(gl_InstanceIndex);
+    vec3 world = in_position + vec3(i % COLUMNS, i / COLUMNS % ROWS, i / (COLUMNS * ROWS)) * spacing;
+    gl_Position = transform * vec4(world, 1.0);
+}

@@ -1,0 +1,11 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "constants.glsl"
+layout(location = 0) in vec3 in_position;
+layout(location = 0)  out vec3 a0;
+void main() {
+    uint i = uint(gl_InstanceIndex);
+    vec3 world = in_position + vec3(i % COLUMNS, i / COLUMNS % ROWS, i / (COLUMNS * ROWS)) * spacing;
+    gl_Position = transform * vec4(world, 1.0);
+    a0 = vec3(world.xyxy * vec4(0.1, 0.2, 0.3, 0.4));
+}

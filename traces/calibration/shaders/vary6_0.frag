@@ -1,0 +1,12 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "constants.glsl"
+layout(location = 0)  in vec4 a0;
+layout(location = 1)  in vec2 a1;
+layout(location = 0) out vec4 color;
+
+void main() {
+vec4 v = k; v.xyzw += a0; v.xy += a1;
+for (int i = 0; i < 0; i++) v = fma(v, v.yzwx, vec4(0.2));
+color = v;
+}
