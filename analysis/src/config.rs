@@ -9,7 +9,7 @@ pub fn load(config: &str, overlays: &[impl AsRef<str>]) -> Result<Config> {
     let mut settings = Settings::load(config)?;
     for overlay in overlays.iter().map(AsRef::as_ref) {
         if overlay.trim_start().starts_with("trace.") {
-            let cause = "`trace.` settings are not supported; edit the scene file instead";
+            let cause = "this is a setting of a scene, and only the GPU can be changed here";
             return Err(Error::at(format!("--set {overlay}"), cause));
         }
         settings.set(overlay)?;

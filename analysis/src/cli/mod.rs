@@ -63,7 +63,8 @@ struct ConfigArguments {
     /// The GPU: a preset (see `fragsim configs`) or a RON file
     #[arg(long, value_name = "NAME|FILE", default_value = fragsim_configs::DEFAULT_PRESET)]
     config: String,
-    /// Change one setting, such as core.warp_width=8; may be repeated
+    /// Change one setting, such as core.warp_width=8 or, in `run` and `inspect`,
+    /// trace.target.samples=4; may be repeated
     #[arg(long, value_name = "PATH=VALUE")]
     set: Vec<String>,
 }

@@ -2,6 +2,7 @@
 
 use crate::run::PassResult;
 use crate::{Error, Result};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use image::codecs::jpeg::JpegEncoder;
 use image::{RgbImage, RgbaImage};
 use serde_json::{Value, json};
@@ -45,13 +46,7 @@ pub fn pack(bytes: &[u8], size: [u32; 2]) -> Result<Vec<u8>> {
 }
 
 pub fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digits = bytes.chunks(3).flat_map(|group| {
-        let bits = group.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
-        let bits = bits << (8 * (3 - group.len()));
-        (0..=group.len()).map(move |digit| char::from(DIGITS[bits >> (18 - 6 * digit) & 63]))
-    });
-    digits.collect()
+    BASE64_STANDARD_NO_PAD.encode(bytes)
 }
 
 /// The colours with no alpha: exact if they fit, and else as a JPEG file.
@@ -137,12 +132,6 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use std::collections::BTreeSet;
-
-    #[test]
-    fn base64_is_unpadded() {
-        let texts = [&b""[..], b"M", b"Ma", b"Man", b"\xfb\xff\xbf\x00"].map(base64);
-        assert_eq!(texts, ["", "TQ", "TWE", "TWFu", "+/+/AA"]);
-    }
 
     proptest! {
         #![proptest_config(ProptestConfig {

@@ -68,7 +68,7 @@ fn a_few_scenes_of_each_family_agree() {
 }
 
 #[test]
-#[ignore = "takes a minute without optimisation"]
+#[ignore = "takes a minute"]
 fn all_scenes_agree() {
     let validation = run("hardware", None);
     assert_eq!(validation.scenes.len(), 147);
@@ -77,7 +77,7 @@ fn all_scenes_agree() {
 }
 
 #[test]
-#[ignore = "takes a minute without optimisation"]
+#[ignore = "takes a minute"]
 fn the_realistic_calibration_scenes_agree() {
     check_time_and_warps(&run("calibration", Some("real_*")));
 }

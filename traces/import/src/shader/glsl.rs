@@ -33,13 +33,19 @@ pub fn compile(
         let includes_on = "#extension GL_GOOGLE_include_directive : enable";
         let numbering =
             format!("#line {} \"{}\"", head.lines().count() + 2, name.replace('"', "'"));
-        let source = format!("{head}{version}\n{includes_on}\n{numbering}\n{body}\n");
+        let text = format!("{head}{version}\n{includes_on}\n{numbering}\n{body}\n");
         let mut includes = Includes { assets, texts: String::new(), count: 0, failure: None };
-        let compiled =
-            glslang::compile(stage, name, &source, &preamble, &mut |included, from, depth| {
+        let compiled = glslang::compile(
+            stage,
+            name,
+            source,
+            &text,
+            &preamble,
+            &mut |included, from, depth| {
                 // The compiler leaves the outermost file nameless.
                 includes.open(included, if from.is_empty() { name } else { from }, depth)
-            });
+            },
+        );
         (compiled, includes)
     };
     if matches!(version.split_whitespace().collect::<Vec<_>>()[..], ["#version", "440" | "450" | "460", ref profile @ ..] if matches!(profile, [] | ["core"]))

@@ -24,10 +24,12 @@ impl<T> Drop for Owned<T> {
     }
 }
 
-/// Compiles for Vulkan 1.1, and returns the SPIR-V or the compiler's log.
+/// Compiles for Vulkan 1.1, and returns the SPIR-V or the compiler's log. The module carries
+/// `original`, the file as written, for reports.
 pub fn compile(
     stage: Stage,
     name: &str,
+    original: &str,
     source: &str,
     preamble: &str,
     open: &mut Include,
@@ -85,6 +87,8 @@ pub fn compile(
             return Err(text(sys::glslang_program_get_info_log(program.0)));
         }
         sys::glslang_program_set_source_file(program.0, stage, name.as_ptr());
+        let (bytes, length) = (original.as_ptr().cast(), original.len());
+        sys::glslang_program_add_source_text(program.0, stage, bytes, length);
         let mut options = sys::glslang_spv_options_t {
             generate_debug_info: true,
             disable_optimizer: true,
