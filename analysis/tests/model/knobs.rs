@@ -86,6 +86,8 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "setup.triangles_per_cycle=0.01", "+cycles"),
     ("", "setup.vertices_per_cycle=0.01", "+cycles"),
     ("", "setup.outputs_per_cycle=0.1", "+cycles"),
+    ("", "setup.least_packet_scalars=256", "+setup.busy_cycles"),
+    ("setup.least_packet_scalars=64", "setup.packet_scalars=1", "+setup.busy_cycles"),
     ("", "setup.clip_cycles=900", "+setup.busy_cycles"),
     ("", "setup.clip_varying_cycles=900", "+setup.busy_cycles"),
     ("", BINNED, "+binner.entries"),

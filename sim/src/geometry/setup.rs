@@ -5,7 +5,7 @@ use super::primitive::Planes;
 use super::vertices::Vertices;
 use super::{Edge, PixelBounds, Placed, Primitive, SUBPIXEL_BITS, Triangles};
 use crate::draw_state::DrawState;
-use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server};
+use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server, Within};
 use crate::message::Message;
 use crate::pass::Shared;
 use crate::screen::sample_positions;
@@ -16,6 +16,9 @@ use fragsim_shader::LaneMask;
 use fragsim_trace::Face;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
+
+/// Vertices that lie side by side in a batch are passed on together, if any of them survives.
+const GROUP_VERTICES: usize = 4;
 
 /// Triangle setup.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,12 +33,26 @@ pub struct SetupConfig {
     pub vertices_per_cycle: Rate,
     /// Scalars of surviving vertices passed on in one cycle: the position and the varyings.
     pub outputs_per_cycle: Rate,
+    /// The most of a vertex's scalars that travel in one packet.
+    pub packet_scalars: Within<1, 256>,
+    /// A shorter packet takes as long as one of this many.
+    pub least_packet_scalars: Within<1, 256>,
     /// Further cycles for a triangle that crosses the near or far plane.
     pub clip_cycles: Delay,
     /// Further cycles for each scalar varying of such a triangle.
     pub clip_varying_cycles: Delay,
     /// The link to the rasterizer, in triangles.
     pub output: LinkConfig,
+}
+
+impl SetupConfig {
+    /// The scalars that one vertex is charged for.
+    fn vertex_scalars(&self, varyings: u32) -> u32 {
+        let (scalars, packet) = (4 + varyings, self.packet_scalars.get());
+        let charged = |scalars: u32| scalars.max(self.least_packet_scalars.get());
+        let rest = scalars % packet;
+        scalars / packet * charged(packet) + if rest > 0 { charged(rest) } else { 0 }
+    }
 }
 
 declare_counters! {
@@ -113,7 +130,7 @@ impl Setup {
         output: &mut Link<Message<Placed>>,
     ) {
         let (vertices, each) = (&batch.vertices, self.config.triangles_per_cycle.time_for(1));
-        let (mut in_view, mut surviving) = (0, LaneMask::NONE);
+        let (mut in_view, mut surviving_groups) = (0, LaneMask::NONE);
         for index in batch.range.clone() {
             let corners = vertices.triangles[index].corners.map(usize::from);
             let [a, b, c] = corners.map(|corner| &vertices.positions[corner]);
@@ -138,11 +155,16 @@ impl Setup {
                 self.set_up_clipped([*a, *b, *c], vertices, index, state, output);
             }
             if self.sequence != sequence {
-                corners.into_iter().for_each(|corner| surviving.add_group(corner, 1, 1));
+                for corner in corners {
+                    let group = (corner - batch.invocations.start) / GROUP_VERTICES;
+                    surviving_groups.add_group(group, 1, 1);
+                }
             }
         }
         if in_view > 0 {
-            let outputs = surviving.count().next_multiple_of(4) * (4 + state.plan.varyings as u32);
+            let outputs = surviving_groups.count()
+                * GROUP_VERTICES as u32
+                * self.config.vertex_scalars(state.plan.varyings as u32);
             let slowest = self
                 .config
                 .vertices_per_cycle
