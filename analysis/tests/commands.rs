@@ -213,6 +213,21 @@ fn an_endless_loop_is_stopped_and_a_long_one_is_not() {
     workspace.succeed("run s.ron");
     workspace.scene("s.ron", shader, &["constants: [1]", "name: \"spin\", constants: [0]"]);
     workspace.fail("run s.ron", &["s.ron:3:", "spin", "s.frag:5"]);
+
+    let never_counts = "void main() { float x = 0;\nfor (int i = 0; i < 8;) x += gl_FragCoord.x;\n\
+        color = vec4(x); }";
+    workspace.scene("s.ron", never_counts, &["name: \"spin\""]);
+    workspace.fail("run s.ron", &["spin", "s.frag:4", "does not end"]);
+}
+
+#[test]
+fn a_vertex_that_no_face_uses_does_not_change_the_view() {
+    let workspace = Workspace::new();
+    let summaries = ["", "v 1000 0 0\n"].map(|stray| {
+        workspace.write("m.obj", format!("v 0 0 0\nv 1 0 0\nv 0 1 0\n{stray}f 1 2 3\n"));
+        workspace.succeed("run m.obj")
+    });
+    assert_eq!(summaries[0], summaries[1]);
 }
 
 #[test]

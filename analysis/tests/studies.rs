@@ -3,9 +3,13 @@
 use fragsim::run::{self, Run, RunOptions};
 
 fn simulate(scene: &str, settings: &str) -> Run {
+    simulate_on("simd32", scene, settings)
+}
+
+fn simulate_on(preset: &str, scene: &str, settings: &str) -> Run {
     let settings: Vec<_> = settings.split_whitespace().map(String::from).collect();
     let loaded = run::load_with(scene.as_ref(), &settings, None).unwrap();
-    let config = fragsim::config::load("simd32", &[""; 0]).unwrap();
+    let config = fragsim::config::load(preset, &[""; 0]).unwrap();
     Run::of(&loaded, &config, &RunOptions::default()).unwrap()
 }
 
@@ -144,4 +148,14 @@ fn foliage_has_its_stated_density_and_a_prepass_keeps_its_picture() {
         assert!(picture(&format!("{cutout} early_tests=true")) != expected, "{cutout}");
     }
     assert!(picture("cutout=Blend order=BackToFront") != picture("cutout=Blend order=FrontToBack"));
+}
+
+#[test]
+fn low_resolution_z_removes_every_hidden_block_off_the_diagonals() {
+    for cell in [16, 32, 64] {
+        let run = simulate_on("adreno-630", "layers", &format!("cell={cell}"));
+        // Of a square's n×n blocks of 8×8 pixels, no one triangle covers the n on its diagonal.
+        let hidden = 7.0 * 256.0 * 256.0 * (1.0 - 8.0 / f64::from(cell));
+        assert_eq!(count(&run, "fragments_culled_hidden"), hidden, "cell {cell}");
+    }
 }

@@ -169,7 +169,9 @@ impl DrawPlan {
             && color_writes.iter().filter(|write| replaces(write)).count() == pass.colors.len();
         let per_sample =
             pass.samples > 1 && (program.per_sample || draw.multisample.sample_shading);
+        // A shader that cannot end has no outputs left, but must run to be stopped and named.
         let is_needed = !color_writes.is_empty()
+            || fragment.is_some() && !program.can_return()
             || effects.changes_coverage
             || effects.has_side_effects
             || outputs.depth.or(outputs.stencil_reference).is_some();

@@ -51,6 +51,12 @@ impl Program {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
+    /// Whether any path leads to the end. If none does, every lane that is not discarded loops forever.
+    pub fn can_return(&self) -> bool {
+        let targets = self.blocks.iter().zip(0..).flat_map(|(block, id)| block.exit.targets(id));
+        targets.chain([0]).any(|id| matches!(self.blocks[id as usize].exit, Exit::Return))
+    }
+
     /// Names a line in a message, as `file:line`, or the file alone where the line is unknown.
     pub fn place(&self, source: SourceLine) -> String {
         let file = &self.files[source.file as usize];

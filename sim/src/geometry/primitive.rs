@@ -48,12 +48,13 @@ impl Primitive {
         let [a, b, c] = self.edges.each_ref().map(|edge| {
             let side = |axis: usize| {
                 if (edge.step[axis] > 0) == at_greatest {
-                    area.last[axis] + 1
+                    // The next pixel's border is not part of this one.
+                    ((area.last[axis] + 1) << SUBPIXEL_BITS) - i32::from(!at_greatest)
                 } else {
-                    area.first[axis]
+                    area.first[axis] << SUBPIXEL_BITS
                 }
             };
-            edge.at([side(0) << SUBPIXEL_BITS, side(1) << SUBPIXEL_BITS])
+            edge.at([side(0), side(1)])
         });
         a.min(b).min(c)
     }

@@ -15,9 +15,9 @@ pub struct Bounds {
 impl Bounds {
     pub const EMPTY: Self = Self { low: [f32::MAX; 3], high: [f32::MIN; 3] };
 
-    /// The box around a mesh's finite positions.
+    /// The box around the finite positions that a mesh's triangles use.
     pub fn of(mesh: &Mesh) -> Self {
-        let positions = mesh.vertices.iter().map(|vertex| vertex.position);
+        let positions = mesh.indices.iter().map(|&index| mesh.vertices[index as usize].position);
         let finite = positions.filter(|position| position.iter().all(|part| part.is_finite()));
         finite.map(|point| Self { low: point, high: point }).fold(Self::EMPTY, Self::union)
     }

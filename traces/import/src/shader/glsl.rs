@@ -2,6 +2,7 @@
 
 use super::{Stage, glslang};
 use crate::{Assets, ImportError, assets, limits};
+use std::collections::HashSet;
 use std::path::Path;
 
 /// glslang spends most of a small run declaring the built-in functions of the shader's version,
@@ -32,9 +33,15 @@ pub fn compile(
         // Neither of these lines may come before `#version`, as the preamble does.
         let includes_on = "#extension GL_GOOGLE_include_directive : enable";
         let numbering =
-            format!("#line {} \"{}\"", head.lines().count() + 2, name.replace('"', "'"));
+            format!("#line {} \"{}\"", head.matches('\n').count() + 2, name.replace('"', "'"));
         let text = format!("{head}{version}\n{includes_on}\n{numbering}\n{body}\n");
-        let mut includes = Includes { assets, texts: String::new(), count: 0, failure: None };
+        let mut includes = Includes {
+            assets,
+            texts: String::new(),
+            count: 0,
+            included_once: HashSet::new(),
+            failure: None,
+        };
         let compiled = glslang::compile(
             stage,
             name,
@@ -61,17 +68,24 @@ pub fn compile(
     })
 }
 
-/// The text before the `#version` line, that line, and the text after it.
+/// The comments before `#version`, the rest of that line, and the text after it.
 fn split_at_version(source: &str) -> Option<(&str, &str, &str)> {
-    let mut start = 0;
-    for line in source.split_inclusive('\n') {
-        let directive = line.trim_start().strip_prefix('#');
-        if directive.is_some_and(|directive| directive.trim_start().starts_with("version")) {
-            return Some((&source[..start], line.trim(), &source[start + line.len()..]));
-        }
-        start += line.len();
+    let mut rest = source.trim_start();
+    while let Some(end) = match rest.get(..2) {
+        Some("//") => Some("\n"),
+        Some("/*") => Some("*/"),
+        _ => None,
+    } {
+        rest = rest[2..].split_once(end)?.1.trim_start();
     }
-    None
+    let (line, body) = rest.split_once('\n').unwrap_or((rest, ""));
+    let head = &source[..source.len() - rest.len()];
+    directive(line)?.starts_with("version").then(|| (head, line.trim(), body))
+}
+
+/// What follows the `#` of a preprocessor line.
+fn directive(line: &str) -> Option<&str> {
+    Some(line.trim_start().strip_prefix('#')?.trim_start())
 }
 
 struct Includes<'a> {
@@ -79,6 +93,8 @@ struct Includes<'a> {
     /// All that has been included so far.
     texts: String,
     count: usize,
+    /// The texts with `#pragma once`, which glslang ignores. Many paths can name one file.
+    included_once: HashSet<String>,
     /// The compiler's own message gives only the place.
     failure: Option<String>,
 }
@@ -105,6 +121,12 @@ impl Includes<'_> {
             ));
         }
         let text = self.assets.text(path, SHADER_BYTES)?;
+        let is_once = |line: &str| line.split_whitespace().take(2).eq(["pragma", "once"]);
+        if text.lines().filter_map(directive).any(is_once)
+            && !self.included_once.insert(text.clone())
+        {
+            return Ok(String::new());
+        }
         self.texts += &text;
         self.count += 1;
         if self.texts.len() as u64 > SHADER_BYTES || self.count > INCLUDES {

@@ -180,6 +180,24 @@ fn includes_are_relative_to_the_including_file() {
 }
 
 #[test]
+fn comments_may_precede_the_version_and_pragma_once_holds() {
+    let load = |head: &str, main: &str| {
+        let includes = "#include \"f.glsl\"\n#include \"same.glsl\"";
+        let header = "#pragma once\nfloat f() { return 1.0; }";
+        let assets = assets()
+            .with_file("a.frag", format!("{head}#version 450\n{includes}\n{main}"))
+            .with_file("f.glsl", header)
+            .with_file("same.glsl", header);
+        scene(r#"(mesh: "grid", fragment: "a.frag")"#, &assets)
+    };
+    for (head, place) in [("/* é */ ", "a.frag:4: "), ("/*\n#version 330\n*/ // a\n", "a.frag:7: ")]
+    {
+        load(head, "void main() { f(); }").unwrap();
+        assert_fails(load(head, "void main() { oops; }"), place, "oops");
+    }
+}
+
+#[test]
 fn glsl_keeps_its_source_lines_and_loads_again_as_spirv() {
     let shader = compile_glsl("flat.frag", Stage::Fragment, FLAT, &[("SHADE", "1")]).unwrap();
     let op_line = 4 << 16 | 8;
