@@ -181,7 +181,7 @@ pub(super) fn gradient_key<S: Simd>(gradients: &Gradients<S>) -> Words<S> {
 }
 
 /// For each lane, the passes of its quad. As measured on an H100, a quad is filtered once for each
-/// level or set of gradients among its lanes. Inactive lanes come with no passes.
+/// whole level or set of gradients among its lanes. Inactive lanes come with no passes.
 #[inline(always)]
 pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Words<S> {
     let (lane, none) =

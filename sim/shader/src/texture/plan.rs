@@ -3,7 +3,7 @@
 use super::Bound;
 use super::cube::{FACES, Projection};
 use super::detail::{self, Ellipse, choose_level, isotropic_lod};
-use super::wrap::FRACTION_ONE;
+use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
 use crate::registers::{Active, BATCH_VECTORS, Registers};
 use crate::vector::{Floats, Mask, Stored, Words, canonical, clamp, quad_difference, to_booleans};
@@ -143,7 +143,7 @@ fn make_with<S: Simd, const AXES: usize>(
         plan.detail.store(if level_kind == Level::Gradients {
             detail::gradient_key(&gradients)
         } else {
-            level
+            level >> FRACTION_BITS
         });
         plan.linear.store(to_booleans(linear));
         if step.fetch.kind == FetchKind::QueryLod {

@@ -154,7 +154,7 @@ impl Reference<'_> {
             }
         };
         if self.fetch.level != Level::Gradients {
-            answer.detail = levels.iter().map(|(level, weight)| level * weight).sum();
+            answer.detail = levels[0].0;
         }
         for (index, (level, level_weight)) in levels.into_iter().enumerate() {
             let level_ratio = [ratio, (length(axis) / level.exp2()).clamp(1.0, ratio)][index];
