@@ -7,6 +7,7 @@ use plotters::prelude::*;
 
 /// The error that the lines beside the diagonal mark.
 const BAND: f64 = 0.25;
+const SHAPES: usize = 3;
 const SIDE: u32 = 720;
 const SIDE_MM: f64 = 170.0;
 
@@ -53,19 +54,15 @@ fn plot(validation: &Validation, config_name: &str, page: &Area) -> Drawn {
         ))?;
     }
     let families = validation.families();
-    for ((name, family), color) in families.iter().zip(COLORS.iter().cycle()) {
+    for (index, (name, family)) in families.iter().enumerate() {
         let points = family.0.iter().filter_map(|scene| {
             let [simulated, measured] = scene.values("microseconds")?;
-            let style =
-                if scene.is_timed() { color.mix(0.8).filled() } else { color.stroke_width(1) };
-            Some(Circle::new((measured, simulated.max(low)), 4, style))
+            Some(marker(index, (measured, simulated.max(low))))
         });
         let series = chart.draw_series(points)?;
-        // With more families than colours, a legend would mislead.
-        if families.len() <= COLORS.len() {
-            series
-                .label(printable(name))
-                .legend(|(x, y)| Circle::new((x + 10, y), 4, color.filled()));
+        // With more families than markers, a legend would mislead.
+        if families.len() <= SHAPES * COLORS.len() {
+            series.label(printable(name)).legend(move |(x, y)| marker(index, (x + 10, y)));
         }
     }
     chart
@@ -77,11 +74,24 @@ fn plot(validation: &Validation, config_name: &str, page: &Area) -> Drawn {
     Ok(())
 }
 
+/// Each round of the colours takes another shape.
+fn marker<Backend: DrawingBackend, Place: Clone + 'static>(
+    family: usize,
+    at: Place,
+) -> DynElement<'static, Backend, Place> {
+    let color = COLORS[family % COLORS.len()].mix(0.8);
+    match family / COLORS.len() % SHAPES {
+        0 => Circle::new(at, 4, color.filled()).into_dyn(),
+        1 => TriangleMarker::new(at, 5, color.filled()).into_dyn(),
+        _ => Cross::new(at, 4, color.stroke_width(2)).into_dyn(),
+    }
+}
+
 fn subtitle(validation: &Validation) -> String {
-    let key = format!("Lines mark ±{}%; rings are under {TIMED_MICROSECONDS} µs.", 100.0 * BAND);
+    let key = format!("Lines mark ±{}%.", 100.0 * BAND);
     match validation.all().errors("microseconds") {
         Some(errors) => format!(
-            "Mean error {:.1}%, worst {:.1}%. {key}",
+            "From {TIMED_MICROSECONDS} µs up, mean error {:.1}% and worst {:.1}%. {key}",
             100.0 * errors.mean,
             100.0 * errors.worst
         ),
