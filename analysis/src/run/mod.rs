@@ -7,7 +7,7 @@ mod results;
 mod summary;
 
 pub use files::file_names;
-pub(crate) use files::picture_name;
+pub(crate) use files::{DRAW_HEADINGS, counter_cells, counter_headings, picture_name};
 pub use frames::FrameRange;
 pub use results::{Bin, DrawResult, FrameResult, Histograms, PassResult};
 pub(crate) use summary::{FUNNEL, HEADLINES, percent, printable, stage_name};

@@ -1,9 +1,9 @@
 //! Simulates one point, and gives its part of each table.
 
-use crate::run::{LoadedTrace, Run, RunOptions};
-use crate::table::{number_cell, text_cell};
+use crate::run::{DRAW_HEADINGS, LoadedTrace, Run, RunOptions, counter_cells, counter_headings};
+use crate::table::number_cell;
 use crate::{Result, picture};
-use fragsim_sim::{Config, Stats, counters};
+use fragsim_sim::{Config, Stats};
 use serde::{Deserialize, Serialize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -22,13 +22,12 @@ pub struct Rows {
 /// The headings of [`Rows`].
 pub fn headings(has_reference: bool) -> [Vec<&'static str>; 3] {
     let around = |before: &[&'static str], after: Option<&'static str>| {
-        let counters = counters().iter().map(|counter| &*counter.name);
-        before.iter().copied().chain(counters).chain(["limiter"]).chain(after).collect()
+        before.iter().copied().chain(counter_headings()).chain(["limiter"]).chain(after).collect()
     };
     [
         around(&[], has_reference.then_some("picture_error")),
         around(&["frame"], None),
-        around(&["frame", "pass", "draw", "name"], None),
+        around(&DRAW_HEADINGS, None),
     ]
 }
 
@@ -56,24 +55,15 @@ pub fn simulate(
 
 impl Rows {
     fn of(run: &Run) -> Self {
-        let (mut frames, mut draws) = (Vec::new(), Vec::new());
-        for frame in &run.frames {
-            frames.push(row([frame.number.to_string()], &frame.totals));
-            for (pass_index, pass) in frame.passes.iter().enumerate() {
-                draws.extend(pass.draws.iter().enumerate().map(|(index, draw)| {
-                    let place = [frame.number as usize, pass_index, index].map(|at| at.to_string());
-                    row(place.into_iter().chain([text_cell(&draw.name)]), &draw.totals)
-                }));
-            }
-        }
-        Self { total: row([], &run.totals), frames, draws }
+        let frames = run.frames.iter().map(|frame| row([frame.number.to_string()], &frame.totals));
+        let draws = run.named_draws().map(|(first, draw)| row(first, &draw.totals));
+        Self { total: row([], &run.totals), frames: frames.collect(), draws: draws.collect() }
     }
 }
 
 fn row(first: impl IntoIterator<Item = String>, stats: &Stats) -> Row {
-    let values = counters().iter().map(|counter| number_cell(stats.get(&counter.name)));
     let limiter = stats.limiter().map_or("", |limiter| limiter.stage);
-    first.into_iter().chain(values).chain([limiter.into()]).collect()
+    first.into_iter().chain(counter_cells(stats)).chain([limiter.into()]).collect()
 }
 
 /// The root-mean-square difference of the pictures, in 8-bit levels.
