@@ -8,12 +8,12 @@ use std::path::Path;
 /// Converts rows of texels, clamping to 0..=1.
 pub fn from_texels(format: Format, [width, height]: [u32; 2], texels: &[u8]) -> RgbaImage {
     let mut picture = RgbaImage::new(width, height);
-    if format == Format::Rgba8 {
+    if format == Format::RGBA8 {
         picture.copy_from_slice(texels);
         return picture;
     }
     for (pixel, texel) in picture.pixels_mut().zip(texels.chunks_exact(format.bytes())) {
-        Format::Rgba8.encode(format.decode(texel), &mut pixel.0);
+        Format::RGBA8.encode(format.decode(texel), &mut pixel.0);
     }
     picture
 }

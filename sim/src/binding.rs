@@ -43,6 +43,8 @@ fn mismatch(kind: &str, name: &str, slot: Slot, found: Option<&Resource>) -> Str
         None => "no resource",
         Some(Resource::Buffer(_)) => "a buffer",
         Some(Resource::Texture(..)) => "a texture",
+        Some(Resource::Image(_)) => "an image",
+        Some(Resource::Texels(..)) => "a texel buffer",
         Some(Resource::Sampler(_)) => "a sampler",
     };
     let wanted = if name.is_empty() { format!("a {kind}") } else { format!("the {kind} `{name}`") };
@@ -97,7 +99,7 @@ fn texture(
     resources: &mut Resources,
 ) -> Result<(Arc<Texture>, Sampler), String> {
     let id = match at(draw, used.image) {
-        Some(Resource::Texture(id, _)) => *id,
+        Some(Resource::Texture(view, _) | Resource::Image(view)) => view.first.image,
         other => return Err(mismatch("texture", &used.name, used.image, other)),
     };
     let sampler = match at(draw, used.sampler) {

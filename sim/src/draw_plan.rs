@@ -295,7 +295,7 @@ fn fetched_attributes(draw: &Draw, program: &Program) -> Result<Vec<Attribute>, 
         })?;
         let is_interleaved = |known: &Attribute| {
             known.range.buffer == attribute.range.buffer
-                && known.per_instance == attribute.per_instance
+                && known.step == attribute.step
                 && known.range.offset.abs_diff(attribute.range.offset) < known.stride_bytes.max(1)
         };
         if !fetched.iter().any(is_interleaved) {

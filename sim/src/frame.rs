@@ -131,10 +131,7 @@ pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResu
                 passes_done += 1;
                 result
             }
-            Command::CopyBuffer { from, to } => gpu.copy_buffer(from, to, ends_frame),
-            Command::CopyImage { from, area, to, to_corner } => {
-                gpu.copy_image(from, area, to, to_corner, ends_frame)
-            }
+            Command::Transfer(transfer) => gpu.run_transfer(transfer, ends_frame),
         });
         if let Some(recorder) = &gpu.recorder {
             recorder.end_command(gpu.memory.pass_start())?;

@@ -11,7 +11,6 @@ mod binding;
 mod binner;
 mod command;
 mod config;
-mod copy;
 mod cores;
 mod depth;
 mod draw_plan;
@@ -32,6 +31,7 @@ mod raster;
 mod resources;
 mod screen;
 mod stats;
+mod transfer;
 
 pub use config::Config;
 pub use cores::{DerivativeWarning, Distributions};

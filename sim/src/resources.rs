@@ -2,10 +2,9 @@
 
 use crate::memory::Addresses;
 use crate::screen::{ColorBuffer, DepthBuffer, Grid};
+use crate::transfer::convert;
 use fragsim_shader::Texture;
-use fragsim_trace::{
-    Attachment, DepthStencilValue, Format, Frame, Image, ImageId, Rect, Subresource,
-};
+use fragsim_trace::{Attachment, DepthStencilValue, Format, Frame, Image, ImageId, Subresource};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -48,7 +47,7 @@ impl<'a> Resources<'a> {
     }
 
     /// The texels of one part of an image, to read or change.
-    fn texels(&mut self, part: Subresource) -> &mut [u8] {
+    pub fn texels(&mut self, part: Subresource) -> &mut [u8] {
         self.textures.remove(&part.image);
         let image = &mut self.images[part.image.0];
         let (range, total) = (image.byte_range(part.level, part.layer), image.total_bytes());
@@ -98,37 +97,6 @@ impl<'a> Resources<'a> {
         self.drawn.insert(part, drawn);
     }
 
-    /// Copies a rectangle, converting the format and averaging samples where the images differ.
-    pub fn copy_image(
-        &mut self,
-        from: Subresource,
-        area: Rect,
-        to: Subresource,
-        to_corner: [u32; 2],
-    ) {
-        let frame = self.frame;
-        let (source, target) = (&frame.images[from.image.0], &frame.images[to.image.0]);
-        let row = |image: &Image, part: Subresource, corner: [u32; 2], y: u32| {
-            let pixel_bytes = image.format.bytes() * image.samples as usize;
-            let first = (corner[1] + y) as usize * image.level_size(part.level)[0] as usize
-                + corner[0] as usize;
-            first * pixel_bytes..(first + area.size[0] as usize) * pixel_bytes
-        };
-        let read = self.texels(from);
-        let rows: Vec<_> =
-            (0..area.size[1]).map(|y| read[row(source, from, area.corner, y)].to_vec()).collect();
-        let written = self.texels(to);
-        for (y, texels) in (0..).zip(rows) {
-            convert(
-                &texels,
-                source.format,
-                source.samples / target.samples,
-                &mut written[row(target, to, to_corner, y)],
-                target.format,
-            );
-        }
-    }
-
     /// One part of an image as the frame leaves it.
     pub fn take_picture(&mut self, part: Subresource) -> Picture {
         let image = &self.frame.images[part.image.0];
@@ -138,30 +106,6 @@ impl<'a> Resources<'a> {
             .remove(&part)
             .map_or_else(|| Contents::Texels(self.texels(part).to_vec()), Contents::Drawn);
         Picture { size: [width, height], format: image.format, samples: image.samples, contents }
-    }
-}
-
-/// Writes the mean of each run of `samples` texels, in another format.
-fn convert(from: &[u8], from_format: Format, samples: u32, to: &mut [u8], to_format: Format) {
-    if (from_format, samples) == (to_format, 1) {
-        return to.copy_from_slice(&from[..to.len()]);
-    }
-    let pixels = from.chunks_exact(from_format.bytes() * samples as usize);
-    for (pixel, out) in pixels.zip(to.chunks_exact_mut(to_format.bytes())) {
-        let texels = pixel.chunks_exact(from_format.bytes());
-        if from_format == to_format && from_format.is_normalized() {
-            // In whole numbers, so that a tie always rounds the same way.
-            for (channel, out) in out.iter_mut().enumerate() {
-                let sum: u32 = texels.clone().map(|texel| u32::from(texel[channel])).sum();
-                *out = ((sum + samples / 2) / samples) as u8;
-            }
-        } else {
-            let add = |sum: [f32; 4], texel: [f32; 4]| {
-                std::array::from_fn(|channel| sum[channel] + texel[channel])
-            };
-            let sum = texels.map(|texel| from_format.decode(texel)).fold([0.0; 4], add);
-            to_format.encode(sum.map(|channel| channel / samples as f32), out);
-        }
     }
 }
 
@@ -180,25 +124,23 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// The pixels by row, each the mean of its samples, in any format.
+    /// The pixels by row, each the mean of its samples, in any format. Those of an sRGB image stay on
+    /// its curve, as a display shows them.
     pub fn to_format(&self, format: Format) -> Vec<u8> {
         let pixels = self.size[0] as usize * self.size[1] as usize;
-        let mut drawn_texels = Vec::new();
         let texels = match &self.contents {
-            Contents::Texels(texels) => texels,
+            Contents::Texels(texels) => texels.clone(),
             Contents::Drawn(drawn) => {
-                drawn_texels.resize(pixels * self.samples as usize * self.format.bytes(), 0);
-                drawn.to_image(&mut drawn_texels);
-                &drawn_texels
+                let mut texels = vec![0; pixels * self.samples as usize * self.format.bytes()];
+                drawn.to_image(&mut texels);
+                texels
             }
         };
-        let mut converted = vec![0; pixels * format.bytes()];
-        convert(texels, self.format, self.samples, &mut converted, format);
-        converted
+        convert(texels, self.format.without_srgb(), self.samples, format)
     }
 
     /// The pixels by row, as red, green, blue and alpha bytes.
     pub fn to_rgba8(&self) -> Vec<u8> {
-        self.to_format(Format::Rgba8)
+        self.to_format(Format::RGBA8)
     }
 }

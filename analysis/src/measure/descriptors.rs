@@ -111,8 +111,8 @@ impl Scope<'_> {
             let resource =
                 draw.bindings.iter().find(|bound| bound.slot == slot).map(|bound| &bound.resource);
             match (resource, kind == Kind::COMBINED_IMAGE_SAMPLER) {
-                (Some(Resource::Texture(image, sampler)), true) => {
-                    let image = resources.images[image.0];
+                (Some(Resource::Texture(view, sampler)), true) => {
+                    let image = resources.images[view.first.image.0];
                     let texture = [vk::DescriptorImageInfo {
                         sampler: self.sampler(sampler)?,
                         image_view: image.view,

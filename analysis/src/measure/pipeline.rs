@@ -62,11 +62,7 @@ pub fn vertex_input(
     let (mut leaders, mut bindings, mut described) = (Vec::new(), Vec::new(), Vec::new());
     let attributes = &draw.geometry.attributes;
     let stream = |index: usize| {
-        (
-            attributes[index].range.buffer,
-            attributes[index].stride_bytes,
-            attributes[index].per_instance,
-        )
+        (attributes[index].range.buffer, attributes[index].stride_bytes, attributes[index].step)
     };
     for (index, attribute) in attributes.iter().enumerate() {
         let offset =
@@ -74,7 +70,7 @@ pub fn vertex_input(
         if !leaders.last().is_some_and(|&leader| {
             stream(leader) == stream(index) && offset(leader) < attribute.stride_bytes
         }) {
-            let input_rate = if attribute.per_instance {
+            let input_rate = if attribute.step != fragsim_trace::Step::Vertex {
                 vk::VertexInputRate::INSTANCE
             } else {
                 vk::VertexInputRate::VERTEX

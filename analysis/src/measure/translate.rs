@@ -4,18 +4,7 @@ use ash::vk;
 use fragsim_trace::*;
 
 pub fn format(format: Format) -> vk::Format {
-    match format {
-        Format::R8 => vk::Format::R8_UNORM,
-        Format::Rg8 => vk::Format::R8G8_UNORM,
-        Format::Rgba8 => vk::Format::R8G8B8A8_UNORM,
-        Format::Rgba16Float => vk::Format::R16G16B16A16_SFLOAT,
-        Format::R32Float => vk::Format::R32_SFLOAT,
-        Format::Rg32Float => vk::Format::R32G32_SFLOAT,
-        Format::Rgb32Float => vk::Format::R32G32B32_SFLOAT,
-        Format::Rgba32Float => vk::Format::R32G32B32A32_SFLOAT,
-        Format::Depth32Float => vk::Format::D32_SFLOAT,
-        Format::Depth32FloatStencil8 => vk::Format::D32_SFLOAT_S8_UINT,
-    }
+    vk::Format::from_raw(u32::from(format).cast_signed())
 }
 
 /// How an image is used, how it lies meanwhile, and what it holds.
@@ -53,6 +42,9 @@ pub fn topology(topology: Topology) -> vk::PrimitiveTopology {
         Topology::TriangleList => vk::PrimitiveTopology::TRIANGLE_LIST,
         Topology::TriangleStrip => vk::PrimitiveTopology::TRIANGLE_STRIP,
         Topology::TriangleFan => vk::PrimitiveTopology::TRIANGLE_FAN,
+        Topology::LineList => vk::PrimitiveTopology::LINE_LIST,
+        Topology::LineStrip => vk::PrimitiveTopology::LINE_STRIP,
+        Topology::PointList => vk::PrimitiveTopology::POINT_LIST,
     }
 }
 
@@ -61,6 +53,7 @@ pub fn raster(state: RasterState) -> vk::PipelineRasterizationStateCreateInfo<'s
         None => vk::CullModeFlags::NONE,
         Some(Face::Front) => vk::CullModeFlags::FRONT,
         Some(Face::Back) => vk::CullModeFlags::BACK,
+        Some(Face::Both) => vk::CullModeFlags::FRONT_AND_BACK,
     };
     let front = if state.front_is_clockwise {
         vk::FrontFace::CLOCKWISE

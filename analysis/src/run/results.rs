@@ -135,7 +135,7 @@ impl FrameResult {
             timeline: result.timeline,
             samples: result.samples,
             picture: result.picture.map(|shown| {
-                picture::from_texels(Format::Rgba8, shown.size, &shown.to_format(Format::Rgba8))
+                picture::from_texels(Format::RGBA8, shown.size, &shown.to_format(Format::RGBA8))
             }),
         }
     }

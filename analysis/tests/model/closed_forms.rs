@@ -16,7 +16,7 @@ fn plain() -> String {
 
 /// The float colours that a shader gives over a 16×16 target.
 fn shade(triangle: Triangle, body: &str) -> impl Iterator<Item = ([f32; 2], [f32; 4])> + use<> {
-    let mut canvas = Canvas::new([16; 2], 1, Format::Rgba32Float);
+    let mut canvas = Canvas::new([16; 2], 1, Format::RGBA32_FLOAT);
     canvas.draw(&[triangle], &fragment("", body));
     (0..)
         .zip(colors(&canvas.run()))
@@ -41,7 +41,7 @@ fn a_mesh_that_tiles_the_target_covers_every_sample_once() {
         [triangle([a, b, c], 0.5), triangle([a, c, d], 0.5)]
     };
     for samples in [1, 2, 4, 8, 16] {
-        let mut canvas = Canvas::new([64; 2], samples, Format::Rgba32Float);
+        let mut canvas = Canvas::new([64; 2], samples, Format::RGBA32_FLOAT);
         canvas.draw(&(0..64).flat_map(cell).collect::<Vec<_>>(), &plain()).colors[0].blend =
             Some(Blend::ADD);
         let result = canvas.run();
@@ -136,12 +136,12 @@ fn a_varying_in_perspective_is_a_ratio_of_linear_functions() {
 #[test]
 fn t_texels_across_p_pixels_read_level_log2_of_their_ratio() {
     for pixels in [128.0, 64.0, 20.0, 3.0] {
-        let mut canvas = Canvas::new([4; 2], 1, Format::Rgba32Float);
+        let mut canvas = Canvas::new([4; 2], 1, Format::RGBA32_FLOAT);
         let texture = canvas.texture(128, |level, _, _| [30 * level as u8; 4]);
         let body = format!("color = texture(image, gl_FragCoord.xy / {pixels:?}) * 255.0 / 30.0;");
         let draw = canvas
             .draw(&[layer(0.5)], &fragment("layout(binding = 0) uniform sampler2D image;", &body));
-        draw.bindings.push(binding(0, Resource::Texture(texture, Sampler::default())));
+        draw.bindings.push(binding(0, Resource::Texture(texture.into(), Sampler::default())));
         let level = colors(&canvas.run())[5][0];
         assert!(
             (level - f32::log2(128.0 / pixels)).abs() < 0.02,
@@ -245,7 +245,7 @@ fn a_random_branch_diverges_unless_all_lanes_agree() {
 
 #[test]
 fn n_translucent_layers_approach_their_colour_geometrically() {
-    let mut canvas = Canvas::new([4; 2], 1, Format::Rgba32Float);
+    let mut canvas = Canvas::new([4; 2], 1, Format::RGBA32_FLOAT);
     canvas.pass().colors[0].clear = Some([0.1; 4]);
     canvas.draw(&[layer(0.5); 7], &fragment("", "color = vec4(0.9, 0.9, 0.9, 0.3);")).colors[0]
         .blend = Some(Blend::OVER);

@@ -15,13 +15,9 @@ fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
     let mut canvas = Canvas::square(24);
     let (first, scratch) = (
         canvas.pass().clone(),
-        canvas.frame.add_image(Image::target(Format::Rgba16Float, [24; 2], 1)),
+        canvas.frame.add_image(Image::target(Format::RGBA16_FLOAT, [24; 2], 1)),
     );
-    canvas.pass().colors.push(Attachment {
-        target: scratch.into(),
-        clear: Some([0.0; 4]),
-        store: true,
-    });
+    canvas.pass().colors.push(Attachment::new(scratch, Some([0.0; 4])));
     let both = fragment(
         "layout(location = 1) out vec4 extra;",
         "color = vec4(1, 0, 0, 1); extra = vec4(gl_FragCoord.xy, 0, 0);",
@@ -35,7 +31,7 @@ fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
     let draw =
         canvas.draw(&[layer(0.5)], &fragment("layout(binding = 0) uniform sampler2D image;", body));
     (draw.depth, draw.bindings) =
-        (LESS, vec![binding(0, Resource::Texture(scratch, Sampler::default()))]);
+        (LESS, vec![binding(0, Resource::Texture(scratch.into(), Sampler::default()))]);
 
     let result = canvas.run();
     for (at, pixel) in (0..).zip(rgba8(&result).chunks(4)) {
@@ -53,19 +49,17 @@ fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
 
 #[test]
 fn a_copy_resolves_samples_into_part_of_another_image_and_takes_time() {
-    let mut canvas = Canvas::new([8; 2], 4, Format::Rgba8);
+    let mut canvas = Canvas::new([8; 2], 4, Format::RGBA8);
     canvas.draw(&[layer(0.5)], &fragment("", "color = vec4(0.8);")).multisample.sample_mask =
         0b0100;
     let (from, to) = (
         canvas.frame.picture.unwrap(),
         canvas.frame.add_image(Image::target(Format::R8, [4; 2], 1)).into(),
     );
-    canvas.frame.commands.push(Command::CopyImage {
-        from,
-        area: Rect { corner: [5, 5], size: [3, 1] },
-        to,
-        to_corner: [1, 2],
-    });
+    canvas.frame.commands.push(Command::Transfer(Transfer::resolve(
+        Region { part: from, corner: [5, 5, 0], size: [3, 1, 1] },
+        Region { part: to, corner: [1, 2, 0], size: [3, 1, 1] },
+    )));
     canvas.frame.picture = Some(to);
     let result = canvas.run();
     assert_eq!(
@@ -89,7 +83,10 @@ fn a_buffer_copy_between_passes_reaches_only_the_later_one() {
             (Some(Blend::ADD), vec![binding(0, Resource::Buffer(uniform))]);
     };
     add(&mut canvas);
-    canvas.frame.commands.push(Command::CopyBuffer { from: update, to: uniform });
+    canvas
+        .frame
+        .commands
+        .push(Command::Transfer(Transfer::CopyBuffer { from: update, to: uniform }));
     next_pass(&mut canvas, &first, |pass| pass.colors[0].clear = None);
     add(&mut canvas);
     assert_eq!(rgba8(&canvas.run())[0], 51 + 102);

@@ -76,7 +76,7 @@ fn merging_half_pixel_triangles_at_16_samples_cuts_shading_sixfold() {
         .map(corner)
         .flat_map(|[x, y]| rectangle([x, y], [x + 1.0, y + 1.0], 0.5))
         .collect();
-    let mut canvas = Canvas::new([34; 2], 16, Format::Rgba8);
+    let mut canvas = Canvas::new([34; 2], 16, Format::RGBA8);
     canvas.draw(&cells, &fragment("", "color = gl_FragCoord / 34.0;"));
     let (apart, merged) = (canvas.run(), canvas.run_on("simd32", &["merger.enabled=true"]));
     let cut = count(&apart.stats, "quads_shaded") / count(&merged.stats, "quads_shaded");
@@ -99,7 +99,7 @@ proptest! {
 
 #[test]
 fn centroid_inputs_lie_on_a_covered_sample_wherever_depth_is_tested() {
-    let mut canvas = Canvas::new([2; 2], 4, Format::Rgba32Float);
+    let mut canvas = Canvas::new([2; 2], 4, Format::RGBA32_FLOAT);
     // A wall over sample 0, at (6, 2) sixteenths, then a ramp in x over samples 0 and 2, at (2, 10).
     canvas
         .draw(&rectangle([0.0; 2], [2.0, 0.25], 0.25), &fragment("", "color = vec4(0.0);"))
@@ -118,7 +118,7 @@ fn centroid_inputs_lie_on_a_covered_sample_wherever_depth_is_tested() {
 
 #[test]
 fn per_sample_shading_writes_each_byte_once() {
-    let mut canvas = Canvas::new([32; 2], 16, Format::Rgba8);
+    let mut canvas = Canvas::new([32; 2], 16, Format::RGBA8);
     canvas.draw(&[layer(0.5)], &fragment("", "color = tint;")).multisample.sample_shading = true;
     let stats = canvas.run().stats;
     assert_eq!(
@@ -130,7 +130,7 @@ fn per_sample_shading_writes_each_byte_once() {
 #[test]
 fn dither_gives_alpha_to_coverage_four_times_the_steps() {
     for (dither, expected) in [(false, 16.0), (true, 20.0)] {
-        let mut canvas = Canvas::new([4; 2], 4, Format::Rgba8);
+        let mut canvas = Canvas::new([4; 2], 4, Format::RGBA8);
         let draw = canvas.draw(&[layer(0.5)], &fragment("", "color = vec4(5.0 / 16.0);"));
         (draw.multisample.alpha_to_coverage, draw.multisample.dither) = (true, dither);
         assert_eq!(count(&canvas.run().stats, "samples_passed"), expected);

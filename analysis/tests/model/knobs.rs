@@ -43,7 +43,7 @@ fn sampler() -> Canvas {
     (draw.depth, draw.constants, draw.bindings) = (
         LESS,
         3i32.to_le_bytes().into(),
-        vec![binding(0, Resource::Texture(texture, Sampler::default()))],
+        vec![binding(0, Resource::Texture(texture.into(), Sampler::default()))],
     );
     canvas
         .draw(

@@ -59,7 +59,7 @@ fn fill() {
 fn texture() {
     let draw = |canvas: &mut Canvas, count| {
         let texture =
-            Resource::Texture(canvas.texture(8, |_, x, _| [x as u8; 4]), Sampler::default());
+            Resource::Texture(canvas.texture(8, |_, x, _| [x as u8; 4]).into(), Sampler::default());
         let body = "color = vec4(0.0); for (int i = 0; i < 8; i++) color.r += texture(image, gl_FragCoord.xy / 64.0 + 0.1 * float(i)).r;";
         canvas
             .draw(&layers(count), &fragment("layout(binding = 0) uniform sampler2D image;", body))

@@ -166,7 +166,7 @@ proptest! {
 
 #[test]
 fn maps_and_outlines_put_each_value_at_its_pixel() {
-    let mut canvas = Canvas::new([37, 21], 1, Format::Rgba8);
+    let mut canvas = Canvas::new([37, 21], 1, Format::RGBA8);
     let body = "if (gl_FragCoord.x < 20.0) discard; color = tint;";
     canvas.draw(&rectangle([17.0, 3.0], [37.0, 19.0], 0.5), &fragment("", body));
     let depth_only = canvas.draw(&rectangle([1.0, 1.0], [4.0, 3.0], 0.5), &fragment("", ""));
@@ -255,7 +255,7 @@ fn a_helper_shows_why_it_is_one_and_its_extrapolated_inputs() {
 
 #[test]
 fn a_merged_quad_names_the_triangle_behind_each_lane() {
-    let mut canvas = Canvas::new([4; 2], 4, Format::Rgba8);
+    let mut canvas = Canvas::new([4; 2], 4, Format::RGBA8);
     canvas.draw(&rectangle([0.0; 2], [2.0; 2], 0.5), &fragment("", "color = tint;"));
     let pass = watch(&canvas, &["merger.enabled=true"], [0, 0]);
     let from = pass.quads[0].invocations[0].merged_from.unwrap();
@@ -272,7 +272,7 @@ fn derivatives_and_mip_levels_show_by_line_and_by_pixel() {
     let body = "vec2 uv = gl_FragCoord.xy / 16.0;\ncolor = texture(wood, uv) * dFdx(3.0 * uv.x);\nif (uv.x > 0.7) color += textureLod(wood, uv, 4.0);";
     let draw =
         canvas.draw(&[layer(0.5)], &fragment("layout(binding = 0) uniform sampler2D wood;", body));
-    draw.bindings = vec![binding(0, Resource::Texture(image, Sampler::default()))];
+    draw.bindings = vec![binding(0, Resource::Texture(image.into(), Sampler::default()))];
     let pass = watch(&canvas, &[], [10, 12]);
     let steps = &pass.quads[0].invocations[0].steps;
     let on_line = |line: &str| {

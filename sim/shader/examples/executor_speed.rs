@@ -130,11 +130,11 @@ fn main() {
         arithmetic("fma, one to a block", AluOp::Fma, 400, 1),
         arithmetic("integer add", AluOp::IAdd, 1, 400),
         arithmetic("sine", AluOp::Sin, 1, 100),
-        fetches("nearest", Format::Rgba8, nearest, [1.0; 2]),
-        fetches("bilinear", Format::Rgba8, bilinear, [1.0; 2]),
-        fetches("trilinear", Format::Rgba8, trilinear, [1.5; 2]),
-        fetches("8 probes", Format::Rgba8, Sampler { anisotropy: 8, ..bilinear }, [1.0, 8.0]),
-        fetches("half floats", Format::Rgba16Float, bilinear, [1.0; 2]),
+        fetches("nearest", Format::RGBA8, nearest, [1.0; 2]),
+        fetches("bilinear", Format::RGBA8, bilinear, [1.0; 2]),
+        fetches("trilinear", Format::RGBA8, trilinear, [1.5; 2]),
+        fetches("8 probes", Format::RGBA8, Sampler { anisotropy: 8, ..bilinear }, [1.0, 8.0]),
+        fetches("half floats", Format::RGBA16_FLOAT, bilinear, [1.0; 2]),
     ];
     let wanted = std::env::args().nth(1).unwrap_or_default();
     println!("{:<32}{:>10}{:>10}", "", "8 warps", "1 warp");

@@ -81,7 +81,7 @@ impl Assembler {
         chunk.invocations.clear();
         chunk.triangles.clear();
         chunk.batches.clear();
-        let per_instance = geometry.triangles_per_instance();
+        let per_instance = geometry.primitives_per_instance();
         let instances = if per_instance == 0 { 0 } else { geometry.instance_count };
         while self.instance < instances
             && chunk.invocations.len() + self.max_vertices <= BATCH_LANES
@@ -156,6 +156,9 @@ pub fn corners(topology: Topology, triangle: u32) -> [u32; 3] {
         Topology::TriangleList => [3 * triangle, 3 * triangle + 1, 3 * triangle + 2],
         Topology::TriangleStrip => [triangle, triangle + 1 + odd, triangle + 2 - odd],
         Topology::TriangleFan => [triangle + 1, triangle + 2, 0],
+        Topology::LineList => [2 * triangle, 2 * triangle + 1, 2 * triangle + 1],
+        Topology::LineStrip => [triangle, triangle + 1, triangle + 1],
+        Topology::PointList => [triangle; 3],
     }
 }
 
@@ -179,7 +182,7 @@ mod tests {
         let indices: [u32; 9] = [0, 1024, 2048, 2048, 0, 1024, 0, 5, 6];
         let range = BufferRange { buffer: BufferId(0), offset: 0, length: 36 };
         let geometry = Geometry {
-            indices: Some(Indices { range, bytes_each: 4 }),
+            indices: Some(Indices { range, bytes_each: 4, restart: false }),
             vertex_count: 9,
             instance_count: 1,
             ..Geometry::default()

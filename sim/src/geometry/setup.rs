@@ -243,7 +243,7 @@ impl Setup {
             draw: state.index,
             sequence: self.sequence,
             submitted: u64::from(triangle.instance)
-                * u64::from(state.draw.geometry.triangles_per_instance())
+                * u64::from(state.draw.geometry.primitives_per_instance())
                 + u64::from(triangle.id),
             triangle,
             faces_front,

@@ -34,7 +34,7 @@ pub fn attribute_offset(
     state: &DrawState,
     invocation: Invocation,
 ) -> Option<usize> {
-    let element = if attribute.per_instance {
+    let element = if attribute.step != fragsim_trace::Step::Vertex {
         invocation.instance.wrapping_add(state.draw.geometry.first_instance)
     } else {
         invocation.vertex
@@ -111,7 +111,7 @@ fn fill_input(
                 (&buffers[attribute.range.buffer.0], location.component as usize);
             let is_float = matches!(
                 attribute.format,
-                Format::R32Float | Format::Rg32Float | Format::Rgb32Float | Format::Rgba32Float
+                Format::R32_FLOAT | Format::RG32_FLOAT | Format::RGB32_FLOAT | Format::RGBA32_FLOAT
             );
             let is_plain_word = is_float && 4 * component < attribute.format.bytes();
             for (lane, &invocation) in lanes {

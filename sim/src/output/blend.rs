@@ -40,12 +40,14 @@ fn factor<S: Simd>(
     match factor {
         BlendFactor::Zero => f32x16::splat(simd, 0.0),
         BlendFactor::One => one,
-        BlendFactor::SourceColor => source[channel],
-        BlendFactor::OneMinusSourceColor => one - source[channel],
+        BlendFactor::SourceColor | BlendFactor::Source1Color => source[channel],
+        BlendFactor::OneMinusSourceColor | BlendFactor::OneMinusSource1Color => {
+            one - source[channel]
+        }
         BlendFactor::DestinationColor => destination[channel],
         BlendFactor::OneMinusDestinationColor => one - destination[channel],
-        BlendFactor::SourceAlpha => source[3],
-        BlendFactor::OneMinusSourceAlpha => one - source[3],
+        BlendFactor::SourceAlpha | BlendFactor::Source1Alpha => source[3],
+        BlendFactor::OneMinusSourceAlpha | BlendFactor::OneMinusSource1Alpha => one - source[3],
         BlendFactor::DestinationAlpha => destination[3],
         BlendFactor::OneMinusDestinationAlpha => one - destination[3],
         BlendFactor::ConstantColor => f32x16::splat(simd, state.constant[channel]),

@@ -189,7 +189,7 @@ impl CoarseRaster {
         let of_triangle =
             1.0 - rows.len() as f64 / primitive.bounds.cells([TILE_SIDE; 2])[1].len() as f64;
         let of_draw = (primitive.submitted as f64 + of_triangle)
-            / shared.draws[primitive.draw].draw.geometry.triangles() as f64;
+            / shared.draws[primitive.draw].draw.geometry.primitives() as f64;
         (primitive.draw as f64 + of_draw) / shared.draws.len() as f64
     }
 

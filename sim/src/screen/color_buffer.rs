@@ -24,7 +24,7 @@ const ROUNDER: f32 = 8_388_608.0;
 
 fn pack(color: [f32; 4]) -> u32 {
     let mut bytes = [0; 4];
-    Format::Rgba8.encode(color, &mut bytes);
+    Format::RGBA8.encode(color, &mut bytes);
     u32::from_le_bytes(bytes)
 }
 
@@ -120,7 +120,7 @@ impl ColorBuffer {
             }
             Storage::Floats(planes) => {
                 for channel in (0..4).filter(|&channel| channels[channel]) {
-                    let is_half = self.format == Format::Rgba16Float;
+                    let is_half = self.format == Format::RGBA16_FLOAT;
                     let value =
                         if is_half { round_to_half(color[channel]) } else { color[channel] };
                     let stored: f32x16<S> = vector_at(simd, &planes[channel], index);

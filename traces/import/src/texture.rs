@@ -15,7 +15,7 @@ pub fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
     let decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     // The header alone settles this, before any memory is spent.
-    Image::target(Format::Rgba8, [width, height], 1).check()?;
+    Image::target(Format::RGBA8, [width, height], 1).check()?;
     Ok(image::DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8())
 }
 
@@ -23,7 +23,7 @@ pub fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
 pub fn with_mip_levels(base: RgbaImage) -> Image {
     let size = [base.width(), base.height()];
     let levels = size[0].max(size[1]).clamp(1, limits::IMAGE_SIDE).ilog2() + 1;
-    let mut image = Image { levels, ..Image::target(Format::Rgba8, size, 1) };
+    let mut image = Image { levels, ..Image::target(Format::RGBA8, size, 1) };
     let mut bytes = base.into_raw();
     bytes.resize(image.total_bytes(), 0);
     for level in 1..levels {

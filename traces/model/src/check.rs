@@ -1,6 +1,9 @@
 //! What makes a frame well formed, so that the simulator can index into it freely.
 
-use crate::{BufferRange, Command, Draw, Frame, Image, Pass, Rect, Resource, Subresource};
+use crate::{
+    Aspect, Attachment, BufferRange, Command, Draw, Format, Frame, Image, Pass, Region, Resource,
+    Subresource, Transfer, View,
+};
 
 /// The largest things that a frame may hold.
 pub mod limits {
@@ -111,17 +114,51 @@ impl Frame {
     fn check_command(&self, command: &Command) -> Checked {
         match *command {
             Command::Pass(ref pass) => self.check_attachments(pass),
-            Command::CopyBuffer { from, to } => {
+            Command::Transfer(transfer) => self.check_transfer(transfer),
+        }
+    }
+
+    fn check_transfer(&self, transfer: Transfer) -> Checked {
+        match transfer {
+            Transfer::CopyBuffer { from, to } => {
                 self.check_range(from)?;
                 self.check_range(to)?;
                 require(from.length == to.length, || "the two ranges differ in length".into())
             }
-            Command::CopyImage { from, area, to, to_corner } => {
-                let source = self.check_area(from, area)?;
-                let target = self.check_area(to, Rect { corner: to_corner, ..area })?;
-                require(target.samples == source.samples || target.samples == 1, || {
-                    format!("it copies {} samples into {}", source.samples, target.samples)
+            Transfer::CopyImage { from, to, aspect } => {
+                let shape = |region: Region| {
+                    let Image { format, samples, .. } = *self.check_region(region, aspect)?;
+                    Checked::Ok((format.blocks(region.size), samples, format.buffer_bytes(aspect)))
+                };
+                require(shape(from)? == shape(to)?, || {
+                    "the two regions differ in size, samples or bytes to a texel".into()
                 })
+            }
+            Transfer::Upload { from: texels, to: region, aspect }
+            | Transfer::Download { from: region, to: texels, aspect } => {
+                self.check_range(texels.range)?;
+                let image = self.check_region(region, aspect)?;
+                let [columns, rows, slices] = image.format.blocks(region.size);
+                let end = (texels.slice_bytes.saturating_mul(slices - 1))
+                    .saturating_add(texels.row_bytes.saturating_mul(rows - 1))
+                    .saturating_add(columns * image.format.buffer_bytes(aspect));
+                require(image.samples == 1, || "its image has several samples".into())?;
+                require(end <= texels.range.length, || "its rows overrun the buffer".into())
+            }
+            Transfer::Blit { from, to, aspect, .. } => {
+                let source = self.check_region(from, aspect)?;
+                let target = self.check_region(to, aspect)?;
+                let [from, to] = [source.format, target.format];
+                let converts = |format: Format| format.is_color() && !format.is_compressed();
+                let kinds_agree = converts(from) && converts(to) || from == to && !from.is_color();
+                require(kinds_agree && from.is_integer() == to.is_integer(), || {
+                    format!("a blit from {from:?} to {to:?} is not supported")
+                })?;
+                require(target.samples == 1, || "it blits into several samples".into())
+            }
+            Transfer::Clear { to, aspect, .. } => {
+                let image = self.check_region(to, aspect)?;
+                require(!image.format.is_compressed(), || "it clears a compressed image".into())
             }
         }
     }
@@ -134,21 +171,41 @@ impl Frame {
         require(pass.colors.len() <= limits::COLOR_ATTACHMENTS, || {
             format!("it has more than {} colour attachments", limits::COLOR_ATTACHMENTS)
         })?;
-        let colors = pass.colors.iter().map(|color| (color.target, false));
-        let targets: Vec<_> =
-            colors.chain(pass.depth_stencil.iter().map(|depth| (depth.target, true))).collect();
-        for (index, &(target, is_depth)) in targets.iter().enumerate() {
-            let image = self.subresource(target)?;
-            let [width, height, depth] = image.level_size(target.level);
-            let fits = [width, height] == pass.size && depth == 1 && image.samples == pass.samples;
-            require(fits, || {
+        let mut targets = Vec::new();
+        for color in &pass.colors {
+            self.check_attachment(pass, color, Format::is_color, &mut targets)?;
+        }
+        pass.depth_stencil.iter().try_for_each(|depth| {
+            self.check_attachment(pass, depth, |format| !format.is_color(), &mut targets)
+        })
+    }
+
+    /// `earlier` gathers the images of the pass's attachments.
+    fn check_attachment<Value>(
+        &self,
+        pass: &Pass,
+        attachment: &Attachment<Value>,
+        suits: impl Fn(Format) -> bool,
+        earlier: &mut Vec<Subresource>,
+    ) -> Checked {
+        let index = earlier.len();
+        require(!earlier.contains(&attachment.target), || {
+            format!("attachment {index} is attached twice")
+        })?;
+        earlier.push(attachment.target);
+        let resolve = attachment.resolve.map(|part| (part, 1));
+        for (part, samples) in [(attachment.target, pass.samples)].into_iter().chain(resolve) {
+            let image = self.subresource(part)?;
+            let [width, height, depth] = image.level_size(part.level);
+            let fits = width >= pass.size[0] && height >= pass.size[1] && depth == 1;
+            require(fits && image.samples == samples, || {
                 format!("attachment {index} differs from the pass in size or samples")
             })?;
-            require(image.format.has_depth() == is_depth, || {
-                format!("attachment {index} cannot have the format {:?}", image.format)
-            })?;
-            require(targets[..index].iter().all(|other| other.0 != target), || {
-                format!("attachment {index} is attached twice")
+            let format = attachment.format_in(self);
+            let is_drawable = |format: Format| suits(format) && !format.is_compressed();
+            let is_alike = format.bytes() == image.format.bytes();
+            require(is_drawable(format) && is_drawable(image.format) && is_alike, || {
+                format!("attachment {index} cannot have the format {format:?}")
             })?;
         }
         Ok(())
@@ -166,29 +223,38 @@ impl Frame {
             )
         })?;
         let geometry = &draw.geometry;
-        require(geometry.triangles() <= limits::DRAW_TRIANGLES, || {
+        require(geometry.primitives() <= limits::DRAW_TRIANGLES, || {
             format!(
                 "it has {} triangles, and the limit is {}",
-                geometry.triangles(),
+                geometry.primitives(),
                 limits::DRAW_TRIANGLES
             )
         })?;
         if let Some(indices) = geometry.indices {
             self.check_range(indices.range)?;
-            require(matches!(indices.bytes_each, 2 | 4), || {
-                "an index must be 2 or 4 bytes".into()
+            require(matches!(indices.bytes_each, 1 | 2 | 4), || {
+                "an index must be 1, 2 or 4 bytes".into()
             })?;
             require(
                 geometry.vertex_count as usize * indices.bytes_each <= indices.range.length,
                 || format!("its index buffer holds fewer than {} indices", geometry.vertex_count),
             )?;
         }
-        geometry.attributes.iter().try_for_each(|attribute| self.check_range(attribute.range))?;
+        geometry
+            .attributes
+            .iter()
+            .try_for_each(|attribute| self.check_values(attribute.range, attribute.format))?;
         draw.bindings.iter().try_for_each(|binding| match binding.resource {
             Resource::Buffer(range) => self.check_range(range),
-            Resource::Texture(image, _) => self.subresource(image.into()).map(drop),
+            Resource::Texels(range, format) => self.check_values(range, format),
+            Resource::Texture(view, _) | Resource::Image(view) => self.check_view(view),
             Resource::Sampler(_) => Ok(()),
         })
+    }
+
+    fn check_values(&self, range: BufferRange, format: Format) -> Checked {
+        require(!format.is_compressed(), || format!("a buffer cannot hold {format:?} values"))?;
+        self.check_range(range)
     }
 
     fn check_range(&self, range: BufferRange) -> Checked {
@@ -199,12 +265,37 @@ impl Frame {
         })
     }
 
-    fn check_area(&self, part: Subresource, area: Rect) -> Checked<&Image> {
-        let image = self.subresource(part)?;
-        let size = image.level_size(part.level);
-        let inside =
-            (0..2).all(|axis| area.corner[axis].saturating_add(area.size[axis]) <= size[axis]);
-        require(inside, || format!("the rectangle lies outside image {}", part.image.0))?;
+    fn check_view(&self, view: View) -> Checked {
+        let (id, image) = (view.first.image.0, self.subresource(view.first)?);
+        let (levels, layers) = (view.level_range(image), view.layer_range(image));
+        let inside = levels.end <= image.levels && layers.end <= image.layers;
+        require(inside && !levels.is_empty() && !layers.is_empty(), || {
+            format!("image {id} has no levels {levels:?} of layers {layers:?}")
+        })?;
+        let (own, seen) = (image.format, view.format.unwrap_or(image.format));
+        let is_alike = (own.bytes(), own.block_side()) == (seen.bytes(), seen.block_side());
+        require(is_alike, || format!("image {id} is {own:?}, and cannot be read as {seen:?}"))?;
+        require(own.has_stencil() || !view.stencil, || format!("image {id} has no stencil"))
+    }
+
+    fn check_region(&self, region: Region, aspect: Aspect) -> Checked<&Image> {
+        let (id, image) = (region.part.image.0, self.subresource(region.part)?);
+        let size = image.level_size(region.part.level);
+        let inside = (0..3).all(|axis| {
+            region.size[axis] > 0
+                && region.corner[axis].saturating_add(region.size[axis]) <= size[axis]
+        });
+        require(inside, || format!("the region is empty or lies outside image {id}"))?;
+        let side = image.format.block_side();
+        require(region.corner[..2].iter().all(|at| at.is_multiple_of(side)), || {
+            format!("the region starts inside a block of image {id}")
+        })?;
+        let has_aspect = match aspect {
+            Aspect::All => true,
+            Aspect::Depth => image.format.has_depth(),
+            Aspect::Stencil => image.format.has_stencil(),
+        };
+        require(has_aspect, || format!("image {id} has no {aspect:?} aspect"))?;
         Ok(image)
     }
 

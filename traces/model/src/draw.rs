@@ -1,12 +1,13 @@
 //! A draw call and what it reads.
 
 use crate::{
-    BufferRange, ColorState, DepthState, Format, ImageId, MultisampleState, RasterState, Sampler,
-    ShaderId, StencilState, Viewport,
+    BufferRange, ColorState, DepthState, Format, MultisampleState, RasterState, Sampler, ShaderId,
+    StencilState, View, Viewport,
 };
+use serde::{Deserialize, Serialize};
 
 /// One draw call with all of its state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Draw {
     /// What results and messages call this draw.
     pub name: String,
@@ -24,7 +25,7 @@ pub struct Draw {
     pub bindings: Vec<Binding>,
     /// From clip space to pixels.
     pub viewport: Viewport,
-    /// Culling and scissor.
+    /// How primitives become pixels.
     pub raster: RasterState,
     /// Sample masks and per-sample shading.
     pub multisample: MultisampleState,
@@ -66,41 +67,46 @@ impl Draw {
 }
 
 /// The input of the vertex shader. Instances draw whole, in order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Geometry {
-    /// How vertices join into triangles.
+    /// How vertices join into primitives.
     pub topology: Topology,
     /// The index buffer, from the draw's first index. Without one, vertices count up from 0.
     pub indices: Option<Indices>,
     /// Indices or vertices in one instance.
     pub vertex_count: u32,
-    /// Added to each index.
+    /// Added to each index, and so the first vertex of a draw with no indices.
     pub vertex_offset: i32,
     /// How many instances to draw.
     pub instance_count: u32,
     /// The first value of `gl_InstanceIndex`.
     pub first_instance: u32,
+    /// `gl_DrawID`: the draw's place in a call that made several.
+    pub draw_id: u32,
     /// Where each input of the vertex shader comes from.
     pub attributes: Vec<Attribute>,
 }
 
 impl Geometry {
-    /// Triangles in one instance.
-    pub fn triangles_per_instance(&self) -> u32 {
+    /// Triangles, lines or points in one instance. Restarts leave fewer.
+    pub fn primitives_per_instance(&self) -> u32 {
         match self.topology {
+            Topology::PointList => self.vertex_count,
+            Topology::LineList => self.vertex_count / 2,
+            Topology::LineStrip => self.vertex_count.saturating_sub(1),
             Topology::TriangleList => self.vertex_count / 3,
             Topology::TriangleStrip | Topology::TriangleFan => self.vertex_count.saturating_sub(2),
         }
     }
 
-    /// Triangles in all instances.
-    pub fn triangles(&self) -> u64 {
-        u64::from(self.triangles_per_instance()) * u64::from(self.instance_count)
+    /// Likewise in all instances.
+    pub fn primitives(&self) -> u64 {
+        u64::from(self.primitives_per_instance()) * u64::from(self.instance_count)
     }
 }
 
 /// How vertices join into primitives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Topology {
     /// Three vertices for each triangle.
     #[default]
@@ -109,19 +115,27 @@ pub enum Topology {
     TriangleStrip,
     /// Each vertex makes a triangle with the one before it and the first.
     TriangleFan,
+    /// Two vertices for each line.
+    LineList,
+    /// Each vertex makes a line with the one before it.
+    LineStrip,
+    /// Each vertex is a square of `gl_PointSize` pixels.
+    PointList,
 }
 
 /// An index buffer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Indices {
     /// The indices.
     pub range: BufferRange,
-    /// The size of one index: 2 or 4.
+    /// The size of one index: 1, 2 or 4.
     pub bytes_each: usize,
+    /// Whether an index of all ones ends a strip or fan, and starts the next.
+    pub restart: bool,
 }
 
 /// The source of one vertex shader input. A read past the range gives zeros.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Attribute {
     /// The shader's input location.
     pub location: u32,
@@ -131,12 +145,21 @@ pub struct Attribute {
     pub stride_bytes: usize,
     /// How a value is stored.
     pub format: Format,
-    /// Whether the value steps with the instance and not the vertex.
-    pub per_instance: bool,
+    /// When the next value is taken.
+    pub step: Step,
+}
+
+/// When an attribute moves on to its next value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    /// With each vertex.
+    Vertex,
+    /// After this many instances, or never if it is 0. It starts at the draw's first instance.
+    Instances(u32),
 }
 
 /// A resource at a place that shaders can name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
     /// The place.
     pub slot: Slot,
@@ -145,7 +168,9 @@ pub struct Binding {
 }
 
 /// A descriptor's place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Slot {
     /// The descriptor set.
     pub set: u32,
@@ -166,12 +191,16 @@ impl std::fmt::Display for Slot {
 }
 
 /// What a descriptor holds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Resource {
     /// A uniform or storage buffer.
     Buffer(BufferRange),
     /// An image with its sampler. A shader that declares them apart uses the half that it names.
-    Texture(ImageId, Sampler),
+    Texture(View, Sampler),
+    /// An image alone: one to sample, a storage image or an input attachment.
+    Image(View),
+    /// A uniform or storage texel buffer.
+    Texels(BufferRange, Format),
     /// A sampler alone.
     Sampler(Sampler),
 }

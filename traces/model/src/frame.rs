@@ -1,6 +1,9 @@
 //! Frames and the commands in them.
 
-use crate::{Buffer, BufferId, BufferRange, Draw, Image, ImageId, Shader, ShaderId, Subresource};
+use crate::{
+    Buffer, BufferId, Draw, Format, Image, ImageId, Shader, ShaderId, Subresource, Transfer,
+};
+use serde::{Deserialize, Serialize};
 
 /// A named sequence of frames.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +29,19 @@ pub struct Frame {
     pub commands: Vec<Command>,
     /// What the frame shows when it ends.
     pub picture: Option<Subresource>,
+    /// What the recorded program's driver drew there: one level and layer, of one sample.
+    pub reference: Option<Image>,
+    /// The recorded work that `commands` lacks, because fragsim cannot replay it.
+    pub omissions: Vec<Omission>,
+}
+
+/// Work that is left out of a frame.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Omission {
+    /// The draw or command, such as `pass 2 (shadows), draw 14`.
+    pub place: String,
+    /// What it needs that fragsim lacks, such as `tessellation`.
+    pub cause: String,
 }
 
 impl Frame {
@@ -57,49 +73,44 @@ impl Frame {
 }
 
 /// One step of a frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Command {
     /// Draws into a set of attachments.
     Pass(Pass),
-    /// Copies bytes between buffers. An update from the host is a copy from a buffer of its own.
-    CopyBuffer {
-        /// The bytes to read.
-        from: BufferRange,
-        /// Where they go; the same length.
-        to: BufferRange,
-    },
-    /// Copies a rectangle, converting the format and averaging samples where the two differ.
-    CopyImage {
-        /// The image to read.
-        from: Subresource,
-        /// The texels to read.
-        area: Rect,
-        /// The image to write.
-        to: Subresource,
-        /// Where the rectangle's top-left texel lands.
-        to_corner: [u32; 2],
-    },
+    /// Copies, blits or clears.
+    Transfer(Transfer),
 }
 
-/// Draws that share their attachments, which all have one size and sample count.
-#[derive(Clone, Debug, Default)]
+/// Draws that share their attachments, which all have one sample count.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pass {
     /// What results call this pass.
     pub name: String,
-    /// Width and height in pixels.
+    /// Width and height in pixels. An attachment may be larger; the rest of it is left alone.
     pub size: [u32; 2],
     /// Samples per pixel: 1, 2, 4, 8 or 16.
     pub samples: u32,
-    /// Indexed by the fragment shader's output location.
+    /// In the order of the fragment shader's output locations. Clear values are as
+    /// [`Format::encode`] takes them.
     pub colors: Vec<Attachment<[f32; 4]>>,
+    /// A bit for each output location that has no attachment, though a later one has.
+    pub skipped_outputs: u32,
     /// The depth and stencil buffer, if there is one.
     pub depth_stencil: Option<Attachment<DepthStencilValue>>,
     /// In submission order.
     pub draws: Vec<Draw>,
 }
 
+impl Pass {
+    /// The fragment shader's output location for one of [`Self::colors`].
+    pub fn output_location(&self, attachment: usize) -> u32 {
+        let is_used = |&at: &u32| self.skipped_outputs.unbounded_shr(at) & 1 == 0;
+        (0..u32::MAX).filter(is_used).nth(attachment).unwrap_or(u32::MAX)
+    }
+}
+
 /// An image that a pass draws into.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attachment<Value> {
     /// Where the pixels live.
     pub target: Subresource,
@@ -107,10 +118,26 @@ pub struct Attachment<Value> {
     pub clear: Option<Value>,
     /// Whether anything after the pass needs the result. A tiler skips the store otherwise.
     pub store: bool,
+    /// The format that the pass sees, if not the image's own. Its texels have the same size.
+    pub format: Option<Format>,
+    /// An image of one sample that the pass resolves its result into when it ends.
+    pub resolve: Option<Subresource>,
+}
+
+impl<Value> Attachment<Value> {
+    /// An attachment that is stored, in the image's own format, and not resolved.
+    pub fn new(target: impl Into<Subresource>, clear: Option<Value>) -> Self {
+        Self { target: target.into(), clear, store: true, format: None, resolve: None }
+    }
+
+    /// The format that the pass sees.
+    pub fn format_in(&self, frame: &Frame) -> Format {
+        self.format.unwrap_or(frame.images[self.target.image.0].format)
+    }
 }
 
 /// One sample of a depth and stencil buffer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DepthStencilValue {
     /// From 0 to 1.
     pub depth: f32,
@@ -119,7 +146,7 @@ pub struct DepthStencilValue {
 }
 
 /// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rect {
     /// The top-left pixel.
     pub corner: [u32; 2],

@@ -10,6 +10,7 @@ mod format;
 mod frame;
 mod resource;
 mod state;
+mod transfer;
 
 pub use check::{FrameError, limits};
 pub use draw::*;
@@ -17,3 +18,4 @@ pub use format::*;
 pub use frame::*;
 pub use resource::*;
 pub use state::*;
+pub use transfer::*;

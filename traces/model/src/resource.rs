@@ -1,18 +1,19 @@
 //! Buffers, images, samplers and shaders.
 
 use crate::{Compare, Format};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// An index into [`Frame::buffers`](crate::Frame::buffers).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BufferId(pub usize);
 
 /// An index into [`Frame::images`](crate::Frame::images).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ImageId(pub usize);
 
 /// An index into [`Frame::shaders`](crate::Frame::shaders).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ShaderId(pub usize);
 
 /// Untyped, little-endian memory.
@@ -29,7 +30,7 @@ impl From<Vec<u8>> for Buffer {
 }
 
 /// Part of a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BufferRange {
     /// The buffer.
     pub buffer: BufferId,
@@ -59,8 +60,8 @@ pub struct Image {
     pub levels: u32,
     /// Samples per texel.
     pub samples: u32,
-    /// Texels ordered by level, layer, slice, row, column and sample, with no padding. `None` is
-    /// all zeros.
+    /// Texels ordered by level, layer, slice, row, column and sample, with no padding. A
+    /// compressed format has rows and columns of blocks. `None` is all zeros.
     pub bytes: Option<Arc<Vec<u8>>>,
 }
 
@@ -77,8 +78,8 @@ impl Image {
 
     /// The size of one layer of a mip level.
     pub fn layer_bytes(&self, level: u32) -> usize {
-        let texels: usize = self.level_size(level).iter().map(|&side| side as usize).product();
-        texels * self.samples as usize * self.format.bytes()
+        let blocks = self.format.blocks(self.level_size(level));
+        blocks.iter().product::<usize>() * self.samples as usize * self.format.bytes()
     }
 
     /// Where one layer of a mip level lies in [`Self::bytes`].
@@ -96,7 +97,7 @@ impl Image {
 }
 
 /// One layer of one mip level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Subresource {
     /// The image.
     pub image: ImageId,
@@ -112,8 +113,70 @@ impl From<ImageId> for Subresource {
     }
 }
 
+/// An image as a shader sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct View {
+    /// The image, and the level and layer that the shader calls 0.
+    pub first: Subresource,
+    /// How many levels it sees, or `None` for all the rest.
+    pub levels: Option<u32>,
+    /// Likewise for layers.
+    pub layers: Option<u32>,
+    /// How it reads the bits, if not by the image's own format. The texels have the same size.
+    pub format: Option<Format>,
+    /// Whether it reads the stencil value of a depth and stencil image, as an integer.
+    pub stencil: bool,
+    /// Where red, green, blue and alpha come from.
+    pub swizzle: [Swizzle; 4],
+}
+
+impl From<ImageId> for View {
+    /// All of the image, as it is.
+    fn from(image: ImageId) -> Self {
+        Self {
+            first: image.into(),
+            levels: None,
+            layers: None,
+            format: None,
+            stencil: false,
+            swizzle: Swizzle::IDENTITY,
+        }
+    }
+}
+
+impl View {
+    /// The levels that it sees of its image.
+    pub fn level_range(&self, image: &Image) -> std::ops::Range<u32> {
+        let first = self.first.level;
+        first..self.levels.map_or(image.levels, |count| first.saturating_add(count))
+    }
+
+    /// The layers that it sees of its image.
+    pub fn layer_range(&self, image: &Image) -> std::ops::Range<u32> {
+        let first = self.first.layer;
+        first..self.layers.map_or(image.layers, |count| first.saturating_add(count))
+    }
+}
+
+/// The source of one channel of a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names are the meanings")]
+pub enum Swizzle {
+    Red,
+    Green,
+    Blue,
+    Alpha,
+    Zero,
+    One,
+}
+
+impl Swizzle {
+    /// Each channel from itself.
+    pub const IDENTITY: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
+}
+
 /// How a texture is filtered.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampler {
     /// The filter where texels are larger than pixels.
     pub magnify: Filter,
@@ -131,8 +194,10 @@ pub struct Sampler {
     pub lod_range: [f32; 2],
     /// The test of a shadow fetch, as `reference OP texel`.
     pub compare: Compare,
-    /// The colour outside a [`Wrap::Border`] texture.
+    /// The colour outside a [`Wrap::Border`] texture, as [`Format::decode`] would give it.
     pub border: [f32; 4],
+    /// Whether coordinates count texels, and do not run from 0 to 1.
+    pub unnormalized: bool,
 }
 
 impl Default for Sampler {
@@ -148,12 +213,13 @@ impl Default for Sampler {
             lod_range: [0.0, 1000.0],
             compare: Compare::LessEqual,
             border: [0.0; 4],
+            unnormalized: false,
         }
     }
 }
 
 /// A choice between one texel or level and a blend of its neighbours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filter {
     /// The closest one.
     Nearest,
@@ -162,7 +228,7 @@ pub enum Filter {
 }
 
 /// How a coordinate outside 0..1 is brought back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wrap {
     /// The texture tiles.
     Repeat,
@@ -172,6 +238,8 @@ pub enum Wrap {
     Clamp,
     /// The sampler's border colour.
     Border,
+    /// The texture is flipped once, about 0, and then its edge texel extends.
+    MirrorClamp,
 }
 
 /// A SPIR-V module and the entry point to run.

@@ -4,7 +4,7 @@ use crate::Rect;
 use serde::{Deserialize, Serialize};
 
 /// The map from normalised device coordinates to pixels and depth.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Viewport {
     /// Where (-1, -1) lands, in pixels.
     pub corner: [f32; 2],
@@ -21,8 +21,8 @@ impl Viewport {
     }
 }
 
-/// Which triangles and pixels are drawn.
-#[derive(Clone, Copy, Debug, Default)]
+/// How primitives become pixels.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct RasterState {
     /// The side to drop.
     pub cull: Option<Face>,
@@ -31,6 +31,73 @@ pub struct RasterState {
     pub front_is_clockwise: bool,
     /// Pixels outside this are not drawn.
     pub scissor: Option<Rect>,
+    /// What is drawn of a triangle.
+    pub fill: Fill,
+    /// Moves the depth of triangles, however they are filled.
+    pub depth_bias: Option<DepthBias>,
+    /// Whether primitives are cut at the near and far planes.
+    pub depth_clip: bool,
+    /// Whether depth is clamped to the viewport's range.
+    pub depth_clamp: bool,
+    /// Whether z runs from −1 to 1, as in OpenGL, and not from 0.
+    pub z_from_minus_one: bool,
+    /// Whether a primitive's last vertex gives its flat varyings, and not its first.
+    pub last_vertex_provokes: bool,
+    /// In pixels.
+    pub line_width: f32,
+    /// Which samples a line covers.
+    pub line_shape: LineShape,
+}
+
+impl Default for RasterState {
+    fn default() -> Self {
+        Self {
+            cull: None,
+            front_is_clockwise: false,
+            scissor: None,
+            fill: Fill::Solid,
+            depth_bias: None,
+            depth_clip: true,
+            depth_clamp: false,
+            z_from_minus_one: false,
+            last_vertex_provokes: false,
+            line_width: 1.0,
+            line_shape: LineShape::Rectangle,
+        }
+    }
+}
+
+/// What is drawn of a triangle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fill {
+    /// Its inside.
+    Solid,
+    /// Its edges.
+    Lines,
+    /// Its vertices.
+    Points,
+}
+
+/// The area that a line covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LineShape {
+    /// A rectangle along the line: Vulkan's strict lines.
+    Rectangle,
+    /// The line swept along the axis that it follows least: Vulkan's non-strict lines.
+    Parallelogram,
+    /// Whole pixels, by the diamond-exit rule of OpenGL.
+    Bresenham,
+}
+
+/// An offset to a triangle's depth.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DepthBias {
+    /// In steps of the depth format.
+    pub constant: f32,
+    /// Times the triangle's greatest depth slope, per pixel.
+    pub slope: f32,
+    /// The largest offset if positive, the least if negative, and no limit if 0.
+    pub clamp: f32,
 }
 
 /// A side of a triangle.
@@ -40,10 +107,12 @@ pub enum Face {
     Front,
     /// The other side.
     Back,
+    /// Either side.
+    Both,
 }
 
 /// State that acts on samples.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct MultisampleState {
     /// Bit i lets sample i be covered.
     pub sample_mask: u32,
@@ -107,7 +176,7 @@ pub struct DepthState {
 }
 
 /// The stencil test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StencilState {
     /// For triangles that face front.
     pub front: StencilFace,
@@ -164,7 +233,7 @@ pub enum StencilOp {
 }
 
 /// How a draw writes one colour attachment.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColorState {
     /// The blend, or `None` to replace.
     pub blend: Option<Blend>,
@@ -179,7 +248,7 @@ impl Default for ColorState {
 }
 
 /// How a fragment's colour combines with the stored one.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blend {
     /// For red, green and blue.
     pub color: BlendEquation,
@@ -206,7 +275,7 @@ impl Blend {
 }
 
 /// `source × its factor OP destination × its factor`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlendEquation {
     /// Scales the fragment's colour.
     pub source: BlendFactor,
@@ -224,7 +293,7 @@ impl BlendEquation {
 }
 
 /// A weight in a blend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names are Vulkan's")]
 pub enum BlendFactor {
     Zero,
@@ -242,10 +311,14 @@ pub enum BlendFactor {
     ConstantAlpha,
     OneMinusConstantAlpha,
     SourceAlphaSaturate,
+    Source1Color,
+    OneMinusSource1Color,
+    Source1Alpha,
+    OneMinusSource1Alpha,
 }
 
 /// How a blend joins its terms. `Min` and `Max` ignore the factors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names are Vulkan's")]
 pub enum BlendOp {
     Add,

@@ -75,24 +75,17 @@ impl Canvas {
     pub fn new(size: [u32; 2], samples: u32, format: Format) -> Self {
         let mut canvas = Self { frame: Frame::default(), sources: Vec::new() };
         let color = canvas.frame.add_image(Image::target(format, size, samples)).into();
-        let depth = canvas
-            .frame
-            .add_image(Image::target(Format::Depth32FloatStencil8, size, samples))
-            .into();
+        let depth =
+            canvas.frame.add_image(Image::target(Format::DEPTH32_FLOAT_STENCIL8, size, samples));
         canvas.frame.picture = Some(color);
         canvas.frame.commands.push(Command::Pass(Pass {
             size,
             samples,
-            colors: vec![Attachment {
-                target: color,
-                clear: Some([0.0, 0.0, 0.0, 1.0]),
-                store: true,
-            }],
-            depth_stencil: Some(Attachment {
-                target: depth,
-                clear: Some(DepthStencilValue { depth: 1.0, stencil: 0 }),
-                store: true,
-            }),
+            colors: vec![Attachment::new(color, Some([0.0, 0.0, 0.0, 1.0]))],
+            depth_stencil: Some(Attachment::new(
+                depth,
+                Some(DepthStencilValue { depth: 1.0, stencil: 0 }),
+            )),
             ..Pass::default()
         }));
         canvas
@@ -100,7 +93,7 @@ impl Canvas {
 
     /// A square single-sampled target of 8-bit colour.
     pub fn square(side: u32) -> Self {
-        Self::new([side; 2], 1, Format::Rgba8)
+        Self::new([side; 2], 1, Format::RGBA8)
     }
 
     pub fn pass(&mut self) -> &mut Pass {
@@ -151,8 +144,8 @@ impl Canvas {
                 location,
                 range,
                 stride_bytes: 32,
-                format: Format::Rgba32Float,
-                per_instance: false,
+                format: Format::RGBA32_FLOAT,
+                step: Step::Vertex,
             }
         };
         let geometry = Geometry {
@@ -180,7 +173,7 @@ impl Canvas {
                 .flat_map(move |at| texel(level, at % (side >> level), at / (side >> level)))
         };
         let bytes = Some((0..levels).flat_map(level).collect::<Vec<_>>().into());
-        self.frame.add_image(Image { levels, bytes, ..Image::target(Format::Rgba8, [side; 2], 1) })
+        self.frame.add_image(Image { levels, bytes, ..Image::target(Format::RGBA8, [side; 2], 1) })
     }
 
     /// Simulates the frame, and checks the sums of every draw.
@@ -217,8 +210,8 @@ pub fn count(stats: &Stats, name: &str) -> f64 {
 
 /// The picture's colours, by row.
 pub fn colors(result: &FrameResult) -> Vec<[f32; 4]> {
-    let bytes = result.picture.as_ref().unwrap().to_format(Format::Rgba32Float);
-    bytes.chunks(16).map(|texel| Format::Rgba32Float.decode(texel)).collect()
+    let bytes = result.picture.as_ref().unwrap().to_format(Format::RGBA32_FLOAT);
+    bytes.chunks(16).map(|texel| Format::RGBA32_FLOAT.decode(texel)).collect()
 }
 
 pub fn rgba8(result: &FrameResult) -> Vec<u8> {

@@ -86,10 +86,10 @@ pub struct Scene {
 impl Scene {
     /// The frame, whose buffer 0 counts the invocations of [`Effect::Count`].
     pub fn canvas(&self) -> Canvas {
-        let mut canvas = Canvas::new(self.size, self.samples, Format::Rgba8);
+        let mut canvas = Canvas::new(self.size, self.samples, Format::RGBA8);
         let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
         let texture = Resource::Texture(
-            canvas.texture(32, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]),
+            canvas.texture(32, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]).into(),
             Sampler::default(),
         );
         for layer in &self.layers {
@@ -214,6 +214,7 @@ fn layer(is_plain: bool) -> impl Strategy<Value = Layer> {
                 cull,
                 front_is_clockwise,
                 scissor,
+                ..RasterState::default()
             });
     let multisample =
         (prop_oneof![7 => Just(u32::MAX), 1 => any::<u32>()], weighted(0.15), weighted(0.15))

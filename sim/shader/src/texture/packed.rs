@@ -24,7 +24,7 @@ pub(super) const FULL_SCALE: f32 = 255.0;
 const TEXEL_BYTES: usize = 4;
 
 pub(super) fn suits(texture: &Texture) -> bool {
-    texture.format == Format::Rgba8 && texture.texel_bytes == TEXEL_BYTES
+    texture.format == Format::RGBA8 && texture.texel_bytes == TEXEL_BYTES
 }
 
 /// Taps whose texels are not yet read.

@@ -39,7 +39,7 @@ pub(super) fn span<S: Simd>(
         let periods = if wrap == Wrap::Mirror { coordinate * 0.5 } else { coordinate };
         clamp(periods - periods.floor(), 0.0, 1f32.next_down()) * length
     } else {
-        at_most(at_least(coordinate * length, -FAR_OUTSIDE), length + FAR_OUTSIDE)
+        at_most(at_least(coordinate * length, -length - FAR_OUTSIDE), length + FAR_OUTSIDE)
     };
     let between = (position * FRACTION_ONE as f32).round_ties_even().to_int::<Ints<S>>();
     let nearest = position.floor().to_int::<Ints<S>>() << FRACTION_BITS;
@@ -68,6 +68,9 @@ pub(super) fn span<S: Simd>(
         }
     } else {
         second = first - linear.to_vector();
+        if wrap == Wrap::MirrorClamp {
+            [first, second] = [first.max(!first), second.max(!second)];
+        }
         let inside = [first.max(0).min(size - 1), second.max(0).min(size - 1)];
         if wrap == Wrap::Border {
             outside = [first.simd_ne(inside[0]), second.simd_ne(inside[1])];

@@ -35,7 +35,7 @@ fn program(statements: &str, kill: DiscardKind) -> Program {
 fn report_on(program: &Program, helpers: &[usize]) -> DerivativeReport {
     let bytes = Some(Arc::new(vec![0; 4]));
     let image =
-        Image { format: Format::Rgba8, size: [1; 3], layers: 1, levels: 1, samples: 1, bytes };
+        Image { format: Format::RGBA8, size: [1; 3], layers: 1, levels: 1, samples: 1, bytes };
     let primitives: Vec<_> = (0..LANES / 4).map(|quad| (quad / PRIMITIVE_QUADS) as u64).collect();
     let reports = [(256, 1), (32, 3), (4, 1), (4, 37)].map(|(batch_lanes, stride)| {
         let mut machine =

@@ -70,7 +70,7 @@ fn storage_buffers_have_lengths_stores_and_atomics() {
 
 /// Binds an 8×8 texture with two levels, whose texels hold their x, y, layer and level.
 fn with_ramp(layers: u32) -> Machine {
-    let (format, mut bytes) = (Format::Rgba16Float, Vec::new());
+    let (format, mut bytes) = (Format::RGBA16_FLOAT, Vec::new());
     for (level, size) in [8, 4].into_iter().enumerate() {
         for texel in 0..layers * size * size {
             let channels = [texel % size, texel / size % size, texel / size / size, level as u32];

@@ -205,7 +205,7 @@ fn a_long_finite_loop_ends_and_leaves_a_small_record() {
 
 #[test]
 fn an_endless_loop_is_stopped_with_its_line_and_a_bounded_record() {
-    let image = noise(&mut Random::new(4), Format::Rgba8, [64, 64, 1], 1, 1);
+    let image = noise(&mut Random::new(4), Format::RGBA8, [64, 64, 1], 1, 1);
     let fetch = Op::Texture(plain_fetch(FetchKind::Sample, Level::Implicit));
     let fetch = instruction(fetch, &[2, 3, 4, 5], &[r(2), r(3)]);
     for body in [vec![], vec![fetch], vec![instruction(Op::Load(0), &[2], &[int(0)])]] {

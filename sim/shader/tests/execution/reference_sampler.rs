@@ -252,6 +252,7 @@ impl Reference<'_> {
                     size - 1 - index.rem_euclid(size)
                 }
                 Wrap::Repeat | Wrap::Mirror => index.rem_euclid(size),
+                Wrap::MirrorClamp => index.max(!index).min(size - 1),
                 Wrap::Border if !inside(axis) => return None,
                 Wrap::Clamp | Wrap::Border => index.clamp(0, size - 1),
             } as u32;

@@ -47,12 +47,19 @@ struct Case {
 
 impl Case {
     fn new(random: &mut Random) -> Self {
-        use {Dimension::*, Format::*};
+        use Dimension::*;
         let (dimension, format) = match random.below(2) {
-            0 => (Two, Rgba8),
+            0 => (Two, Format::RGBA8),
             _ => (
                 random.pick(&[One, Two, Three, Cube]),
-                random.pick(&[R8, Rg8, Rgba8, Rgba16Float, Rgb32Float, Depth32FloatStencil8]),
+                random.pick(&[
+                    Format::R8,
+                    Format::RG8,
+                    Format::RGBA8,
+                    Format::RGBA16_FLOAT,
+                    Format::RGB32_FLOAT,
+                    Format::DEPTH32_FLOAT_STENCIL8,
+                ]),
             ),
         };
         let [width, height] = [(); 2].map(|()| random.pick(&[1, 2, 7, 16, 37, 64]));
@@ -77,6 +84,7 @@ impl Case {
             lod_range: random.pick(&[[0.0, 1000.0], [-5.0, 1000.0], [0.75, 2.25]]),
             compare: random.pick(&[Compare::Less, Compare::GreaterEqual, Compare::NotEqual]),
             border: [0.25, 0.5, 0.75, 1.0],
+            unnormalized: false,
         };
         let level =
             random.pick(&[Level::Implicit, Level::Biased, Level::Explicit, Level::Gradients]);

@@ -12,9 +12,9 @@ const FLAT: (Dimension, bool) = (Dimension::Two, false);
 #[test]
 fn a_cache_line_is_one_near_square_block_of_texels() {
     let shapes = [
-        (Format::Rgba8, [[4, 2], [4, 4], [8, 4], [8, 8]]),
+        (Format::RGBA8, [[4, 2], [4, 4], [8, 4], [8, 8]]),
         (Format::R8, [[8, 4], [8, 8], [16, 8], [16, 16]]),
-        (Format::Rgba16Float, [[2, 2], [4, 2], [4, 4], [8, 4]]),
+        (Format::RGBA16_FLOAT, [[2, 2], [4, 2], [4, 4], [8, 4]]),
     ];
     for (format, blocks) in shapes {
         let image = noise(&mut Random::new(9), format, [75, 41, 1], 2, 7);
@@ -33,7 +33,7 @@ fn a_cache_line_is_one_near_square_block_of_texels() {
 
 /// One quad that steps over this many texels of a 256² texture from pixel to pixel.
 fn quad(kind: FetchKind, sampler: Sampler, [across, down]: [f32; 2]) -> Job {
-    let image = Image { levels: 9, ..Image::target(Format::Rgba8, [256, 256], 1) };
+    let image = Image { levels: 9, ..Image::target(Format::RGBA8, [256, 256], 1) };
     let u = bits([0.0, across, 0.0, across].map(|texels| 0.3 + texels / 256.0));
     let v = bits([0.0, 0.0, down, down].map(|texels| 0.6 + texels / 256.0));
     Job::fetch(plain_fetch(kind, Level::Implicit), vec![u, v]).with_texture(&image, sampler, FLAT)
@@ -125,7 +125,7 @@ fn turning_a_footprint_in_the_texture_costs_what_it_does_on_an_h100() {
 
 #[test]
 fn a_texel_outside_the_texture_is_zero_and_touches_nothing() {
-    let image = noise(&mut Random::new(10), Format::Rg8, [8, 4, 1], 2, 2);
+    let image = noise(&mut Random::new(10), Format::RG8, [8, 4, 1], 2, 2);
     let fetch = Fetch { offset: [1, 0, 0], ..plain_fetch(FetchKind::Texel, Level::Explicit) };
     let arguments =
         vec![vec![3, 0, 0, 0], vec![0, u32::MAX, 0, 0], vec![0, 0, 2, 0], vec![1, 0, 0, 2]];

@@ -55,16 +55,16 @@ impl<'a> Library<'a> {
                 range,
                 stride_bytes: size_of::<Vertex>(),
                 format,
-                per_instance: false,
+                step: fragsim_trace::Step::Vertex,
             }
         };
         let geometry = Geometry {
-            indices: Some(Indices { range: indices, bytes_each: size_of::<u32>() }),
+            indices: Some(Indices { range: indices, bytes_each: size_of::<u32>(), restart: false }),
             vertex_count: mesh.indices.len() as u32,
             attributes: vec![
-                attribute(0, offset_of!(Vertex, position), Format::Rgb32Float),
-                attribute(1, offset_of!(Vertex, normal), Format::Rgb32Float),
-                attribute(2, offset_of!(Vertex, uv), Format::Rg32Float),
+                attribute(0, offset_of!(Vertex, position), Format::RGB32_FLOAT),
+                attribute(1, offset_of!(Vertex, normal), Format::RGB32_FLOAT),
+                attribute(2, offset_of!(Vertex, uv), Format::RG32_FLOAT),
             ],
             ..Geometry::default()
         };

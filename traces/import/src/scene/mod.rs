@@ -34,12 +34,12 @@ pub fn build(
     let mut library = Library::new(&source, assets);
     let mut attach = |format| {
         let image = target_image(&source, scene.target, format)?;
-        Ok::<_, ImportError>(library.frame.add_image(image).into())
+        Ok::<_, ImportError>(library.frame.add_image(image))
     };
     let color = attach(target.format.into())?;
     let has_stencil = draws.iter().any(|draw| draw.stencil_state().is_some());
     let depth =
-        attach(if has_stencil { Format::Depth32FloatStencil8 } else { Format::Depth32Float })?;
+        attach(if has_stencil { Format::DEPTH32_FLOAT_STENCIL8 } else { Format::DEPTH32_FLOAT })?;
 
     let mut framed = Bounds::EMPTY;
     for draw in draws.iter().filter(|draw| draw.vertex.is_none()) {
@@ -52,13 +52,14 @@ pub fn build(
         name: "scene".into(),
         size,
         samples,
-        colors: vec![Attachment { target: color, clear: Some([0.0, 0.0, 0.0, 1.0]), store: true }],
-        depth_stencil: Some(Attachment { target: depth, clear: Some(far), store: false }),
+        skipped_outputs: 0,
+        colors: vec![Attachment::new(color, Some([0.0, 0.0, 0.0, 1.0]))],
+        depth_stencil: Some(Attachment { store: false, ..Attachment::new(depth, Some(far)) }),
         draws: draws.collect::<Result<_, _>>()?,
     };
     let frame = Frame {
         commands: vec![Command::Pass(pass)],
-        picture: Some(color),
+        picture: Some(color.into()),
         ..builder.library.frame
     };
     frame.check()?;
@@ -69,7 +70,7 @@ pub fn build(
 /// The width and height that [`build`] would give the target.
 pub fn target_size(path: &Path, text: &str, settings: &[Setting]) -> Result<[u32; 2], ImportError> {
     let source = Source::new(path, text, settings)?;
-    let image = target_image(&source, source.parse_all::<schema::Scene>()?.target, Format::Rgba8)?;
+    let image = target_image(&source, source.parse_all::<schema::Scene>()?.target, Format::RGBA8)?;
     Ok([image.size[0], image.size[1]])
 }
 
@@ -155,7 +156,7 @@ impl<'a> Builder<'a> {
         let bytes = match self.source.parse(place)? {
             schema::Resource::Texture { image, filter, anisotropy: anisotropy @ 1..=16 } => {
                 return Ok(Resource::Texture(
-                    self.library.image(image)?,
+                    self.library.image(image)?.into(),
                     filter.sampler(anisotropy),
                 ));
             }

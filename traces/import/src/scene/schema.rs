@@ -36,8 +36,8 @@ pub enum TargetFormat {
 impl From<TargetFormat> for trace::Format {
     fn from(format: TargetFormat) -> Self {
         match format {
-            TargetFormat::Rgba8 => Self::Rgba8,
-            TargetFormat::Rgba16Float => Self::Rgba16Float,
+            TargetFormat::Rgba8 => Self::RGBA8,
+            TargetFormat::Rgba16Float => Self::RGBA16_FLOAT,
         }
     }
 }
@@ -110,7 +110,7 @@ impl Draw<'_> {
             let (x, y) = (x.min(right), y.min(bottom));
             trace::Rect { corner: [x, y], size: [width.min(right - x), height.min(bottom - y)] }
         });
-        trace::RasterState { cull: self.cull, front_is_clockwise: false, scissor }
+        trace::RasterState { cull: self.cull, scissor, ..Default::default() }
     }
 }
 

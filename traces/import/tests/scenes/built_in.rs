@@ -68,7 +68,7 @@ fn each_end_of_each_range_builds_or_is_refused_with_a_reason() {
 fn a_mesh_shares_its_vertices_and_follows_the_target() {
     let frame =
         load("triangles", "shape=Mesh area=2 target.width=512 draws.0.instances=2").unwrap();
-    let triangles = draws(&frame)[0].geometry.triangles() as f64 / 2.0;
+    let triangles = draws(&frame)[0].geometry.primitives() as f64 / 2.0;
     let vertices = frame.buffers[0].bytes.len() / size_of::<fragsim_import::Vertex>();
     assert!((1.0..1.03).contains(&(triangles / 65536.0)), "{triangles}");
     assert!((vertices as f64) < 0.52 * triangles);

@@ -52,7 +52,7 @@ fn hardware_scenes_submit_the_triangles_that_the_gpu_counted() {
         let cells: Vec<_> = row.split(',').collect();
         let trace = load(folder.join(format!("scenes/{}.ron", cells[0]))).unwrap();
         let triangles: u64 =
-            draws(&trace.frames[0]).iter().map(|draw| draw.geometry.triangles()).sum();
+            draws(&trace.frames[0]).iter().map(|draw| draw.geometry.primitives()).sum();
         assert_eq!((&*trace.name, &*triangles.to_string()), (cells[0], cells[2]));
     }
 }
@@ -80,7 +80,7 @@ fn every_field_reaches_the_draw() {
     .unwrap();
     let draw = &draws(&frame)[0];
     assert_eq!(draw.place(0), "s.ron:3:13: draw 0 (all)");
-    assert_eq!(draw.geometry.triangles(), 12);
+    assert_eq!(draw.geometry.primitives(), 12);
     assert_eq!(draw.constants, [1f32.to_le_bytes(), (-2.5f32).to_le_bytes()].concat());
     assert_eq!(draw.depth, Some(DepthState { test: Compare::Greater, write: false }));
     assert_eq!(draw.colors, [ColorState { blend: Some(Blend::ADD), write: [false; 4] }]);
@@ -99,7 +99,7 @@ fn every_field_reaches_the_draw() {
         panic!("{resources:?}")
     };
     assert_eq!(
-        (frame.images[image.0].levels, sampler.mip, sampler.anisotropy),
+        (frame.images[image.first.image.0].levels, sampler.mip, sampler.anisotropy),
         (3, Filter::Nearest, 4)
     );
     assert_eq!(*frame.buffers[storage.buffer.0].bytes, [0; 12]);
