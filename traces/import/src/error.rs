@@ -13,7 +13,8 @@ pub struct ImportError {
 }
 
 impl ImportError {
-    pub(crate) fn new(place: impl Display, cause: impl Display) -> Self {
+    /// The fault `cause`, at `place`.
+    pub fn new(place: impl Display, cause: impl Display) -> Self {
         Self { place: place.to_string(), cause: cause.to_string() }
     }
 }

@@ -29,10 +29,10 @@ pub use assets::{Assets, extension};
 pub use builtin::{BuiltInScene, Parameter, built_in_scenes};
 pub use error::ImportError;
 pub use mesh::{Mesh, Vertex};
-pub use shader::{Stage, compile_glsl};
+pub use setting::Setting;
+pub use shader::{Stage, compile_glsl, load_shader};
 
 use fragsim_trace::Trace;
-use setting::Setting;
 use std::path::Path;
 
 /// The largest inputs that the importers accept, beyond [`fragsim_trace::limits`].

@@ -4,7 +4,8 @@ use crate::{ImportError, scene::dialect, wording};
 use ron::value::RawValue;
 use std::fmt::Display;
 
-#[derive(Clone)]
+/// One `PATH=VALUE`, which is what follows `trace.` in the argument.
+#[derive(Clone, Debug)]
 pub struct Setting<'a> {
     /// The whole argument, for messages.
     pub place: String,
@@ -35,10 +36,12 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// The value, as a `T`.
     pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T, ImportError> {
         dialect().from_str(self.value).map_err(|error| self.error(wording::ron_cause(&error.code)))
     }
 
+    /// A fault in this setting.
     pub fn error(&self, cause: impl Display) -> ImportError {
         ImportError::new(&self.place, cause)
     }

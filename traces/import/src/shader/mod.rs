@@ -4,7 +4,7 @@ mod glsl;
 mod glslang;
 mod spirv;
 
-use crate::{Assets, ImportError, assets};
+use crate::{Assets, ImportError, assets, limits};
 use fragsim_trace::Shader;
 use std::{path::Path, sync::Arc};
 
@@ -26,6 +26,13 @@ pub fn compile_glsl(
     defines: &[(&str, &str)],
 ) -> Result<Shader, ImportError> {
     parse(Path::new(name), source.as_bytes(), stage, defines, &Assets::default())
+}
+
+/// Loads a shader file, in any language that fragsim reads.
+pub fn load_shader(path: impl AsRef<Path>, stage: Stage) -> Result<Shader, ImportError> {
+    let (path, disk) = (path.as_ref(), Assets::default());
+    let bytes = disk.bytes(path, limits::SHADER_BYTES);
+    parse(path, &bytes.map_err(|cause| ImportError::new(path.display(), cause))?, stage, &[], &disk)
 }
 
 /// Reads the contents of a shader file: SPIR-V if it starts as such, otherwise GLSL.
