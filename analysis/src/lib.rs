@@ -11,6 +11,7 @@
 
 pub mod compare;
 pub mod config;
+pub mod edit;
 mod error;
 pub mod inspect;
 pub mod measure;

@@ -4,6 +4,7 @@ mod closed_forms;
 mod commands;
 mod depth_placement;
 mod designs;
+mod edits;
 mod hardware;
 mod knobs;
 mod peak_rates;

@@ -102,6 +102,13 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// What it writes: each attachment, and what that is resolved into.
+    pub fn images(&self) -> impl Iterator<Item = Subresource> {
+        let colors = self.colors.iter().map(|color| (color.target, color.resolve));
+        let depth = self.depth_stencil.iter().map(|depth| (depth.target, depth.resolve));
+        colors.chain(depth).flat_map(|(target, resolve)| [target].into_iter().chain(resolve))
+    }
+
     /// The fragment shader's output location for one of [`Self::colors`].
     pub fn output_location(&self, attachment: usize) -> u32 {
         let is_used = |&at: &u32| self.skipped_outputs.unbounded_shr(at) & 1 == 0;

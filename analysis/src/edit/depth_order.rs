@@ -1,0 +1,68 @@
+//! Which draws leave their order to the depth test.
+
+use super::programs::Programs;
+use fragsim_shader::ir::Output;
+use fragsim_trace::{
+    BlendEquation, BlendFactor, ColorState, Compare, Draw, Frame, Pass, StencilFace, StencilOp,
+};
+
+/// The depths that win the test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nearer {
+    Less,
+    Greater,
+}
+
+/// How a draw's result depends on its place among others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It replaces the channels that it writes wherever it is nearest, and stores its depth.
+    /// `channels` has four bits for each attachment.
+    Opaque { nearer: Nearer, channels: u32 },
+    /// It blends or exports its depth, and stores that wherever it is nearest.
+    WritesDepth(Nearer),
+    /// It changes nothing but colour.
+    Paints,
+    /// Something else can tell when it ran: a query, memory, stencil, or depth that may move back.
+    Fixed,
+}
+
+/// The channels that a draw stores, with four bits for each attachment.
+pub fn channels(draw: &Draw, pass: &Pass, frame: &Frame) -> u32 {
+    let written = draw.colors.iter().zip(&pass.colors).flat_map(|(state, attachment)| {
+        let count = attachment.format_in(frame).channel_count();
+        (0..4).map(move |at| at < count && state.write[at] && draw.fragment_shader.is_some())
+    });
+    written.zip(0..).map(|(is_written, bit)| u32::from(is_written) << bit).sum()
+}
+
+pub fn role(draw: &Draw, pass: &Pass, frame: &Frame, programs: &Programs) -> Role {
+    let format = pass.depth_stencil.as_ref().map(|attachment| attachment.format_in(frame));
+    let changes = |face: StencilFace| {
+        face.write_mask != 0 && [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3]
+    };
+    let changes_stencil = format.is_some_and(|format| format.has_stencil())
+        && draw.stencil.is_some_and(|stencil| changes(stencil.front) || changes(stencil.back));
+    let mut instructions = programs.of(draw).flat_map(|program| program.instructions());
+    if draw.occlusion_query || changes_stencil || instructions.any(|at| at.op.has_side_effect()) {
+        return Role::Fixed;
+    }
+    let written = draw.depth.filter(|depth| depth.write && format.is_some_and(|it| it.has_depth()));
+    let nearer = match written.map(|depth| depth.test) {
+        None | Some(Compare::Equal | Compare::Never) => return Role::Paints,
+        Some(Compare::Less | Compare::LessEqual) => Nearer::Less,
+        Some(Compare::Greater | Compare::GreaterEqual) => Nearer::Greater,
+        Some(Compare::Always | Compare::NotEqual) => return Role::Fixed,
+    };
+    let replaces = |state: &ColorState| {
+        let copy = BlendEquation::sum(BlendFactor::One, BlendFactor::Zero);
+        state.write == [false; 4]
+            || state.blend.is_none_or(|blend| [blend.color, blend.alpha] == [copy; 2])
+    };
+    let mut outputs = programs.of(draw).flat_map(|program| &program.outputs);
+    if draw.colors.iter().all(replaces) && !outputs.any(|output| output.0 == Output::Depth) {
+        Role::Opaque { nearer, channels: channels(draw, pass, frame) }
+    } else {
+        Role::WritesDepth(nearer)
+    }
+}

@@ -1,0 +1,66 @@
+//! Draws the depth of opaque draws first, so that they shade only what stays visible.
+
+use super::depth_order::{Nearer, Role, channels, role};
+use super::programs::Programs;
+use super::{Edited, passes_mut};
+use fragsim_trace::{ColorState, Compare, DepthState, Draw, Frame};
+
+pub fn apply(frame: &mut Frame) -> Edited {
+    let programs = Programs::new(frame);
+    let edited: Vec<Vec<Draw>> = (frame.passes())
+        .map(|pass| {
+            // A draw hides those before it only if it replaces all that they may have written.
+            let all = pass.draws.iter().fold(0, |all, draw| all | channels(draw, pass, frame));
+            let mut run = Run::default();
+            for draw in &pass.draws {
+                run.add(draw, role(draw, pass, frame, &programs), all);
+            }
+            run.end();
+            run.done
+        })
+        .collect();
+    if edited.iter().map(Vec::len).sum::<usize>() == super::draws(frame).count() {
+        return Err("no opaque draw writes both colour and depth".into());
+    }
+    passes_mut(frame).zip(edited).for_each(|(pass, draws)| pass.draws = draws);
+    Ok(())
+}
+
+/// Draws that can share one pre-pass, since none moves depth away from the viewer.
+#[derive(Default)]
+struct Run {
+    nearer: Option<Nearer>,
+    /// The earlier runs, then this one's pre-pass.
+    done: Vec<Draw>,
+    /// The draws that follow the pre-pass.
+    shaded: Vec<Draw>,
+}
+
+impl Run {
+    fn add(&mut self, draw: &Draw, role: Role, all_channels: u32) {
+        match role {
+            Role::Opaque { nearer, .. } | Role::WritesDepth(nearer) => {
+                if self.nearer != Some(nearer) {
+                    self.end();
+                }
+                self.nearer = Some(nearer);
+            }
+            Role::Fixed => self.nearer = None,
+            Role::Paints => {}
+        }
+        let mut shaded = draw.clone();
+        if matches!(role, Role::Opaque { channels, .. } if channels == all_channels && channels != 0)
+        {
+            // The simulator runs the fragment shader only if it can change coverage.
+            let colors = vec![ColorState { blend: None, write: [false; 4] }; draw.colors.len()];
+            let name = format!("pre-pass {}", draw.name).trim_end().into();
+            self.done.push(Draw { name, colors, ..draw.clone() });
+            shaded.depth = Some(DepthState { test: Compare::Equal, write: false });
+        }
+        self.shaded.push(shaded);
+    }
+
+    fn end(&mut self) {
+        self.done.append(&mut self.shaded);
+    }
+}

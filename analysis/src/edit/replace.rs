@@ -1,0 +1,118 @@
+//! Puts a user's shader in the place of one of the frame's.
+
+use super::programs::{Programs, stages};
+use super::{Edited, draws};
+use crate::Result;
+use fragsim_import::Setting;
+use fragsim_shader::ir::{Input, Location, Output, Stage};
+use fragsim_trace::{Draw, Frame, Shader, ShaderId};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// A shader by its number in the frame, or by its name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(untagged, expecting = "expected a shader's number or \"name\"")]
+enum Key {
+    Number(usize),
+    Name(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    key: Key,
+    pub file: PathBuf,
+    /// The shaders that `key` means, and the one in `file`.
+    found: Option<(Vec<Shader>, Shader)>,
+}
+
+impl Replacement {
+    /// Reads `{KEY: "FILE", …}`. It is `None` if there is nothing to replace.
+    pub fn read(setting: &Setting, folder: &Path) -> Result<Option<Vec<Self>>> {
+        let files: Option<BTreeMap<Key, PathBuf>> = setting.read()?;
+        let each = |(key, file)| Self { key, file: folder.join::<PathBuf>(file), found: None };
+        Ok(files
+            .filter(|files| !files.is_empty())
+            .map(|files| files.into_iter().map(each).collect()))
+    }
+
+    /// Looks the key up in `frame`, unless an earlier frame has told its meaning.
+    pub fn find(&mut self, frame: &Frame) -> Edited {
+        if self.found.is_some() {
+            return Ok(());
+        }
+        let is_meant = |&(shader, _): &(ShaderId, Stage)| match &self.key {
+            Key::Number(number) => shader.0 == *number,
+            Key::Name(name) => frame.shaders.get(shader.0).is_some_and(|it| it.name == *name),
+        };
+        let mut meant: Vec<_> = draws(frame).flat_map(stages).filter(is_meant).collect();
+        meant.sort_by_key(|&(shader, stage)| (stage as usize, shader.0));
+        meant.dedup();
+        let key = match &self.key {
+            Key::Number(number) => number.to_string(),
+            Key::Name(name) => format!("`{name}`"),
+        };
+        let stage = match (meant.first().map(|it| it.1), meant.last().map(|it| it.1)) {
+            (Some(Stage::Vertex), Some(Stage::Vertex)) => fragsim_import::Stage::Vertex,
+            (Some(Stage::Fragment), _) => fragsim_import::Stage::Fragment,
+            (Some(_), _) => {
+                return Err(format!("{key} names shaders of both stages; use a number"));
+            }
+            (None, _) => {
+                return Err(format!("no draw uses a shader {key}; `fragsim info` lists them"));
+            }
+        };
+        let new =
+            fragsim_import::load_shader(&self.file, stage).map_err(|error| error.to_string())?;
+        let old = meant.iter().filter_map(|(shader, _)| frame.shaders.get(shader.0).cloned());
+        self.found = Some((old.collect(), new));
+        Ok(())
+    }
+}
+
+pub fn apply(frame: &mut Frame, replacements: &[Replacement]) -> Edited {
+    let (originals, before) = (frame.shaders.clone(), Programs::new(frame));
+    let mut replaced = vec![false; originals.len()];
+    for mut replacement in replacements.iter().cloned() {
+        replacement.find(&Frame { shaders: originals.clone(), ..frame.clone() })?;
+        let Some((old, new)) = replacement.found else { continue };
+        for (at, shader) in originals.iter().enumerate() {
+            let is_same = |old: &Shader| {
+                (&old.spirv, &old.entry_point, &old.specialization)
+                    == (&shader.spirv, &shader.entry_point, &shader.specialization)
+            };
+            if old.iter().any(is_same) {
+                let specialization = shader.specialization.clone();
+                (frame.shaders[at], replaced[at]) =
+                    (Shader { specialization, ..new.clone() }, true);
+            }
+        }
+    }
+    let after = Programs::new(frame);
+    let is_changed =
+        |(_, draw): &(usize, &Draw)| stages(draw).any(|(shader, _)| replaced[shader.0]);
+    for (number, draw) in draws(frame).enumerate().filter(is_changed) {
+        let known = unwritten_varyings(draw, &before).unwrap_or_default();
+        if let Some(at) = unwritten_varyings(draw, &after)?.iter().find(|at| !known.contains(at)) {
+            return Err(format!(
+                "{}: the fragment shader reads location {}, component {}, which the vertex shader does not write",
+                draw.place(number),
+                at.index,
+                at.component
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn unwritten_varyings(draw: &Draw, programs: &Programs) -> Edited<Vec<Location>> {
+    let compiled = stages(draw).map(|(shader, stage)| programs.get(shader, stage));
+    let compiled: Vec<_> = compiled.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    let [vertex, fragment] = compiled[..] else { return Ok(Vec::new()) };
+    let read = fragment.inputs.iter().filter_map(|input| match *input {
+        Input::Varying(location, ..) => Some(location),
+        _ => None,
+    });
+    let is_written = |at| vertex.outputs.iter().any(|output| output.0 == Output::Location(at));
+    Ok(read.filter(|&at| !is_written(at)).collect())
+}

@@ -1,0 +1,232 @@
+//! Draws the frame's main passes with another number of samples.
+
+use super::{Edited, draws, passes_mut};
+use fragsim_trace::{
+    Attachment, Command, Draw, Frame, Image, ImageId, Pass, Region, Resource, Subresource, Transfer,
+};
+use std::collections::{BTreeSet, HashMap};
+
+pub fn apply(frame: &mut Frame, samples: u32) -> Edited {
+    if frame.passes().any(|pass| pass.samples > 1) {
+        change_count(frame, samples)
+    } else if samples > 1 {
+        start_multisampling(frame, samples)
+    } else {
+        Ok(())
+    }
+}
+
+fn read_images(draw: &Draw) -> impl Iterator<Item = ImageId> {
+    draw.bindings.iter().filter_map(|binding| match binding.resource {
+        Resource::Texture(view, _) | Resource::Image(view) => Some(view.first.image),
+        _ => None,
+    })
+}
+
+/// The image with `samples` copies of each texel's first sample.
+fn with_samples(image: &Image, samples: u32) -> Edited<Image> {
+    let empty = Image { samples, bytes: None, ..image.clone() };
+    empty.check().map_err(|cause| format!("an image cannot take {samples} samples: {cause}"))?;
+    let texel_bytes = image.format.bytes();
+    let bytes = image.bytes.as_ref().map(|bytes| {
+        let firsts = bytes.chunks(texel_bytes).step_by(image.samples as usize);
+        firsts
+            .flat_map(|texel| std::iter::repeat_n(texel, samples as usize))
+            .flatten()
+            .copied()
+            .collect::<Vec<_>>()
+            .into()
+    });
+    Ok(Image { bytes, ..empty })
+}
+
+/// Changes what the program multisamples itself.
+fn change_count(frame: &mut Frame, samples: u32) -> Edited {
+    let changes = |count: u32| count > 1 && count != samples;
+    let counts = frame.passes().flat_map(|pass| pass.draws.iter().map(|_| pass.samples));
+    for ((number, draw), count) in draws(frame).enumerate().zip(counts) {
+        let cause = if read_images(draw).any(|image| changes(frame.images[image.0].samples)) {
+            "it reads the samples of an image one by one"
+        } else if changes(count) && draw.multisample.sample_mask.trailing_ones() < count {
+            "its sample mask is for the old count"
+        } else {
+            continue;
+        };
+        return Err(format!("{}: {cause}", draw.place(number)));
+    }
+    for image in frame.images.iter_mut().filter(|image| changes(image.samples)) {
+        *image = with_samples(image, samples)?;
+    }
+    for pass in passes_mut(frame).filter(|pass| changes(pass.samples)) {
+        pass.samples = samples;
+        pass.draws.iter_mut().for_each(|draw| draw.multisample.sample_mask = u32::MAX);
+        if samples == 1 {
+            pass.colors.iter_mut().for_each(skip_resolve);
+            pass.depth_stencil.iter_mut().for_each(skip_resolve);
+        }
+    }
+    Ok(())
+}
+
+/// With one sample, a target that only its own pass sees need not exist.
+fn skip_resolve<Value>(attachment: &mut Attachment<Value>) {
+    if attachment.clear.is_some()
+        && !attachment.store
+        && let Some(resolved) = attachment.resolve.take()
+    {
+        (attachment.target, attachment.store) = (resolved, true);
+    }
+}
+
+/// Gives the attachments of the main passes multisampled twins, each resolved when its original
+/// is next needed. The main passes are those of the picture's size that test depth, and those that
+/// go on drawing on their results.
+fn start_multisampling(frame: &mut Frame, samples: u32) -> Edited {
+    let picture = frame.picture.ok_or("it shows no picture, to tell its main passes by")?;
+    let screen = frame.images[picture.image.0].level_size(picture.level);
+    let fills_screen = |pass: &Pass| pass.size == screen[..2] && !pass.colors.is_empty();
+    let tests_depth = |pass: &Pass| {
+        pass.depth_stencil.is_some() && pass.draws.iter().any(|draw| draw.depth.is_some())
+    };
+    let is_flat = !frame.passes().any(|pass| fills_screen(pass) && tests_depth(pass));
+    let is_main = |pass: &Pass| fills_screen(pass) && (is_flat || tests_depth(pass));
+    let main_parts: Vec<_> =
+        frame.passes().filter(|it| is_main(it)).flat_map(Pass::images).collect();
+    let commands = std::mem::take(&mut frame.commands);
+    let mut twins = Twins { frame, samples, ids: HashMap::new(), states: HashMap::new() };
+    for mut command in commands {
+        match &mut command {
+            Command::Pass(pass) => twins.draw(pass, is_main(pass))?,
+            Command::Transfer(Transfer::Clear { to, .. })
+                if main_parts.contains(&to.part)
+                    && twins.states.get(&to.part) != Some(&State::Original) =>
+            {
+                twins.keep(to.part);
+                twins.redirect(&mut to.part)?;
+            }
+            Command::Transfer(transfer) => twins.transfer(*transfer),
+        }
+        twins.frame.commands.push(command);
+    }
+    twins.resolve(picture.image);
+    if frame.passes().all(|pass| pass.samples == 1) {
+        return Err("no pass of the picture's size can be multisampled".into());
+    }
+    Ok(())
+}
+
+/// Where the latest contents of part of an image are. Untouched parts are in both.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// In the twin, which this command wrote last.
+    Twin {
+        command: usize,
+        is_resolved: bool,
+    },
+    Original,
+}
+
+struct Twins<'a> {
+    /// With the commands so far.
+    frame: &'a mut Frame,
+    samples: u32,
+    ids: HashMap<ImageId, ImageId>,
+    states: HashMap<Subresource, State>,
+}
+
+impl Twins<'_> {
+    fn draw(&mut self, pass: &mut Pass, is_main: bool) -> Edited {
+        pass.draws.iter().flat_map(read_images).for_each(|image| self.resolve(image));
+        let colors = pass.colors.iter().map(|it| (it.target, it.clear.is_none()));
+        let depth = pass.depth_stencil.iter().map(|it| (it.target, it.clear.is_none()));
+        let loaded = colors.chain(depth).filter(|&(_, is_loaded)| is_loaded);
+        let loaded: Vec<_> = loaded.map(|(part, _)| part).collect();
+        let states = || loaded.iter().filter_map(|part| self.states.get(part));
+        if (is_main || states().next().is_some()) && states().all(|&it| it != State::Original) {
+            loaded.iter().for_each(|&part| self.keep(part));
+            pass.samples = self.samples;
+            pass.draws.iter_mut().for_each(|draw| {
+                draw.multisample.sample_mask = (draw.multisample.sample_mask & 1).wrapping_neg();
+            });
+            return attachments(pass).try_for_each(|(target, store, _)| {
+                *store = false;
+                self.redirect(target)
+            });
+        }
+        loaded.iter().for_each(|part| self.resolve(part.image));
+        self.states.extend(pass.images().map(|part| (part, State::Original)));
+        Ok(())
+    }
+
+    /// Makes the next command write the twin of `target`.
+    fn redirect(&mut self, target: &mut Subresource) -> Edited {
+        let part = *target;
+        if !self.ids.contains_key(&part.image) {
+            let twin = with_samples(&self.frame.images[part.image.0], self.samples)?;
+            self.ids.insert(part.image, self.frame.add_image(twin));
+        }
+        target.image = self.ids[&part.image];
+        self.states
+            .insert(part, State::Twin { command: self.frame.commands.len(), is_resolved: false });
+        Ok(())
+    }
+
+    fn transfer(&mut self, transfer: Transfer) {
+        let (read, written) = match transfer {
+            Transfer::CopyBuffer { .. } => (None, None),
+            Transfer::CopyImage { from, to, .. } | Transfer::Blit { from, to, .. } => {
+                (Some(from), Some(to))
+            }
+            Transfer::Upload { to, .. } | Transfer::Clear { to, .. } => (None, Some(to)),
+            Transfer::Download { from, .. } => (Some(from), None),
+        };
+        read.iter().chain(&written).for_each(|region| self.resolve(region.part.image));
+        self.states.extend(written.map(|region| (region.part, State::Original)));
+    }
+
+    /// Brings an image up to date with its twin.
+    fn resolve(&mut self, image: ImageId) {
+        let parts = self.states.keys().filter(|part| part.image == image);
+        for (level, layer) in parts.map(|part| (part.level, part.layer)).collect::<BTreeSet<_>>() {
+            let part = Subresource { image, level, layer };
+            let State::Twin { command, is_resolved: false } = self.states[&part] else { continue };
+            self.states.insert(part, State::Twin { command, is_resolved: true });
+            if let Some((_, _, resolve)) = self.last_attachment(part) {
+                *resolve = Some(part);
+            } else {
+                let whole = |part| Region::whole(part, &self.frame.images[image.0]);
+                let resolve = Transfer::resolve(whole(self.twin(part)), whole(part));
+                self.frame.commands.push(Command::Transfer(resolve));
+            }
+        }
+    }
+
+    /// Makes the pass that drew the twin of `part` store it.
+    fn keep(&mut self, part: Subresource) {
+        if let Some((_, store, _)) = self.last_attachment(part) {
+            *store = true;
+        }
+    }
+
+    fn twin(&self, part: Subresource) -> Subresource {
+        Subresource { image: self.ids[&part.image], ..part }
+    }
+
+    /// The twin of `part` in the pass that gave it its latest contents, if one did.
+    fn last_attachment(&mut self, part: Subresource) -> Option<AttachmentFields<'_>> {
+        let Some(&State::Twin { command, .. }) = self.states.get(&part) else { return None };
+        let twin = self.twin(part);
+        let Command::Pass(pass) = &mut self.frame.commands[command] else { return None };
+        attachments(pass).find(|(target, ..)| **target == twin)
+    }
+}
+
+/// An attachment's `target`, `store` and `resolve`.
+type AttachmentFields<'a> = (&'a mut Subresource, &'a mut bool, &'a mut Option<Subresource>);
+
+fn attachments(pass: &mut Pass) -> impl Iterator<Item = AttachmentFields<'_>> {
+    fn fields<Value>(attachment: &mut Attachment<Value>) -> AttachmentFields<'_> {
+        (&mut attachment.target, &mut attachment.store, &mut attachment.resolve)
+    }
+    pass.colors.iter_mut().map(fields).chain(pass.depth_stencil.iter_mut().map(fields))
+}

@@ -1,0 +1,79 @@
+//! Sorts opaque draws by depth.
+
+use super::depth_order::{Nearer, Role, role};
+use super::mean_depth::mean_depths;
+use super::programs::Programs;
+use super::{Edited, passes_mut};
+use fragsim_trace::{Draw, Frame};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+pub enum Order {
+    FrontToBack,
+    BackToFront,
+}
+
+/// A draw, and any further coats on the same triangles, which must stay right after it.
+struct Group {
+    draws: Range<usize>,
+    role: Role,
+    /// Grows away from the viewer.
+    distance: f64,
+}
+
+pub fn apply(frame: &mut Frame, order: Order) -> Edited {
+    let programs = Programs::new(frame);
+    let roles: Vec<Role> = (frame.passes())
+        .flat_map(|pass| pass.draws.iter().map(|draw| role(draw, pass, frame, &programs)))
+        .collect();
+    let is_opaque: Vec<_> = roles.iter().map(|role| matches!(role, Role::Opaque { .. })).collect();
+    let depths = mean_depths(frame, &is_opaque)?;
+    let (mut facts, mut longest_run) = (roles.into_iter().zip(depths), 0);
+    for pass in passes_mut(frame) {
+        let mut groups = groups(&pass.draws, facts.by_ref());
+        let commute =
+            |a: &Group, b: &Group| a.role == b.role && matches!(a.role, Role::Opaque { .. });
+        for run in groups.chunk_by_mut(commute) {
+            longest_run = longest_run.max(run.len());
+            run.sort_by(|a, b| match order {
+                Order::FrontToBack => a.distance.total_cmp(&b.distance),
+                Order::BackToFront => b.distance.total_cmp(&a.distance),
+            });
+        }
+        pass.draws =
+            groups.into_iter().flat_map(|group| pass.draws[group.draws].to_vec()).collect();
+    }
+    match longest_run {
+        0 | 1 => Err("no two opaque draws that write depth follow each other".into()),
+        _ => Ok(()),
+    }
+}
+
+/// `facts` gives each draw's role and mean depth.
+fn groups(draws: &[Draw], facts: impl Iterator<Item = (Role, Option<f64>)>) -> Vec<Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for ((at, draw), (role, depth)) in draws.iter().enumerate().zip(facts) {
+        let is_coat = |group: &&mut Group| {
+            let Role::Opaque { nearer, .. } = group.role else { return false };
+            let is_tested = role == Role::WritesDepth(nearer)
+                || role == Role::Paints && tests_depth(draw, nearer);
+            is_tested
+                && draws[group.draws.start].geometry.primitives() == draw.geometry.primitives()
+        };
+        if let Some(group) = groups.last_mut().filter(is_coat) {
+            group.draws.end += 1;
+            continue;
+        }
+        let is_reversed = matches!(role, Role::Opaque { nearer: Nearer::Greater, .. });
+        let distance =
+            depth.map_or(f64::INFINITY, |depth| if is_reversed { -depth } else { depth });
+        groups.push(Group { draws: at..at + 1, role, distance });
+    }
+    groups
+}
+
+/// Whether the draw passes where depth equals its own, and not behind that.
+fn tests_depth(draw: &Draw, nearer: Nearer) -> bool {
+    let behind = if nearer == Nearer::Less { 1 } else { -1 };
+    draw.depth.is_some_and(|depth| depth.test.passes(0, 0) && !depth.test.passes(behind, 0))
+}
