@@ -484,6 +484,9 @@ pub struct Location {
     pub component: u32,
 }
 
+/// The most clip distances, and the most cull distances.
+pub const MAX_DISTANCES: u32 = 8;
+
 /// One scalar that the pipeline hands to a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
@@ -493,10 +496,22 @@ pub enum Input {
     VertexIndex,
     /// `gl_InstanceIndex`.
     InstanceIndex,
+    /// `gl_BaseVertex`.
+    BaseVertex,
+    /// `gl_BaseInstance`.
+    BaseInstance,
+    /// `gl_DrawID`.
+    DrawId,
     /// An output of the vertex shader, across the triangle.
     Varying(Location, Interpolation, Sampling),
     /// A component of `gl_FragCoord`.
     FragCoord(u32),
+    /// A component of `gl_PointCoord`.
+    PointCoord(u32),
+    /// An element of the vertex shader's `gl_ClipDistance`, across the triangle.
+    ClipDistance(u32),
+    /// Likewise for `gl_CullDistance`.
+    CullDistance(u32),
     /// `gl_FrontFacing`, as a boolean.
     FrontFacing,
     /// `gl_PrimitiveID`.
@@ -538,6 +553,14 @@ pub enum Output {
     Position(u32),
     /// A varying of a vertex shader, or a colour of a fragment shader.
     Location(Location),
+    /// `gl_PointSize`.
+    PointSize,
+    /// An element of `gl_ClipDistance`, below [`MAX_DISTANCES`]. One that is always 0 is left out.
+    ClipDistance(u32),
+    /// Likewise for `gl_CullDistance`.
+    CullDistance(u32),
+    /// A component of the second source of a dual-source blend.
+    SecondColor(u32),
     /// `gl_FragDepth`.
     Depth,
     /// `gl_SampleMask[0]`.

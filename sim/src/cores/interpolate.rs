@@ -156,9 +156,7 @@ fn interpolate_from<S: Simd>(
                     })
                 })
             }
-            Input::Attribute(_) | Input::VertexIndex | Input::InstanceIndex => {
-                unreachable!("the compiler gives a fragment shader no vertex input")
-            }
+            _ => unreachable!("the compiler gives a fragment shader no vertex input"),
         };
         let value = match kept {
             Some(kept) => {

@@ -239,7 +239,9 @@ impl Lowering<'_> {
         match instruction.op {
             Op::Alu(op) => arithmetic(op),
             Op::Input(input) => match self.program.inputs[input as usize] {
-                Input::Varying(_, Interpolation::Perspective, _) => {
+                Input::Varying(_, Interpolation::Perspective, _)
+                | Input::ClipDistance(_)
+                | Input::CullDistance(_) => {
                     // The first one interpolates 1/w and inverts it, for all.
                     let is_first = !std::mem::replace(&mut self.has_w, true);
                     if is_first {
@@ -248,7 +250,7 @@ impl Lowering<'_> {
                         &[Interpolator, Alu]
                     }
                 }
-                Input::Varying(..) | Input::FragCoord(_) => &[Interpolator],
+                Input::Varying(..) | Input::FragCoord(_) | Input::PointCoord(_) => &[Interpolator],
                 _ => &[Alu],
             },
             Op::Derivative(_, granularity) => self.config.crossbar.instructions(granularity),

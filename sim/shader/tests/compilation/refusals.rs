@@ -36,8 +36,7 @@ fn unsupported_features_are_named() {
             "color = texture(t[u.x], v.xy)",
             "descriptors",
         ),
-        ("layout(location = 0, index = 1) out vec4 second;", "second = v", "dual-source"),
-        ("", "color.xy = gl_PointCoord", "PointCoord"),
+        ("layout(location = 2, index = 1) out vec4 second;", "second = v", "second blend source"),
         ("", "color = interpolateAtSample(v, 2)", "interpolateAtSample"),
         ("float huge[100000];", "huge[u.x] = 1", "16384 words"),
     ];
@@ -51,7 +50,6 @@ fn unsupported_features_are_named() {
     }
     let clipping =
         module(ShaderStage::Vertex, "void main() { gl_ClipDistance[0] = gl_VertexIndex; }");
-    assert!(refusal(&clipping, &vertex_options()).contains("ClipDistance"));
     assert!(refusal(&clipping, &Default::default()).contains("is a Vertex shader"));
     let renamed = Shader { entry_point: "other".into(), ..clipping };
     assert!(refusal(&renamed, &vertex_options()).contains("no entry point `other`"));

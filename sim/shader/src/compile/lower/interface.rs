@@ -10,7 +10,8 @@ use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
 use crate::ir::AluOp::{FAdd, FMul, Reciprocal};
 use crate::ir::{
-    Axis, Granularity, Input, Interpolation, Location, Op, Output, Sampling, SourceLine, Stage,
+    Axis, Granularity, Input, Interpolation, Location, MAX_DISTANCES, Op, Output, Sampling,
+    SourceLine, Stage,
 };
 
 const MAX_LOCATIONS: u32 = 64;
@@ -24,6 +25,7 @@ pub struct Port {
     interpolation: Interpolation,
     sampling: Sampling,
     invariant: bool,
+    is_second_source: bool,
     pub written_at: Option<SourceLine>,
 }
 
@@ -42,11 +44,17 @@ impl Port {
             (Stage::Vertex, None, _) => Input::Attribute(self.location),
             (Stage::Vertex, Some(Some(BuiltIn::VertexIndex)), 0) => Input::VertexIndex,
             (Stage::Vertex, Some(Some(BuiltIn::InstanceIndex)), 0) => Input::InstanceIndex,
+            (Stage::Vertex, Some(Some(BuiltIn::BaseVertex)), 0) => Input::BaseVertex,
+            (Stage::Vertex, Some(Some(BuiltIn::BaseInstance)), 0) => Input::BaseInstance,
+            (Stage::Vertex, Some(Some(BuiltIn::DrawIndex)), 0) => Input::DrawId,
             (Stage::Fragment, None, _) => {
                 Input::Varying(self.location, self.interpolation, self.sampling)
             }
             (Stage::Fragment, Some(Some(built_in)), _) => match (built_in, component) {
                 (BuiltIn::FragCoord, 0..4) => Input::FragCoord(component),
+                (BuiltIn::PointCoord, 0..2) => Input::PointCoord(component),
+                (BuiltIn::ClipDistance, 0..MAX_DISTANCES) => Input::ClipDistance(component),
+                (BuiltIn::CullDistance, 0..MAX_DISTANCES) => Input::CullDistance(component),
                 (BuiltIn::FrontFacing, 0) => Input::FrontFacing,
                 (BuiltIn::PrimitiveId, 0) => Input::PrimitiveId,
                 (BuiltIn::SampleId, 0) => Input::SampleId,
@@ -61,14 +69,24 @@ impl Port {
     /// `None` for an output that has no effect with this value.
     fn output(self, stage: Stage, value: Value) -> Fallible<Option<Output>> {
         let Some(built_in) = self.built_in else {
-            return Ok(Some(Output::Location(self.location)));
+            return Ok(Some(match (self.is_second_source, self.location.index) {
+                (false, _) => Output::Location(self.location),
+                (true, 0) => Output::SecondColor(self.location.component),
+                (true, _) => return Err(unsupported("a second blend source past location 0")),
+            }));
         };
         Ok(Some(match (stage, BuiltIn::from_u32(built_in), self.location.component) {
             (Stage::Vertex, Some(BuiltIn::Position), component @ 0..4) => {
                 Output::Position(component)
             }
-            (Stage::Vertex, Some(BuiltIn::PointSize), _) => return Ok(None),
+            (Stage::Vertex, Some(BuiltIn::PointSize), 0) => Output::PointSize,
             (Stage::Vertex, ..) if value == Value::ZERO => return Ok(None),
+            (Stage::Vertex, Some(BuiltIn::ClipDistance), index @ 0..MAX_DISTANCES) => {
+                Output::ClipDistance(index)
+            }
+            (Stage::Vertex, Some(BuiltIn::CullDistance), index @ 0..MAX_DISTANCES) => {
+                Output::CullDistance(index)
+            }
             (Stage::Fragment, Some(BuiltIn::FragDepth), 0) => Output::Depth,
             (Stage::Fragment, Some(BuiltIn::SampleMask), 0) => Output::SampleMask,
             (Stage::Fragment, Some(BuiltIn::FragStencilRefEXT), 0) => Output::StencilReference,
@@ -81,19 +99,14 @@ impl Lowering<'_> {
     fn ports(&self, variable: &Instruction) -> Fallible<Vec<Port>> {
         let ty = self.types.pointee(variable.ty)?;
         let mut ports = Vec::with_capacity(self.types.size(ty)?);
-        if self
-            .module
-            .decoration(variable.id, None, Decoration::Index)
-            .is_some_and(|index| index != 0)
-        {
-            return Err(unsupported("dual-source blending"));
-        }
+        let index = self.module.decoration(variable.id, None, Decoration::Index);
         let plain = Port {
             built_in: None,
             location: Location { index: 0, component: 0 },
             interpolation: Interpolation::Perspective,
             sampling: Sampling::Center,
             invariant: false,
+            is_second_source: index.is_some_and(|index| index != 0),
             written_at: None,
         };
         self.list_ports(ty, &mut self.qualify(plain, variable.id, None), &mut ports)?;
