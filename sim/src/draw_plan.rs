@@ -62,6 +62,7 @@ impl<'a> Compiler<'a> {
             used_outputs: Some(key.2.clone()),
             unroll_instructions: config.compiler.unroll_instructions.get(),
             predicate_instructions: config.reconvergence.predicate_instructions.get(),
+            widest_warp: config.core.warp_width.get(),
             whole_quads: config.crossbar.in_divergence == Divergence::KeepQuad,
         };
         let program =

@@ -36,7 +36,7 @@ impl<'a> DrawState<'a> {
         resources: &mut Resources<'a>,
     ) -> Result<Self, SimError> {
         let draw = &pass.draws[index];
-        let mut bound = |code: &'a ShaderCode| match bind(code.program(), draw, resources) {
+        let mut bound = |code: &'a ShaderCode| match bind(code.program(), pass, index, resources) {
             Ok(bindings) => Ok(BoundShader { code, bindings }),
             Err(cause) => Err(SimError { place: draw.place(index), cause }),
         };

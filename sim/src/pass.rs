@@ -182,7 +182,7 @@ impl<'a> Gpu<'a> {
             .into_iter()
             .filter(|surface| !surface.is_kept)
             .for_each(|surface| self.memory.blank(surface.bytes));
-        resources.buffers.truncate(frame.buffers.len());
+        resources.unbind();
         self.end_command(end, ends_frame, &mut stats);
         let total = stats.iter().sum();
         let draws = (pass.draws.iter().zip(plans).zip(stats).zip(derivative_warnings)).map(

@@ -1,9 +1,9 @@
 //! The contents of a frame's buffers and images as its commands change them.
 
+use crate::binding::TextureCache;
 use crate::memory::Addresses;
 use crate::screen::{ColorBuffer, DepthBuffer, Grid};
 use crate::transfer::convert;
-use fragsim_shader::Texture;
 use fragsim_trace::{Attachment, DepthStencilValue, Format, Frame, Image, ImageId, Subresource};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -26,12 +26,14 @@ impl Drawn {
 pub struct Resources<'a> {
     pub frame: &'a Frame,
     pub addresses: &'a Addresses,
-    /// The frame's buffers, then the constants of the present pass.
+    /// The frame's buffers, then the constants and storage images of the present pass.
     pub buffers: Vec<Arc<Vec<u8>>>,
     images: Vec<Image>,
     /// Parts of images that are newer here than in `images`.
     drawn: HashMap<Subresource, Drawn>,
-    textures: HashMap<ImageId, Arc<Texture>>,
+    pub textures: TextureCache,
+    /// Each storage image of the present pass, and where it is in `buffers`.
+    lent: Vec<(ImageId, usize)>,
 }
 
 impl<'a> Resources<'a> {
@@ -42,13 +44,14 @@ impl<'a> Resources<'a> {
             buffers: frame.buffers.iter().map(|buffer| buffer.bytes.clone()).collect(),
             images: frame.images.clone(),
             drawn: HashMap::new(),
-            textures: HashMap::new(),
+            textures: TextureCache::default(),
+            lent: Vec::new(),
         }
     }
 
     /// The texels of one part of an image, to read or change.
     pub fn texels(&mut self, part: Subresource) -> &mut [u8] {
-        self.textures.remove(&part.image);
+        self.textures.forget(part.image);
         let image = &mut self.images[part.image.0];
         let (range, total) = (image.byte_range(part.level, part.layer), image.total_bytes());
         let bytes =
@@ -57,12 +60,32 @@ impl<'a> Resources<'a> {
         bytes
     }
 
-    /// An image as it stands now, ready to sample.
-    pub fn texture(&mut self, id: ImageId) -> Arc<Texture> {
+    /// An image as it stands now.
+    pub fn image(&mut self, id: ImageId) -> &Image {
         let newer: Vec<_> = self.drawn.keys().filter(|part| part.image == id).copied().collect();
         newer.into_iter().for_each(|part| _ = self.texels(part));
-        let (image, address) = (&self.images[id.0], self.addresses.image(id));
-        self.textures.entry(id).or_insert_with(|| Arc::new(Texture::new(image, address))).clone()
+        &self.images[id.0]
+    }
+
+    /// Puts an image's bytes among `buffers`, for shaders to change, and returns where.
+    pub fn lend(&mut self, id: ImageId) -> usize {
+        if let Some(&(_, index)) = self.lent.iter().find(|lent| lent.0 == id) {
+            return index;
+        }
+        let image = self.image(id);
+        let bytes = image.bytes.clone().unwrap_or_else(|| Arc::new(vec![0; image.total_bytes()]));
+        self.lent.push((id, self.buffers.len()));
+        self.buffers.push(bytes);
+        self.buffers.len() - 1
+    }
+
+    /// Takes back what was lent to a pass's shaders, and drops their constants.
+    pub fn unbind(&mut self) {
+        for (id, index) in self.lent.drain(..) {
+            self.textures.forget(id);
+            self.images[id.0].bytes = Some(self.buffers[index].clone());
+        }
+        self.buffers.truncate(self.frame.buffers.len());
     }
 
     pub fn format(&self, part: Subresource) -> Format {

@@ -75,12 +75,8 @@ impl Shading {
         let state = &shared.draws[draw];
         let shader = state.fragment();
         let (executable, warp_lanes) = (&shader.code.executable, shader.code.warp_width as usize);
-        // Others could see the order of side effects, so it must be that of the launches.
-        let most_warps = if state.plan.effects.has_side_effects {
-            1
-        } else {
-            (self.batch_lanes / warp_lanes).max(1)
-        };
+        let most_warps =
+            if executable.runs_alone() { 1 } else { (self.batch_lanes / warp_lanes).max(1) };
         let mut batch =
             Batch { warps: 0, warp_lanes, running: LaneMask::NONE, live: LaneMask::NONE };
         let inputs = shared.executor.inputs_mut(executable);

@@ -59,8 +59,17 @@ impl<'frame> Description<'frame> {
         mut store: impl FnMut(&[u8]) -> Result<Place, Cause>,
     ) -> Result<Self, Cause> {
         check(frame)?;
-        let Frame { number: _, buffers, images, shaders, commands, picture, reference, omissions } =
-            frame;
+        let Frame {
+            number: _,
+            recorded: _,
+            buffers,
+            images,
+            shaders,
+            commands,
+            picture,
+            reference,
+            omissions,
+        } = frame;
         let buffers =
             buffers.iter().map(|buffer| store(&buffer.bytes)).collect::<Result<_, _>>()?;
         let shaders = shaders.iter().cloned().map(|shader| {
@@ -151,6 +160,7 @@ impl<'frame> Description<'frame> {
             |image: &Image| Ok::<_, Cause>(image.with(image.data.map(&mut load).transpose()?));
         let frame = Frame {
             number,
+            recorded: true,
             buffers,
             images: self.images.iter().map(&mut fill).collect::<Result<_, _>>()?,
             shaders,

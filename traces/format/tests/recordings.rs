@@ -18,7 +18,7 @@ fn noise(length: usize, seed: u8) -> Vec<u8> {
 }
 
 fn frame(number: u32, shared_bytes: usize) -> Frame {
-    let mut frame = Frame { number, ..Frame::default() };
+    let mut frame = Frame { number, recorded: true, ..Frame::default() };
     frame.add_buffer(noise(shared_bytes, 0).into());
     frame.add_buffer(Vec::new().into());
     let target = frame.add_image(Image::target(Format::RGBA8, [2, 2], 1));

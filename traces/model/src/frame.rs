@@ -19,6 +19,9 @@ pub struct Trace {
 pub struct Frame {
     /// The recorded program's frame number. A scene is frame 0.
     pub number: u32,
+    /// Whether a program made it. Its shaders then read 0 where nothing, or too little, is bound,
+    /// as under Vulkan's robust access. In a frame that a person wrote, that is an error.
+    pub recorded: bool,
     /// Buffers as they stand when the frame starts.
     pub buffers: Vec<Buffer>,
     /// Images as they stand when the frame starts.

@@ -25,6 +25,8 @@ pub struct CompileOptions {
     pub kill: DiscardKind,
     /// Whether a derivative in divergent flow keeps its whole quad running, instead of reading zero.
     pub whole_quads: bool,
+    /// The most lanes in a fragment warp, and so in its ballots.
+    pub widest_warp: u32,
     /// The outputs that the pipeline reads; the rest are dead code. `None` keeps all.
     pub used_outputs: Option<Vec<Output>>,
     /// The most instructions that a loop with a constant trip count may be unrolled into.
@@ -41,6 +43,7 @@ impl Default for CompileOptions {
             derivative: Granularity::Fine,
             kill: DiscardKind::Terminate,
             whole_quads: false,
+            widest_warp: 128,
             used_outputs: None,
             unroll_instructions: 4096,
             predicate_instructions: 7,

@@ -30,6 +30,7 @@ pub struct Executable {
     pub(super) zeroed: Vec<Place>,
     /// For each block, whether it borrows lanes. Empty if none does.
     pub(super) borrowing: Vec<bool>,
+    runs_alone: bool,
 }
 
 #[derive(Debug)]
@@ -91,7 +92,24 @@ impl Executable {
         let shared_words = (program.uniforms.len() + constants.len()) * SHARED_WORDS + BATCH_LANES;
         let rows = shared_row + shared_words.div_ceil(ROW_WORDS);
         let borrowing = borrowing_blocks(&program);
-        Self { program, blocks, shared_row, constants, rows, output_rows, zeroed, borrowing }
+        let runs_alone = program.instructions().any(|instruction| instruction.op.has_side_effect());
+        Self {
+            program,
+            blocks,
+            shared_row,
+            constants,
+            rows,
+            output_rows,
+            zeroed,
+            borrowing,
+            runs_alone,
+        }
+    }
+
+    /// Whether a batch must be one warp, at its launch. Others could see the order of side effects.
+    #[inline]
+    pub fn runs_alone(&self) -> bool {
+        self.runs_alone
     }
 
     /// The program that it came from.

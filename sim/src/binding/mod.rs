@@ -1,14 +1,24 @@
 //! Finds what a shader reads among a draw's resources.
 
+mod cache;
+
+pub use cache::TextureCache;
+
 use crate::memory::Addresses;
 use crate::resources::Resources;
 use fragsim_shader::ir::{BufferSource, BufferUse, Dimension, Program, TextureUse};
 use fragsim_shader::{Bindings, BufferView, Texture};
-use fragsim_trace::{Draw, Resource, Sampler, Slot};
+use fragsim_trace::{Draw, Pass, Resource, Sampler, Slot};
 use std::sync::Arc;
 
 /// Binds a shader's buffers and textures, or says which is missing or does not fit.
-pub fn bind(program: &Program, draw: &Draw, resources: &mut Resources) -> Result<Bindings, String> {
+pub fn bind(
+    program: &Program,
+    pass: &Pass,
+    index: usize,
+    resources: &mut Resources,
+) -> Result<Bindings, String> {
+    let draw = &pass.draws[index];
     let in_shader = |cause: String| format!("{} {cause}", program.files[0]);
     let buffers: Vec<_> = program
         .buffers
@@ -121,5 +131,7 @@ fn texture(
             used.image
         ));
     }
-    Ok((resources.texture(id), sampler))
+    let (image, address) = (resources.image(id).clone(), resources.addresses.image(id));
+    let known = resources.textures.0.entry(id);
+    Ok((known.or_insert_with(|| Arc::new(Texture::new(&image, address))).clone(), sampler))
 }
