@@ -26,9 +26,10 @@ pub fn apply(frame: &mut Frame) -> Edited {
     Ok(())
 }
 
-/// Draws that can share one pre-pass, since none moves depth away from the viewer.
+/// Draws that can share one pre-pass.
 #[derive(Default)]
 struct Run {
+    /// `None` if no further draw can join.
     nearer: Option<Nearer>,
     /// The earlier runs, then this one's pre-pass.
     done: Vec<Draw>,
@@ -38,24 +39,21 @@ struct Run {
 
 impl Run {
     fn add(&mut self, draw: &Draw, role: Role, all_channels: u32) {
+        let mut shaded = draw.clone();
         match role {
-            Role::Opaque { nearer, .. } | Role::WritesDepth(nearer) => {
-                if self.nearer != Some(nearer) {
+            Role::Opaque { nearer, channels } if channels == all_channels && channels != 0 => {
+                if self.nearer.replace(nearer) != Some(nearer) {
                     self.end();
                 }
-                self.nearer = Some(nearer);
+                // The simulator runs the fragment shader only if it can change coverage.
+                let colors = vec![ColorState { blend: None, write: [false; 4] }; draw.colors.len()];
+                let name = format!("pre-pass {}", draw.name).trim_end().into();
+                self.done.push(Draw { name, colors, ..draw.clone() });
+                shaded.depth = Some(DepthState { test: Compare::Equal, write: false });
             }
-            Role::Fixed => self.nearer = None,
             Role::Paints => {}
-        }
-        let mut shaded = draw.clone();
-        if matches!(role, Role::Opaque { channels, .. } if channels == all_channels && channels != 0)
-        {
-            // The simulator runs the fragment shader only if it can change coverage.
-            let colors = vec![ColorState { blend: None, write: [false; 4] }; draw.colors.len()];
-            let name = format!("pre-pass {}", draw.name).trim_end().into();
-            self.done.push(Draw { name, colors, ..draw.clone() });
-            shaded.depth = Some(DepthState { test: Compare::Equal, write: false });
+            // One that writes depth may hide a later draw, and must show what lay behind that.
+            _ => self.nearer = None,
         }
         self.shaded.push(shaded);
     }
