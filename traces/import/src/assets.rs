@@ -56,26 +56,31 @@ impl Assets {
 }
 
 fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large =
+        || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
     let file = std::fs::File::open(path)?;
-    let length = file.metadata()?.len();
-    if length > limit {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} MiB",
-            limit >> 20
-        )));
+    let metadata = file.metadata()?;
+    if metadata.len() > limit {
+        return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(length as usize);
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    // A pipe or a device does not know its length.
+    let most = if metadata.is_file() { metadata.len() } else { limit + 1 };
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(metadata.len() as usize)?;
+    if file.take(most).read_to_end(&mut bytes)? as u64 > limit {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The path that `name` means when it is written in the file `from`.
+/// The path that `name` means when it is written in the file `from`, with either kind of slash.
 pub(crate) fn beside(from: &Path, name: &str) -> PathBuf {
-    from.parent().unwrap_or(from).join(name)
+    from.parent().unwrap_or(from).join(name.replace('\\', "/"))
 }
 
 /// A path's extension in lower case, or nothing.

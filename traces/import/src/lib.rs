@@ -1,4 +1,4 @@
-//! Scene files, meshes, images and shader source as fragsim traces.
+//! Scene files, models, images and shader source as fragsim traces.
 //!
 //! [`load`] reads a file or a built-in scene. [`load_text`] builds a scene that lives in memory:
 //!
@@ -16,21 +16,27 @@
 //! ```
 
 mod assets;
+mod bounds;
 mod builtin;
 mod error;
 mod mesh;
+mod model;
+mod parameters;
 mod scene;
 mod setting;
 mod shader;
 mod texture;
+mod viewer;
 pub mod wording;
 
 pub use assets::{Assets, extension};
-pub use builtin::{BuiltInScene, Parameter, built_in_scenes};
+pub use builtin::{BuiltInScene, built_in_scenes};
 pub use error::ImportError;
 pub use mesh::{Mesh, Vertex};
+pub use parameters::Parameter;
 pub use setting::Setting;
 pub use shader::{Stage, compile_glsl, load_shader};
+pub use viewer::MODEL_PARAMETERS;
 
 use fragsim_trace::Trace;
 use std::path::Path;
@@ -51,19 +57,52 @@ pub mod limits {
     pub const CONSTANTS: usize = 64;
     /// Triangles that a built-in scene makes.
     pub const GENERATED_TRIANGLES: usize = 1 << 22;
-    /// All buffers and images of a scene.
+    /// All buffers and images of a scene, or all textures of a model.
     pub const SCENE_BYTES: usize = 8 << 30;
+    /// The files that a model names.
+    pub const MODEL_FILES: usize = 16_384;
+    /// All of those files, and the images inside the model.
+    pub const MODEL_FILES_BYTES: usize = 4 << 30;
+    /// The vertices and indices that a glTF file expands to.
+    pub const MODEL_GEOMETRY_BYTES: usize = 4 << 30;
+    /// Draws of a model, and materials of an OBJ file.
+    pub const MODEL_DRAWS: usize = 1 << 18;
+    /// Triangles, lines and points that a model draws.
+    pub const MODEL_PRIMITIVES: u64 = 1 << 30;
+    /// Corners of a face that is not convex.
+    pub const CONCAVE_CORNERS: usize = 4096;
+    /// The part of a node's or material's name that is kept.
+    pub const NAME_CHARACTERS: usize = 100;
 }
 
-/// Loads a scene file (`.ron`), a model (`.obj`, `.ply`) or the built-in scene of that name.
+/// A trace, and what its user should know about it.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// The frames.
+    pub trace: Trace,
+    /// What the files ask for that is left out, and what they leave at a default.
+    pub warnings: Vec<ImportError>,
+}
+
+/// Whether a path's extension is that of a model: `.gltf`, `.glb`, `.obj` or `.ply`.
+pub fn is_model(path: &Path) -> bool {
+    model::EXTENSIONS.contains(&&*extension(path))
+}
+
+/// As [`import`], with no settings and without the warnings.
 pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
     load_with(trace, &[])
 }
 
-/// Loads a trace and changes it by `settings`, in order. Each is what follows `trace.` in
-/// `--set trace.PATH=VALUE`, such as `target.samples=4`, `draws.*.instances=2`, or for a
-/// built-in scene one of its [`Parameter`]s.
+/// As [`import`], without the warnings.
 pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, ImportError> {
+    Ok(import(trace, settings)?.trace)
+}
+
+/// Loads a scene file (`.ron`), a model or the built-in scene of that name, and changes it by
+/// `settings`, in order. Each is what follows `trace.` in `--set trace.PATH=VALUE`, such as
+/// `target.samples=4`, `draws.*.instances=2`, or a [`Parameter`] of a built-in scene or a model.
+pub fn import(trace: impl AsRef<Path>, settings: &[String]) -> Result<Imported, ImportError> {
     let path = trace.as_ref();
     let settings: Vec<_> =
         settings.iter().map(|text| Setting::parse(text)).collect::<Result<_, _>>()?;
@@ -77,7 +116,7 @@ pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, 
             let text = disk.text(path, limits::SCENE_FILE_BYTES).map_err(refuse)?;
             scene::build(path, &text, &disk, &settings)
         }
-        "obj" | "ply" => builtin::model_scene(path, &settings),
+        _ if is_model(path) => viewer::build(path, &disk, &settings),
         _ if path.is_dir() => Err(refuse("this is a folder; name a scene file in it".into())),
         "" => Err(refuse(wording::unknown(
             "built-in scene",
@@ -85,7 +124,7 @@ pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, 
             built_in_scenes().map(|scene| scene.name),
         ))),
         other => Err(refuse(format!(
-            "`.{other}` files are not supported; give a scene (.ron) or a model (.obj, .ply)"
+            "`.{other}` files are not supported; give a scene (.ron) or a model (.gltf, .glb, .obj, .ply)"
         ))),
     }
 }
@@ -96,5 +135,5 @@ pub fn load_text(
     text: &str,
     assets: &Assets,
 ) -> Result<Trace, ImportError> {
-    scene::build(path.as_ref(), text, assets, &[])
+    Ok(scene::build(path.as_ref(), text, assets, &[])?.trace)
 }

@@ -1,8 +1,7 @@
 //! The demo: a sculpture garden at sunset. Its vertex shaders bend flat grids into every shape.
 
 use super::{BuiltInScene, noise};
-use crate::{Assets, ImportError, Mesh, Setting, scene};
-use fragsim_trace::Trace;
+use crate::{Assets, ImportError, Imported, Mesh, Setting, scene};
 
 pub const SCENE: BuiltInScene = BuiltInScene {
     name: "demo",
@@ -22,7 +21,7 @@ const SHADERS: [(&str, &str); 8] = embed!(
     "sky.frag"
 );
 
-fn build(settings: &[Setting]) -> Result<Trace, ImportError> {
+fn build(settings: &[Setting]) -> Result<Imported, ImportError> {
     let assets = Assets::default()
         .with_mesh("quad", Mesh::grid(1, 1))
         .with_mesh("coarse grid", Mesh::grid(40, 40))

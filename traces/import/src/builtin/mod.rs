@@ -7,17 +7,10 @@ macro_rules! embed {
     };
 }
 
-mod camera;
 mod demo;
-mod parameters;
 mod study;
 
-pub use camera::Bounds;
-pub use parameters::Parameter;
-
-use crate::{Assets, ImportError, Mesh, Setting, Stage, limits, scene};
-use fragsim_trace::Trace;
-use std::path::Path;
+use crate::{ImportError, Imported, Parameter, Setting, Stage};
 
 /// A scene that is loaded by its name.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +21,7 @@ pub struct BuiltInScene {
     pub description: &'static str,
     /// What can be set in it, beside the fields that every scene has.
     pub parameters: &'static [Parameter],
-    pub(crate) build: fn(&[Setting]) -> Result<Trace, ImportError>,
+    pub(crate) build: fn(&[Setting]) -> Result<Imported, ImportError>,
 }
 
 /// Every built-in scene, the demo first.
@@ -40,18 +33,6 @@ pub fn built_in_scenes() -> impl Iterator<Item = BuiltInScene> {
 fn noise(x: u32, y: u32) -> [u8; 4] {
     let stir = |bits: u32| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1);
     stir(stir(stir(x | y << 16))).to_le_bytes()
-}
-
-/// A scene that shows one model with the built-in shaders.
-pub fn model_scene(path: &Path, settings: &[Setting]) -> Result<Trace, ImportError> {
-    let disk = Assets::default();
-    let bytes = disk.bytes(path, limits::ASSET_FILE_BYTES);
-    let mesh = Mesh::parse(path, &bytes.map_err(|cause| ImportError::new(path.display(), cause))?)?;
-    let scene = r#"(
-        target: (width: 960, height: 540),
-        draws: [(name: "model", mesh: "model", depth: (test: Less, write: true))],
-    )"#;
-    scene::build(path, scene, &disk.with_mesh(path.with_file_name("model"), mesh), settings)
 }
 
 /// The name and source of the shader for draws that give none.

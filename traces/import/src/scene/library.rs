@@ -1,13 +1,15 @@
 //! Loads each mesh, image and distinct shader of a scene once, into its frame.
 
 use super::source::Source;
-use crate::{Assets, ImportError, Mesh, Stage, Vertex, builtin, limits, shader, texture};
-use fragsim_trace::{Attribute, BufferRange, Format, Frame, Geometry, ImageId, Indices, ShaderId};
+use crate::model::{Detail, Model};
+use crate::shader::{Context, Inputs, Module, uniforms};
+use crate::{Assets, ImportError, Mesh, Stage, Vertex, bounds::Bounds, builtin, limits, texture};
+use fragsim_trace::{Binding, BufferRange, Format, Frame, Geometry, ImageId, Indices, ShaderId};
 use ron::value::RawValue;
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::mem::offset_of;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 pub type Defines = Vec<(String, String)>;
 
@@ -15,23 +17,48 @@ pub type Defines = Vec<(String, String)>;
 #[derive(Clone)]
 pub struct LoadedMesh {
     pub geometry: Geometry,
-    pub bounds: builtin::Bounds,
+    pub bounds: Bounds,
 }
+
+/// A shader in the frame.
+#[derive(Clone)]
+pub struct LoadedShader {
+    pub id: ShaderId,
+    pub module: Rc<Module>,
+    is_built_in: bool,
+}
+
+type ModuleKey = (PathBuf, Stage, Defines);
 
 pub struct Library<'a> {
     source: &'a Source<'a>,
     assets: &'a Assets,
+    target_height: u32,
     pub frame: Frame,
+    pub warnings: Vec<ImportError>,
     held_bytes: usize,
     meshes: HashMap<PathBuf, LoadedMesh>,
     images: HashMap<PathBuf, ImageId>,
-    shaders: HashMap<(PathBuf, Stage, Defines), ShaderId>,
+    modules: HashMap<ModuleKey, Rc<Module>>,
+    /// By module, and by the vertex shader that feeds it if that matters.
+    shaders: HashMap<(ModuleKey, Option<ShaderId>), ShaderId>,
 }
 
 impl<'a> Library<'a> {
-    pub fn new(source: &'a Source<'a>, assets: &'a Assets) -> Self {
-        let (meshes, images, shaders) = Default::default();
-        Self { source, assets, frame: Frame::default(), held_bytes: 0, meshes, images, shaders }
+    pub fn new(source: &'a Source<'a>, assets: &'a Assets, target_height: u32) -> Self {
+        let (frame, warnings, held_bytes, meshes, images, modules, shaders) = Default::default();
+        Self {
+            source,
+            assets,
+            target_height,
+            frame,
+            warnings,
+            held_bytes,
+            meshes,
+            images,
+            modules,
+            shaders,
+        }
     }
 
     pub fn mesh(&mut self, name: &'a RawValue) -> Result<LoadedMesh, ImportError> {
@@ -41,35 +68,29 @@ impl<'a> Library<'a> {
         }
         let mesh = match self.assets.meshes.get(&path) {
             Some(mesh) => Cow::Borrowed(mesh),
-            None => {
-                Cow::Owned(Mesh::parse(&path, &self.read(name, &path, limits::ASSET_FILE_BYTES)?)?)
-            }
+            None => Cow::Owned(self.read_mesh(name, &path)?),
         };
         let vertices = self.buffer(name, bytemuck::cast_slice(&mesh.vertices).to_vec())?;
         let indices = self.buffer(name, bytemuck::cast_slice(&mesh.indices).to_vec())?;
-        let attribute = |location, offset: usize, format| {
-            let offset = offset.min(vertices.length);
-            let range = BufferRange { offset, length: vertices.length - offset, ..vertices };
-            Attribute {
-                location,
-                range,
-                stride_bytes: size_of::<Vertex>(),
-                format,
-                step: fragsim_trace::Step::Vertex,
-            }
-        };
         let geometry = Geometry {
             indices: Some(Indices { range: indices, bytes_each: size_of::<u32>(), restart: false }),
             vertex_count: mesh.indices.len() as u32,
-            attributes: vec![
-                attribute(0, offset_of!(Vertex, position), Format::RGB32_FLOAT),
-                attribute(1, offset_of!(Vertex, normal), Format::RGB32_FLOAT),
-                attribute(2, offset_of!(Vertex, uv), Format::RG32_FLOAT),
-            ],
+            attributes: Vertex::attributes(vertices),
             ..Geometry::default()
         };
-        let loaded = LoadedMesh { geometry, bounds: builtin::Bounds::of(&mesh) };
+        let loaded = LoadedMesh { geometry, bounds: Bounds::of(&mesh.vertices, &mesh.indices) };
         Ok(self.meshes.entry(path).or_insert(loaded).clone())
+    }
+
+    fn read_mesh(&mut self, name: &RawValue, path: &Path) -> Result<Mesh, ImportError> {
+        let bytes = self.read(name, path, limits::ASSET_FILE_BYTES)?;
+        let model = Model::parse(path, &bytes, self.assets, Detail::Shape)?;
+        drop(bytes);
+        if !model.parts.iter().all(|part| part.is_surface()) {
+            let cause = "its points and lines are left out, as a scene draws only triangles";
+            self.warnings.push(ImportError::new(path.display(), cause));
+        }
+        model.into_mesh().map_err(|cause| ImportError::new(path.display(), cause))
     }
 
     pub fn image(&mut self, name: &'a RawValue) -> Result<ImageId, ImportError> {
@@ -82,39 +103,84 @@ impl<'a> Library<'a> {
             None => texture::decode(&self.read(name, &path, limits::ASSET_FILE_BYTES)?)
                 .map_err(|cause| ImportError::new(path.display(), cause))?,
         };
-        let image = texture::with_mip_levels(base);
+        let image = texture::with_mip_levels(base, Format::RGBA8);
         self.hold(name, image.total_bytes())?;
         Ok(*self.images.entry(path).or_insert(self.frame.add_image(image)))
     }
 
+    pub fn vertex_shader(
+        &mut self,
+        name: Option<&'a RawValue>,
+        defines: Defines,
+    ) -> Result<LoadedShader, ImportError> {
+        self.shader(name, Stage::Vertex, defines, None)
+    }
+
+    pub fn fragment_shader(
+        &mut self,
+        name: Option<&'a RawValue>,
+        defines: Defines,
+        vertex: &LoadedShader,
+    ) -> Result<LoadedShader, ImportError> {
+        self.shader(name, Stage::Fragment, defines, Some(vertex))
+    }
+
     /// The shader that `name` names, or without one the built-in shader of that stage.
-    pub fn shader(
+    fn shader(
         &mut self,
         name: Option<&'a RawValue>,
         stage: Stage,
         defines: Defines,
-    ) -> Result<ShaderId, ImportError> {
+        feeder: Option<&LoadedShader>,
+    ) -> Result<LoadedShader, ImportError> {
+        // One file may serve many draws, each with its own defines.
+        let with_use = |mut error: ImportError| {
+            error.cause.extend(name.map(|name| format!(" (used at {})", self.source.place(name))));
+            error
+        };
         let (built_in_name, built_in_source) = builtin::shader(stage);
         let path = name.map_or_else(|| Ok(built_in_name.into()), |name| self.source.path(name))?;
         let key = (path, stage, defines);
-        if let Some(&shader) = self.shaders.get(&key) {
-            return Ok(shader);
+        if !self.modules.contains_key(&key) {
+            let bytes = match name {
+                Some(name) => self.read(name, &key.0, limits::SHADER_BYTES)?,
+                None => built_in_source.as_bytes().into(),
+            };
+            let defines: Vec<_> = key.2.iter().map(|(name, value)| (&**name, &**value)).collect();
+            let target_height = Some(self.target_height);
+            let context = Context { defines: &defines, assets: self.assets, target_height };
+            let module = Module::parse(&key.0, &bytes, stage, &context).map_err(with_use)?;
+            self.modules.insert(key.clone(), module.into());
         }
-        let (path, _, defines) = &key;
-        let bytes = match name {
-            Some(name) => self.read(name, path, limits::SHADER_BYTES)?,
-            None => built_in_source.as_bytes().into(),
+        let module = self.modules[&key].clone();
+        let key = (key, feeder.filter(|_| module.is_webgl()).map(|feeder| feeder.id));
+        let id = match self.shaders.get(&key) {
+            Some(&id) => id,
+            None => {
+                let inputs = match feeder {
+                    Some(feeder) if feeder.is_built_in => Inputs::BuiltIn(&feeder.module),
+                    Some(feeder) => Inputs::Shader(&feeder.module),
+                    None => Inputs::Mesh,
+                };
+                let id = self.frame.add_shader(module.link(inputs).map_err(with_use)?);
+                *self.shaders.entry(key).or_insert(id)
+            }
         };
-        let defines: Vec<_> = defines.iter().map(|(name, value)| (&**name, &**value)).collect();
-        let shader =
-            shader::parse(path, &bytes, stage, &defines, self.assets).map_err(|mut error| {
-                // One file may serve many draws, each with its own defines.
-                error
-                    .cause
-                    .extend(name.map(|name| format!(" (used at {})", self.source.place(name))));
-                error
-            })?;
-        Ok(*self.shaders.entry(key).or_insert(self.frame.add_shader(shader)))
+        Ok(LoadedShader { id, module, is_built_in: name.is_none() })
+    }
+
+    /// Binds the values that the draw at `place` gives by name.
+    pub fn bind(
+        &mut self,
+        place: &RawValue,
+        values: &uniforms::Values,
+        shaders: [&LoadedShader; 2],
+        bindings: &mut Vec<Binding>,
+    ) -> Result<(), ImportError> {
+        let earlier = self.frame.buffers.len();
+        let warnings = values.bind(&shaders.map(|it| &*it.module), &mut self.frame, bindings);
+        self.warnings.extend(warnings.map_err(|cause| self.source.error(place, cause))?);
+        self.hold(place, self.frame.buffers[earlier..].iter().map(|it| it.bytes.len()).sum())
     }
 
     /// Adds a buffer that the scene asks for at `place`.

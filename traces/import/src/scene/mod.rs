@@ -4,17 +4,21 @@ mod edit;
 mod library;
 mod schema;
 mod source;
+mod target;
 
 pub use source::dialect;
+pub use target::Target;
 
-use crate::{Assets, ImportError, Setting, Stage, builtin::Bounds, limits};
+use crate::shader::uniforms::{self, Value};
+use crate::{Assets, ImportError, Imported, Setting, bounds::Bounds, limits};
 use fragsim_trace::{
-    Attachment, Binding, Command, DepthStencilValue, Draw, Format, Frame, Geometry, Image, Pass,
-    Resource, Slot, Trace, Viewport, limits::BUFFER_BYTES,
+    Binding, Command, Draw, Format, Frame, Geometry, Pass, Resource, Slot, Trace, Viewport,
+    limits::BUFFER_BYTES,
 };
 use library::{Defines, Library};
 use ron::value::RawValue;
 use source::Source;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// Builds the scene in `text`, changed by `settings`, as if it were the file at `path`.
@@ -23,23 +27,18 @@ pub fn build(
     text: &str,
     assets: &Assets,
     settings: &[Setting],
-) -> Result<Trace, ImportError> {
+) -> Result<Imported, ImportError> {
     let source = Source::new(path, text, settings)?;
     let scene: schema::Scene = source.parse_all()?;
-    let target: schema::Target = source.parse(scene.target)?;
+    let target: Target = source.parse(scene.target)?;
     let draws: Vec<schema::Draw> =
         scene.draws.iter().map(|draw| source.parse(draw)).collect::<Result<_, _>>()?;
-    let (size, samples) = ([target.width, target.height], target.samples);
+    let size = target.size();
 
-    let mut library = Library::new(&source, assets);
-    let mut attach = |format| {
-        let image = target_image(&source, scene.target, format)?;
-        Ok::<_, ImportError>(library.frame.add_image(image))
-    };
-    let color = attach(target.format.into())?;
+    let mut library = Library::new(&source, assets, target.height);
     let has_stencil = draws.iter().any(|draw| draw.stencil_state().is_some());
-    let depth =
-        attach(if has_stencil { Format::DEPTH32_FLOAT_STENCIL8 } else { Format::DEPTH32_FLOAT })?;
+    let pass = target.pass(&mut library.frame, "scene", target.format.into(), has_stencil);
+    let pass = pass.map_err(|cause| source.error(scene.target, cause))?;
 
     let mut framed = Bounds::EMPTY;
     for draw in draws.iter().filter(|draw| draw.vertex.is_none()) {
@@ -47,38 +46,33 @@ pub fn build(
     }
     let mut builder = Builder { source: &source, library, size, camera: framed.camera(size) };
     let draws = scene.draws.iter().zip(draws).map(|(place, draw)| builder.draw(place, draw));
-    let far = DepthStencilValue { depth: 1.0, stencil: 0 };
-    let pass = Pass {
-        name: "scene".into(),
-        size,
-        samples,
-        skipped_outputs: 0,
-        colors: vec![Attachment::new(color, Some([0.0, 0.0, 0.0, 1.0]))],
-        depth_stencil: Some(Attachment { store: false, ..Attachment::new(depth, Some(far)) }),
-        draws: draws.collect::<Result<_, _>>()?,
-    };
-    let frame = Frame {
-        commands: vec![Command::Pass(pass)],
-        picture: Some(color.into()),
-        ..builder.library.frame
-    };
+    let pass = Pass { draws: draws.collect::<Result<_, _>>()?, ..pass };
+    finish(path, builder.library.frame, pass, builder.library.warnings)
+}
+
+/// The trace of the file at `path`: one pass, whose first attachment is the picture.
+pub fn finish(
+    path: &Path,
+    frame: Frame,
+    pass: Pass,
+    mut warnings: Vec<ImportError>,
+) -> Result<Imported, ImportError> {
+    let picture = Some(pass.colors[0].target);
+    let frame = Frame { commands: vec![Command::Pass(pass)], picture, ..frame };
     frame.check()?;
+    let mut seen = HashSet::new();
+    warnings.retain(|warning| seen.insert(warning.to_string()));
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Trace { name, frames: vec![frame] })
+    Ok(Imported { trace: Trace { name, frames: vec![frame] }, warnings })
 }
 
-/// The width and height that [`build`] would give the target.
-pub fn target_size(path: &Path, text: &str, settings: &[Setting]) -> Result<[u32; 2], ImportError> {
+/// The target that [`build`] would give the scene.
+pub fn target(path: &Path, text: &str, settings: &[Setting]) -> Result<Target, ImportError> {
     let source = Source::new(path, text, settings)?;
-    let image = target_image(&source, source.parse_all::<schema::Scene>()?.target, Format::RGBA8)?;
-    Ok([image.size[0], image.size[1]])
-}
-
-fn target_image(source: &Source, place: &RawValue, format: Format) -> Result<Image, ImportError> {
-    let schema::Target { width, height, samples, .. } = source.parse(place)?;
-    let image = Image::target(format, [width, height], samples);
-    image.check().map_err(|cause| source.error(place, format!("bad target: {cause}")))?;
-    Ok(image)
+    let place = source.parse_all::<schema::Scene>()?.target;
+    let target: Target = source.parse(place)?;
+    target.image(Format::RGBA8).map_err(|cause| source.error(place, cause))?;
+    Ok(target)
 }
 
 struct Builder<'a> {
@@ -105,7 +99,7 @@ impl<'a> Builder<'a> {
                 resource: self.resource(resource)?,
             })
         });
-        let bindings: Vec<_> = bindings.collect::<Result<_, ImportError>>()?;
+        let mut bindings: Vec<_> = bindings.collect::<Result<_, ImportError>>()?;
 
         let defines = draw.defines.iter().map(|(name, value)| self.define(name, value));
         let defines: Defines = defines.collect::<Result<_, _>>()?;
@@ -116,15 +110,19 @@ impl<'a> Builder<'a> {
                 (None, Some(Resource::Texture(..))) => vec![("TEXTURED".into(), "1".into())],
                 (None, _) => Vec::new(),
             };
-        Ok(Draw {
+        let vertex = self.library.vertex_shader(draw.vertex, vertex_defines)?;
+        let fragment = self.library.fragment_shader(draw.fragment, fragment_defines, &vertex)?;
+        let given =
+            draw.uniforms.iter().map(|(name, value)| Ok((name.clone(), self.uniform(value)?)));
+        let given = given.collect::<Result<_, ImportError>>()?;
+        let values = uniforms::Values { given: &given, offered: &[], size: self.size };
+        self.library.bind(place, &values, [&vertex, &fragment], &mut bindings)?;
+
+        let mut built = Draw {
             origin: Some(self.source.place(place)),
             geometry,
-            vertex_shader: self.library.shader(draw.vertex, Stage::Vertex, vertex_defines)?,
-            fragment_shader: Some(self.library.shader(
-                draw.fragment,
-                Stage::Fragment,
-                fragment_defines,
-            )?),
+            vertex_shader: vertex.id,
+            fragment_shader: Some(fragment.id),
             constants: float_bytes(&draw.constants),
             bindings,
             viewport: Viewport::covering(self.size),
@@ -135,7 +133,17 @@ impl<'a> Builder<'a> {
             colors: vec![draw.color_state()],
             occlusion_query: draw.occlusion_query,
             name: draw.name,
-        })
+        };
+        vertex.module.set_clip_space(&mut built);
+        Ok(built)
+    }
+
+    fn uniform(&mut self, value: &'a RawValue) -> Result<Value, ImportError> {
+        if value.trim().get_ron().starts_with(char::is_uppercase) {
+            return self.resource(value).map(Value::Resource);
+        }
+        let numbers = uniforms::numbers(&self.source.parse(value)?);
+        numbers.map(Value::Numbers).map_err(|cause| self.source.error(value, cause))
     }
 
     fn define(&self, name: &str, value: &'a RawValue) -> Result<(String, String), ImportError> {
@@ -160,7 +168,11 @@ impl<'a> Builder<'a> {
                     filter.sampler(anisotropy),
                 ));
             }
-            schema::Resource::Texture { anisotropy, .. } => {
+            schema::Resource::Sampler { filter, anisotropy: anisotropy @ 1..=16 } => {
+                return Ok(Resource::Sampler(filter.sampler(anisotropy)));
+            }
+            schema::Resource::Texture { anisotropy, .. }
+            | schema::Resource::Sampler { anisotropy, .. } => {
                 return refuse(format!("anisotropy is {anisotropy}, but must be from 1 to 16"));
             }
             schema::Resource::Storage { bytes: bytes @ 1..=BUFFER_BYTES } => vec![0; bytes],

@@ -8,38 +8,11 @@ use std::collections::BTreeMap;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scene<'a> {
-    /// A [`Target`].
+    /// A [`Target`](super::Target).
     #[serde(borrow)]
     pub target: &'a RawValue,
     /// Each is a [`Draw`].
     pub draws: Vec<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Target {
-    pub width: u32,
-    pub height: u32,
-    #[serde(default)]
-    pub format: TargetFormat,
-    #[serde(default = "one")]
-    pub samples: u32,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-pub enum TargetFormat {
-    #[default]
-    Rgba8,
-    Rgba16Float,
-}
-
-impl From<TargetFormat> for trace::Format {
-    fn from(format: TargetFormat) -> Self {
-        match format {
-            TargetFormat::Rgba8 => Self::RGBA8,
-            TargetFormat::Rgba16Float => Self::RGBA16_FLOAT,
-        }
-    }
 }
 
 #[derive(Deserialize)]
@@ -61,6 +34,9 @@ pub struct Draw<'a> {
     /// Each is a [`Resource`].
     #[serde(default)]
     pub resources: Vec<&'a RawValue>,
+    /// Each value is numbers or a [`Resource`].
+    #[serde(default)]
+    pub uniforms: BTreeMap<String, &'a RawValue>,
     pub depth: Option<DepthState>,
     pub stencil: Option<StencilFace>,
     pub stencil_back: Option<StencilFace>,
@@ -142,6 +118,12 @@ pub enum Resource<'a> {
         #[serde(default = "one")]
         anisotropy: u32,
     },
+    Sampler {
+        #[serde(default)]
+        filter: TextureFilter,
+        #[serde(default = "one")]
+        anisotropy: u32,
+    },
     Storage {
         bytes: usize,
     },
@@ -169,7 +151,7 @@ impl TextureFilter {
     }
 }
 
-fn one() -> u32 {
+pub fn one() -> u32 {
     1
 }
 

@@ -1,6 +1,6 @@
 //! GLSL source: its file names, includes and error messages.
 
-use super::{Stage, glslang};
+use super::{Context, Language, Stage, glslang, webgl};
 use crate::{Assets, ImportError, assets, limits};
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,18 +17,21 @@ pub fn compile(
     path: &Path,
     source: &str,
     stage: Stage,
-    defines: &[(&str, &str)],
-    assets: &Assets,
-) -> Result<Vec<u32>, ImportError> {
+    &Context { defines, assets, target_height }: &Context,
+) -> Result<(Vec<u32>, Language), ImportError> {
     let name = &path.display().to_string();
     let (head, version, body) = split_at_version(source).ok_or_else(|| {
         ImportError::new(
             format!("{name}:1"),
-            "a GLSL shader must start with `#version 450` or the like",
+            "a GLSL shader must start with `#version 450`, `#version 300 es` or the like",
         )
     })?;
-    let preamble: String =
+    let uncommented = version.split('/').next().unwrap_or_default();
+    let words: Vec<_> = directive(uncommented).unwrap_or_default().split_whitespace().collect();
+    let language = if words == ["version", "300", "es"] { Language::WebGl } else { Language::Glsl };
+    let mut preamble: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    preamble.extend(target_height.filter(|_| language == Language::WebGl).map(webgl::preamble));
     let compile_as = |version: &str| {
         // Neither of these lines may come before `#version`, as the preamble does.
         let includes_on = "#extension GL_GOOGLE_include_directive : enable";
@@ -44,6 +47,7 @@ pub fn compile(
         };
         let compiled = glslang::compile(
             stage,
+            language,
             name,
             source,
             &text,
@@ -55,14 +59,16 @@ pub fn compile(
         );
         (compiled, includes)
     };
-    if matches!(version.split_whitespace().collect::<Vec<_>>()[..], ["#version", "440" | "450" | "460", ref profile @ ..] if matches!(profile, [] | ["core"]))
+    if matches!(words[..], [_, "440" | "450" | "460"] | [_, "440" | "450" | "460", "core"])
         && let (Ok(words), includes) = compile_as(QUICK_VERSION)
         && ![body, &preamble, &includes.texts].iter().any(|text| text.contains("__VERSION__"))
     {
-        return Ok(words);
+        return Ok((words, language));
     }
-    let (compiled, includes) = compile_as(version);
-    compiled.map_err(|log| {
+    // glslang makes SPIR-V of no earlier version of GLSL ES.
+    let (compiled, includes) =
+        compile_as(if language == Language::WebGl { "#version 310 es" } else { version });
+    compiled.map(|words| (words, language)).map_err(|log| {
         let error = first_error(&log, name);
         ImportError { cause: includes.failure.unwrap_or(error.cause), ..error }
     })

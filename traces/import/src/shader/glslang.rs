@@ -1,7 +1,7 @@
 //! The foreign interface to glslang.
 #![expect(unsafe_code, reason = "glslang's safe wrapper cannot emit source lines")]
 
-use super::Stage;
+use super::{Language, Stage};
 use glslang_sys as sys;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
@@ -28,6 +28,7 @@ impl<T> Drop for Owned<T> {
 /// `original`, the file as written, for reports.
 pub fn compile(
     stage: Stage,
+    language: Language,
     name: &str,
     original: &str,
     source: &str,
@@ -72,6 +73,16 @@ pub fn compile(
     // options are false flags and null strings.
     unsafe {
         let shader = Owned(sys::glslang_shader_create(&input), sys::glslang_shader_delete);
+        if language == Language::WebGl {
+            // These allow loose uniforms and varyings with no locations, which linking adds later.
+            use sys::glslang_shader_options_t as Options;
+            let options = [
+                Options::AUTO_MAP_BINDINGS,
+                Options::AUTO_MAP_LOCATIONS,
+                Options::VULKAN_RULES_RELAXED,
+            ];
+            sys::glslang_shader_set_options(shader.0, options.iter().map(|it| it.0 as c_int).sum());
+        }
         sys::glslang_shader_set_preamble(shader.0, preamble.as_ptr());
         if sys::glslang_shader_preprocess(shader.0, &input) == 0 {
             return Err(text(sys::glslang_shader_get_info_log(shader.0)));

@@ -1,7 +1,7 @@
 //! Branches in a pattern over the screen, for studies of divergence.
 
 use super::{Canvas, Composition, Study};
-use crate::{Assets, builtin::parameters::parameters};
+use crate::{Assets, parameters::parameters};
 use Pattern::*;
 
 parameters! {

@@ -3,7 +3,7 @@
 use super::Order::{self, *};
 use super::canvas::{SQUARE, rotate};
 use super::{Canvas, Composition, Study, random};
-use crate::{Assets, builtin::parameters::parameters};
+use crate::{Assets, parameters::parameters};
 use Cutout::*;
 use std::f64::consts::{PI, SQRT_2};
 

@@ -2,7 +2,7 @@
 
 use super::Order::{self, *};
 use super::{Canvas, Composition, Study, canvas::SQUARE, random};
-use crate::{Assets, builtin::parameters::parameters};
+use crate::{Assets, parameters::parameters};
 
 parameters! {
     pub struct Layers {

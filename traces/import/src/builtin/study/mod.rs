@@ -8,10 +8,10 @@ mod random;
 mod shader;
 mod triangles;
 
-use super::{BuiltInScene, parameters::Parameters};
-use crate::{Assets, ImportError, Setting, scene};
+use super::BuiltInScene;
+use crate::parameters::Parameters;
+use crate::{Assets, ImportError, Imported, Setting, scene};
 use canvas::Canvas;
-use fragsim_trace::Trace;
 use std::path::Path;
 
 pub const SCENES: [BuiltInScene; 5] = [
@@ -30,6 +30,9 @@ const SHADERS: [(&str, &str); 6] = embed!(
     "branches.frag",
     "foliage.frag"
 );
+
+/// The settings that go to the scene itself.
+const FIELDS: [&str; 2] = ["target", "draws"];
 
 trait Study: Parameters {
     const NAME: &str;
@@ -57,17 +60,17 @@ const fn describe<S: Study>() -> BuiltInScene {
     }
 }
 
-fn build<S: Study>(settings: &[Setting]) -> Result<Trace, ImportError> {
+fn build<S: Study>(settings: &[Setting]) -> Result<Imported, ImportError> {
     let under = |heads: &[&str]| -> (Vec<_>, Vec<_>) {
         settings.iter().cloned().partition(|setting| heads.contains(&setting.path[0]))
     };
-    let (fields, parameters) = under(&["target", "draws"]);
+    let (fields, parameters) = under(&FIELDS);
     let mut study = S::default();
-    parameters.iter().try_for_each(|setting| study.set(setting))?;
+    parameters.iter().try_for_each(|setting| study.set(setting, &FIELDS))?;
 
     let text = |draws: &str| format!("(target: (width: 256, height: 256), draws: [\n{draws}])");
     let path = Path::new(S::NAME);
-    let mut canvas = Canvas::new(scene::target_size(path, &text(""), &under(&["target"]).0)?);
+    let mut canvas = Canvas::new(scene::target(path, &text(""), &under(&["target"]).0)?.size());
     let Composition { length, draws, assets } =
         study.compose(&mut canvas).map_err(|cause| ImportError::new(S::NAME, cause))?;
     let assets = SHADERS.iter().fold(assets, |assets, &(name, text)| assets.with_file(name, text));

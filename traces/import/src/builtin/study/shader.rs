@@ -2,7 +2,7 @@
 
 use super::{Canvas, Composition, Study};
 use crate::Assets;
-use crate::builtin::{noise, parameters::parameters};
+use crate::{builtin::noise, parameters::parameters};
 
 parameters! {
     pub struct Shader {

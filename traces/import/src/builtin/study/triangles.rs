@@ -2,7 +2,7 @@
 
 use super::canvas::{SQUARE, extent, rotate};
 use super::{Canvas, Composition, Study, random::Random};
-use crate::{Assets, builtin::parameters::parameters};
+use crate::{Assets, parameters::parameters};
 use Shape::*;
 
 parameters! {

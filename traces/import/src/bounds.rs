@@ -1,9 +1,10 @@
-//! How the built-in vertex shader frames its meshes.
+//! Boxes around meshes, by which cameras frame them.
 
-use crate::Mesh;
+use crate::Vertex;
+use glam::{DMat4, DVec3, Vec3};
 
 /// The share of the target and of the depth range that the meshes fill.
-const FILL: f32 = 0.9;
+pub const FILL: f32 = 0.9;
 
 /// A box around positions.
 #[derive(Clone, Copy)]
@@ -15,9 +16,12 @@ pub struct Bounds {
 impl Bounds {
     pub const EMPTY: Self = Self { low: [f32::MAX; 3], high: [f32::MIN; 3] };
 
-    /// The box around the finite positions that a mesh's triangles use.
-    pub fn of(mesh: &Mesh) -> Self {
-        let positions = mesh.indices.iter().map(|&index| mesh.vertices[index as usize].position);
+    /// The box around the finite positions that `indices` name.
+    pub fn of(vertices: &[Vertex], indices: &[u32]) -> Self {
+        Self::around(indices.iter().map(|&index| vertices[index as usize].position))
+    }
+
+    fn around(positions: impl Iterator<Item = [f32; 3]>) -> Self {
         let finite = positions.filter(|position| position.iter().all(|part| part.is_finite()));
         finite.map(|point| Self { low: point, high: point }).fold(Self::EMPTY, Self::union)
     }
@@ -29,7 +33,30 @@ impl Bounds {
         }
     }
 
-    /// The defines of an orthographic view of the box, down the z axis with y up.
+    /// Corner i is high along the axes of i's bits. An empty box is a point at the origin.
+    pub fn corners(self) -> [DVec3; 8] {
+        let sides = if self.is_empty() { [[0.0; 3]; 2] } else { [self.low, self.high] };
+        std::array::from_fn(|corner| {
+            Vec3::from([0, 1, 2].map(|axis| sides[corner >> axis & 1][axis])).as_dvec3()
+        })
+    }
+
+    pub fn center(self) -> DVec3 {
+        let [low, .., high] = self.corners();
+        low.midpoint(high)
+    }
+
+    /// The box around this one, once it is transformed.
+    pub fn moved(self, transform: DMat4) -> Self {
+        let corners = self.corners().map(|at| transform.transform_point3(at).as_vec3().into());
+        Self::around(corners.into_iter().filter(|_| !self.is_empty()))
+    }
+
+    fn is_empty(self) -> bool {
+        self.low[0] > self.high[0]
+    }
+
+    /// The defines of `built-in.vert` for an orthographic view of the box, down the z axis with y up.
     pub fn camera(self, target_size: [u32; 2]) -> Vec<(String, String)> {
         let center = [0, 1, 2].map(|axis| self.low[axis] / 2.0 + self.high[axis] / 2.0);
         let [across, up, deep] = [0, 1, 2].map(|axis| self.high[axis] - self.low[axis]);

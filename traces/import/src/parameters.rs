@@ -1,8 +1,8 @@
-//! Declaring the parameters of a built-in scene, and setting them.
+//! Declaring the parameters of a built-in scene or a model, and setting them.
 
 use crate::{ImportError, Setting, wording};
 
-/// Something that `--set trace.NAME=VALUE` changes in a built-in scene.
+/// Something that `--set trace.NAME=VALUE` changes in a built-in scene or a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
     /// Its name in a setting.
@@ -19,17 +19,17 @@ pub struct Parameter {
 pub trait Parameters: Default {
     const LIST: &[Parameter];
 
-    /// Sets the parameter that the setting names.
-    fn set(&mut self, setting: &Setting) -> Result<(), ImportError>;
+    /// Sets the parameter that the setting names. It might have been meant for one of `fields`.
+    fn set(&mut self, setting: &Setting, fields: &[&str]) -> Result<(), ImportError>;
 }
 
 /// Declares a struct of parameters. Each field's doc comment is its meaning.
 macro_rules! parameters {
     (pub struct $name:ident {$(
         $(#[doc = $doc:literal])+
-        $field:ident: $kind:ty = $default:expr $(=> $low:literal..=$high:literal)?,
+        $visibility:vis $field:ident: $kind:ty = $default:expr $(=> $low:literal..=$high:literal)?,
     )+}) => {
-        pub struct $name { $($(#[doc = $doc])+ $field: $kind,)+ }
+        pub struct $name { $($(#[doc = $doc])+ $visibility $field: $kind,)+ }
 
         impl Default for $name {
             fn default() -> Self {
@@ -37,7 +37,7 @@ macro_rules! parameters {
             }
         }
 
-        impl $crate::builtin::parameters::Parameters for $name {
+        impl $crate::parameters::Parameters for $name {
             const LIST: &[$crate::Parameter] = &[$($crate::Parameter {
                 name: stringify!($field),
                 default: stringify!($default),
@@ -45,7 +45,7 @@ macro_rules! parameters {
                 meaning: concat!($($doc),+).trim_ascii(),
             },)+];
 
-            fn set(&mut self, setting: &$crate::Setting) -> Result<(), $crate::ImportError> {
+            fn set(&mut self, setting: &$crate::Setting, fields: &[&str]) -> Result<(), $crate::ImportError> {
                 match setting.path[..] {
                     $([stringify!($field)] => {
                         self.$field = setting.read()?;
@@ -54,21 +54,21 @@ macro_rules! parameters {
                         })?
                         Ok(())
                     })+
-                    _ => Err($crate::builtin::parameters::unknown(setting, Self::LIST)),
+                    _ => Err($crate::parameters::unknown(setting, Self::LIST, fields)),
                 }
             }
         }
     };
 }
 
-pub(super) use parameters;
+pub(crate) use parameters;
 
-pub fn unknown(setting: &Setting, known: &[Parameter]) -> ImportError {
+pub fn unknown(setting: &Setting, known: &[Parameter], fields: &[&str]) -> ImportError {
     let path = setting.path.join(".");
-    let names = known.iter().map(|parameter| parameter.name).chain(["target", "draws"]);
+    let names = known.iter().map(|parameter| parameter.name).chain(fields.iter().copied());
     let in_target = ["width", "height", "samples", "format"].contains(&&*path);
-    setting.error(match wording::closest(setting.path[0], ["target", "draws"]) {
-        Some(name) => wording::unknown("field", setting.path[0], [name]),
+    setting.error(match wording::closest(setting.path[0], fields) {
+        Some(name) => wording::unknown("field", setting.path[0], [*name]),
         None if in_target => format!("unknown parameter `{path}`; did you mean `target.{path}`?"),
         None => wording::unknown("parameter", &path, names),
     })

@@ -1,6 +1,6 @@
 //! The header of a PLY file, which says how the rest is laid out.
 
-use super::Lines;
+use super::body::Lines;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Encoding {
@@ -16,6 +16,17 @@ pub enum Scalar {
     Unsigned { bytes: usize },
     Float,
     Double,
+}
+
+impl Scalar {
+    /// The value of a colour channel at its brightest.
+    pub fn full_scale(self) -> f64 {
+        match self {
+            Self::Unsigned { bytes: 2 } => 65535.0,
+            Self::Unsigned { .. } | Self::Signed { .. } => 255.0,
+            Self::Float | Self::Double => 1.0,
+        }
+    }
 }
 
 pub struct Property {
@@ -37,16 +48,32 @@ impl Element {
     }
 }
 
-pub fn parse(lines: &mut Lines) -> Result<(Encoding, Vec<Element>), String> {
+pub struct Header {
+    pub encoding: Encoding,
+    pub elements: Vec<Element>,
+    /// From the comment that MeshLab and scanners write.
+    pub texture_files: Vec<String>,
+}
+
+pub fn parse(lines: &mut Lines) -> Result<Header, String> {
     if lines.next().as_deref().map(str::trim) != Some("ply") {
         return Err("a PLY file must start with the line `ply`".into());
     }
     let (mut encoding, mut elements) = (None, Vec::<Element>::new());
+    let mut texture_files = Vec::new();
     loop {
         let line = lines.next().ok_or("the header has no `end_header`")?;
         let (name, length, value) = match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["comment", "TextureFile", _, ..] => {
+                let name = line.split_once("TextureFile").unwrap_or_default().1;
+                texture_files.push(name.trim().to_string());
+                continue;
+            }
             ["comment" | "obj_info", ..] => continue,
-            ["end_header"] => return Ok((encoding.ok_or("the header has no `format`")?, elements)),
+            ["end_header"] => {
+                let encoding = encoding.ok_or("the header has no `format`")?;
+                return Ok(Header { encoding, elements, texture_files });
+            }
             ["format", name, _] => {
                 encoding = Some(match name {
                     "ascii" => Encoding::Ascii,
@@ -63,6 +90,8 @@ pub fn parse(lines: &mut Lines) -> Result<(Encoding, Vec<Element>), String> {
             }
             ["property", "list", length, value, name] => (name, Some(scalar(length)?), value),
             ["property", value, name] => (name, None, value),
+            // Some programs sign the file with no `comment` in front.
+            [word, ..] if elements.is_empty() && word.starts_with(char::is_uppercase) => continue,
             _ => {
                 return Err(
                     "expected `format`, `element NAME COUNT`, `property TYPE NAME` or `end_header`"

@@ -1,0 +1,208 @@
+//! Model files: glTF, OBJ and PLY, each read into the same plain [`Model`].
+
+mod files;
+mod gltf;
+mod material;
+mod normals;
+mod obj;
+mod ply;
+mod polygon;
+
+pub use material::{Alpha, ImageFile, Map, Material, Role};
+
+use crate::{Assets, ImportError, Mesh, Vertex, assets, limits, mesh};
+use files::Files;
+use fragsim_trace::Topology;
+use glam::{DMat3, DMat4, Vec3};
+use std::borrow::Cow;
+use std::path::Path;
+
+/// The extensions of model files.
+pub const EXTENSIONS: [&str; 4] = ["gltf", "glb", "obj", "ply"];
+
+/// How much of a file is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// Its triangles in the file's order, with texture coordinates as they are written.
+    Shape,
+    /// Its materials too. Texture coordinates start at an image's top, and sharp edges stay sharp.
+    Appearance,
+}
+
+#[derive(Default)]
+pub struct Model {
+    pub vertex_sets: Vec<VertexSet>,
+    pub parts: Vec<Part>,
+    /// In the file's order.
+    pub placements: Vec<Placement>,
+    pub materials: Vec<Material>,
+    pub images: Vec<ImageFile>,
+    pub cameras: Vec<Camera>,
+    /// What the file asks for that is left out.
+    pub warnings: Vec<ImportError>,
+}
+
+/// Vertices that parts share. Each further list is empty or as long as `vertices`.
+#[derive(Default)]
+pub struct VertexSet {
+    pub vertices: Vec<Vertex>,
+    pub colors: Vec<[f32; 4]>,
+    pub second_uvs: Vec<[f32; 2]>,
+    pub tangents: Vec<[f32; 4]>,
+    /// Whether the normals are the file's own.
+    pub has_normals: bool,
+    /// Whether the colours are on the sRGB curve.
+    pub colors_are_srgb: bool,
+}
+
+impl VertexSet {
+    /// Adds a copy of a vertex, and returns its index.
+    fn duplicate(&mut self, index: u32) -> u32 {
+        fn repeat<T: Copy>(list: &mut Vec<T>, index: u32) {
+            list.extend(list.get(index as usize).copied());
+        }
+        repeat(&mut self.vertices, index);
+        repeat(&mut self.colors, index);
+        repeat(&mut self.second_uvs, index);
+        repeat(&mut self.tangents, index);
+        self.vertices.len() as u32 - 1
+    }
+}
+
+/// Primitives of one kind and one material.
+pub struct Part {
+    pub vertex_set: usize,
+    pub topology: Topology,
+    /// All lie in the vertex set. Without them, its vertices are taken in order.
+    pub indices: Option<Vec<u32>>,
+    pub material: usize,
+}
+
+impl Part {
+    pub fn is_surface(&self) -> bool {
+        !matches!(self.topology, Topology::PointList | Topology::LineList | Topology::LineStrip)
+    }
+
+    /// The vertices that it visits, in order.
+    pub fn corners(&self, set: &VertexSet) -> Cow<'_, [u32]> {
+        self.indices.as_deref().map_or_else(|| (0..set.vertices.len() as u32).collect(), Cow::from)
+    }
+
+    /// Three indices for each triangle.
+    fn triangles(&self, set: &VertexSet) -> Vec<u32> {
+        let corners = self.corners(set);
+        match self.topology {
+            Topology::TriangleList => corners.as_chunks::<3>().0.as_flattened().to_vec(),
+            Topology::TriangleFan => mesh::fan(&corners).flatten().collect(),
+            Topology::TriangleStrip => (corners.windows(3).enumerate())
+                .flat_map(|(at, three)| [three[0], three[1 + at % 2], three[2 - at % 2]])
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// One appearance of a part.
+pub struct Placement {
+    pub name: String,
+    pub part: usize,
+    pub world_from_part: DMat4,
+}
+
+/// It looks down its −z axis, with y up.
+pub struct Camera {
+    pub world_from_camera: DMat4,
+    pub is_orthographic: bool,
+    /// Half the width and height of the view; under perspective, at a distance of 1. The width is
+    /// 0 if the camera suits any target.
+    pub half_view: [f64; 2],
+    /// The nearest and farthest distance that it sees.
+    pub depth_range: [f64; 2],
+}
+
+impl Model {
+    /// Reads the contents of a model file, in the format that its extension names.
+    pub fn parse(
+        path: &Path,
+        bytes: &[u8],
+        assets: &Assets,
+        detail: Detail,
+    ) -> Result<Self, ImportError> {
+        let files = &mut Files::new(assets);
+        match assets::extension(path).as_str() {
+            "gltf" | "glb" => gltf::parse(path, bytes, files, detail),
+            "obj" => obj::parse(path, &assets::decode(bytes), files, detail),
+            "ply" => ply::parse(path, bytes, files, detail),
+            _ => Err(ImportError::new(path.display(), "a mesh must be .gltf, .glb, .obj or .ply")),
+        }
+    }
+
+    /// Adds a part that appears once, where it is.
+    fn add_part(&mut self, name: String, part: Part) {
+        let world_from_part = DMat4::IDENTITY;
+        self.placements.push(Placement { name, part: self.parts.len(), world_from_part });
+        self.parts.push(part);
+    }
+
+    /// All of its triangles, each where it is placed.
+    pub fn into_mesh(mut self) -> Result<Mesh, String> {
+        self.placements.retain(|placement| self.parts[placement.part].is_surface());
+        let placed = self.placements.iter().map(|placement| {
+            let part = &self.parts[placement.part];
+            (placement.world_from_part, part, &self.vertex_sets[part.vertex_set])
+        });
+        let sizes = placed.clone().map(|(_, part, set)| {
+            let corners = part.indices.as_ref().map_or(set.vertices.len(), Vec::len);
+            size_of_val(&*set.vertices) + corners * size_of::<u32>()
+        });
+        check_geometry_bytes(sizes.fold(0, usize::saturating_add))?;
+        let mut mesh = Mesh::default();
+        for (transform, part, set) in placed {
+            let (first, mut triangles) = (mesh.vertices.len(), part.triangles(set));
+            mesh.vertices.extend(&set.vertices);
+            if transform != DMat4::IDENTITY {
+                let turn = normal_transform(transform);
+                mesh.vertices[first..].iter_mut().for_each(|at| move_vertex(at, transform, turn));
+            }
+            if transform.determinant() < 0.0 {
+                triangles.chunks_mut(3).for_each(|triangle| triangle.swap(1, 2));
+            }
+            mesh.indices.extend(triangles.iter().map(|index| index + first as u32));
+        }
+        Ok(mesh)
+    }
+}
+
+fn check_count(what: &str, count: usize) -> Result<(), String> {
+    match count > limits::MODEL_DRAWS {
+        true => Err(format!("a model is limited to {} {what}", limits::MODEL_DRAWS)),
+        false => Ok(()),
+    }
+}
+
+fn check_geometry_bytes(bytes: usize) -> Result<(), String> {
+    let limit = limits::MODEL_GEOMETRY_BYTES;
+    match bytes > limit {
+        true => Err(format!("its vertices and indices pass the limit of {} GiB", limit >> 30)),
+        false => Ok(()),
+    }
+}
+
+/// The inverse transpose, but for its scale, so that it also serves a transform that flattens.
+pub fn normal_transform(transform: DMat4) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(transform);
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let largest = cofactors.abs().to_cols_array().into_iter().fold(f64::MIN_POSITIVE, f64::max);
+    cofactors / if x.dot(y.cross(z)) < 0.0 { -largest } else { largest }
+}
+
+/// `turn` is the [`normal_transform`].
+fn move_vertex(vertex: &mut Vertex, transform: DMat4, turn: DMat3) {
+    let [position, normal] = [vertex.position, vertex.normal].map(|at| Vec3::from(at).as_dvec3());
+    vertex.position = transform.transform_point3(position).as_vec3().into();
+    vertex.normal = (turn * normal).normalize_or_zero().as_vec3().into();
+}
+
+fn place_at_line(path: &Path, line: usize) -> String {
+    format!("{}:{line}", path.display())
+}

@@ -1,0 +1,239 @@
+//! Stanford PLY files, ASCII and binary.
+
+mod body;
+mod header;
+
+use super::polygon::Triangulator;
+use super::{Detail, Files, Map, Material, Model, Part, Role, VertexSet};
+use super::{files, normals, place_at_line};
+use crate::ImportError;
+use body::Lines;
+use fragsim_trace::Topology;
+use header::{Element, Encoding, Header, Property};
+use std::path::Path;
+
+/// What a property means to the model.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    /// An index into the floats of a [`Vertex`](crate::Vertex).
+    VertexPart(usize),
+    Channel(usize),
+    Corner,
+    CornerUv,
+    Ignored,
+}
+
+fn meaning(element: &Element, property: &Property) -> Meaning {
+    match (&*element.name, &*property.name, property.length) {
+        ("vertex", "x", None) => Meaning::VertexPart(0),
+        ("vertex", "y", None) => Meaning::VertexPart(1),
+        ("vertex", "z", None) => Meaning::VertexPart(2),
+        ("vertex", "nx", None) => Meaning::VertexPart(3),
+        ("vertex", "ny", None) => Meaning::VertexPart(4),
+        ("vertex", "nz", None) => Meaning::VertexPart(5),
+        ("vertex", "s" | "u" | "texture_s" | "texture_u", None) => Meaning::VertexPart(6),
+        ("vertex", "t" | "v" | "texture_t" | "texture_v", None) => Meaning::VertexPart(7),
+        ("vertex" | "face", "red" | "diffuse_red", None) => Meaning::Channel(0),
+        ("vertex" | "face", "green" | "diffuse_green", None) => Meaning::Channel(1),
+        ("vertex" | "face", "blue" | "diffuse_blue", None) => Meaning::Channel(2),
+        ("face", "vertex_indices" | "vertex_index", Some(_)) => Meaning::Corner,
+        ("edge", "vertex1" | "vertex2", None) => Meaning::Corner,
+        ("face", "texcoord", Some(_)) => Meaning::CornerUv,
+        _ => Meaning::Ignored,
+    }
+}
+
+#[derive(Default)]
+struct Contents {
+    set: VertexSet,
+    /// Of all faces, one after another.
+    corners: Vec<u32>,
+    corner_counts: Vec<u32>,
+    /// Two for each corner, or none.
+    corner_uvs: Vec<f32>,
+    /// One for each face, or none.
+    face_colors: Vec<[f32; 4]>,
+    edge_ends: Vec<u32>,
+}
+
+pub(super) fn parse(
+    path: &Path,
+    bytes: &[u8],
+    files: &mut Files,
+    detail: Detail,
+) -> Result<Model, ImportError> {
+    let refuse = |cause: &str| ImportError::new(path.display(), cause);
+    let mut lines = Lines { rest: bytes, number: 0 };
+    let Header { encoding, elements, texture_files } = header::parse(&mut lines)
+        .map_err(|cause| ImportError::new(place_at_line(path, lines.number.max(1)), cause))?;
+    let named = |name| elements.iter().filter(move |element| element.name == name);
+    let vertices = named("vertex").next().filter(|found| found.has("x") && found.has("y"));
+    let vertices = vertices.ok_or_else(|| refuse("it has no `vertex` element with `x` and `y`"))?;
+    if named("vertex").chain(named("face").skip(1)).count() > 1 {
+        return Err(refuse("it has two `vertex` or two `face` elements"));
+    }
+    if named("tristrips").next().is_some() {
+        return Err(refuse("`tristrips` are not supported; save the model with faces"));
+    }
+
+    let mut contents = Contents::default();
+    for element in elements.iter().filter(|element| !element.properties.is_empty()) {
+        let Element { name, count, properties } = element;
+        if count.saturating_mul(properties.len()) > bytes.len() {
+            let cause =
+                format!("the header promises {count} of `{name}`, more than the file can hold");
+            return Err(refuse(&cause));
+        }
+        contents.read(element, &mut lines, encoding, vertices.count).map_err(
+            |cause| match encoding {
+                Encoding::Ascii => ImportError::new(place_at_line(path, lines.number), cause),
+                _ => refuse(&cause),
+            },
+        )?;
+    }
+    (contents.set.has_normals, contents.set.colors_are_srgb) = (vertices.has("nx"), true);
+    let mut model = contents.into_model(detail).map_err(|cause| refuse(&cause))?;
+    if detail == Detail::Appearance {
+        let image = match &texture_files[..] {
+            [] => Ok(None),
+            [name] => files.image(files::locate(path, name), &mut model).map(Some),
+            _ => Err("a PLY file may have only one".into()),
+        };
+        let image = image.unwrap_or_else(|cause| {
+            model.warnings.push(refuse(&format!("its texture is left out: {cause}")));
+            None
+        });
+        let has_colors = !model.vertex_sets[0].colors.is_empty();
+        let mut material = Material::plain(has_colors || image.is_some());
+        material.maps[Role::BaseColor as usize] = image.map(Map::new);
+        model.materials.push(material);
+    }
+    Ok(model)
+}
+
+impl Contents {
+    /// Reads all the items of an element.
+    fn read(
+        &mut self,
+        element: &Element,
+        lines: &mut Lines,
+        encoding: Encoding,
+        vertex_count: usize,
+    ) -> Result<(), String> {
+        let Element { name, count, properties } = element;
+        let meanings: Vec<_> = properties.iter().map(|found| meaning(element, found)).collect();
+        let [has_color, has_uvs] =
+            [Meaning::Channel(0), Meaning::CornerUv].map(|wanted| meanings.contains(&wanted));
+        let (is_vertex, is_face) = (name == "vertex", name == "face");
+        let corners = if is_face { &mut self.corners } else { &mut self.edge_ends };
+        let colors = if is_face { &mut self.face_colors } else { &mut self.set.colors };
+        for index in 0..*count {
+            let fault = |cause: String| format!("{name} {index}: {cause}");
+            let (mut vertex, mut color, first) = ([0.0f32; 8], [1.0; 4], corners.len());
+            let take = |property: usize, value: f64| {
+                match meanings[property] {
+                    Meaning::VertexPart(part) => vertex[part] = value as f32,
+                    Meaning::Channel(channel) => {
+                        color[channel] = (value / properties[property].value.full_scale()) as f32;
+                    }
+                    Meaning::Corner => corners.push(vertex_index(value, vertex_count)?),
+                    Meaning::CornerUv => self.corner_uvs.push(value as f32),
+                    Meaning::Ignored => {}
+                }
+                Ok(())
+            };
+            body::read_item(lines, encoding, properties, take).map_err(fault)?;
+            colors.extend(has_color.then_some(color));
+            if is_vertex {
+                self.set.vertices.push(bytemuck::cast(vertex));
+            } else if is_face {
+                if corners.len() < first + 3 {
+                    return Err(fault("it needs 3 or more `vertex_indices`".into()));
+                }
+                self.corner_counts.push((corners.len() - first) as u32);
+                if has_uvs {
+                    // A face with no texture has an empty list.
+                    self.corner_uvs.resize(2 * corners.len(), 0.0);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn into_model(mut self, detail: Detail) -> Result<Model, String> {
+        let mut triangles = self.triangles()?;
+        if !self.set.has_normals {
+            normals::average(&mut self.set.vertices, triangles.as_chunks().0.iter().copied());
+        }
+        if detail == Detail::Shape {
+            self.face_colors.clear();
+        }
+        if !self.corner_uvs.is_empty() || !self.face_colors.is_empty() {
+            self.separate_corners();
+            triangles = self.triangles()?;
+        }
+        let mut set = self.set;
+        if detail == Detail::Appearance {
+            if !set.has_normals {
+                normals::sharpen(&mut set, &mut triangles, normals::CREASED);
+            }
+            set.vertices.iter_mut().for_each(|vertex| vertex.uv[1] = 1.0 - vertex.uv[1]);
+        }
+        let mut model = Model::default();
+        let part = |topology, indices| Part { vertex_set: 0, topology, indices, material: 0 };
+        for (topology, indices) in
+            [(Topology::TriangleList, triangles), (Topology::LineList, self.edge_ends)]
+        {
+            if !indices.is_empty() {
+                model.add_part(String::new(), part(topology, Some(indices)));
+            }
+        }
+        if model.parts.is_empty() && !set.vertices.is_empty() {
+            model.add_part(String::new(), part(Topology::PointList, None));
+        }
+        model.vertex_sets.push(set);
+        Ok(model)
+    }
+
+    fn triangles(&self) -> Result<Vec<u32>, String> {
+        let mut triangles = Vec::with_capacity(self.corners.len());
+        let (mut triangulator, mut rest) = (Triangulator::default(), &self.corners[..]);
+        for (index, &count) in self.corner_counts.iter().enumerate() {
+            let corners = rest.split_off(..count as usize).unwrap_or_default();
+            triangulator
+                .cut(corners, |at| self.set.vertices[at as usize].position, &mut triangles)
+                .map_err(|cause| format!("face {index}: {cause}"))?;
+        }
+        Ok(triangles)
+    }
+
+    /// Moves the faces' coordinates and colours to the vertices. A corner that differs from the
+    /// first at its vertex gets one of its own.
+    fn separate_corners(&mut self) {
+        let set = &mut self.set;
+        if !self.face_colors.is_empty() {
+            set.colors.resize(set.vertices.len(), [1.0; 4]);
+        }
+        let mut is_taken = vec![false; set.vertices.len()];
+        let faces = (self.corner_counts.iter().enumerate())
+            .flat_map(|(face, &count)| std::iter::repeat_n(face, count as usize));
+        for ((at, corner), face) in self.corners.iter_mut().enumerate().zip(faces) {
+            let (uv, color) = (self.corner_uvs.as_chunks().0.get(at), self.face_colors.get(face));
+            let shared = *corner as usize;
+            let differs = uv.is_some_and(|&uv| uv != set.vertices[shared].uv)
+                || color.is_some_and(|&color| color != set.colors[shared]);
+            if std::mem::replace(&mut is_taken[shared], true) && differs {
+                *corner = set.duplicate(*corner);
+            }
+            uv.inspect(|&&uv| set.vertices[*corner as usize].uv = uv);
+            color.inspect(|&&color| set.colors[*corner as usize] = color);
+        }
+    }
+}
+
+fn vertex_index(value: f64, count: usize) -> Result<u32, String> {
+    if f64::from(value as u32) != value || value >= count as f64 {
+        return Err(format!("it names vertex {value}, but there are {count}, counted from 0"));
+    }
+    Ok(value as u32)
+}

@@ -1,0 +1,70 @@
+//! What `--set trace.…` changes in the picture of a model.
+
+use crate::parameters::{Parameters, parameters};
+use crate::scene::{self, Target};
+use crate::{ImportError, Setting, shader::uniforms};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+parameters! {
+    pub struct View {
+        /// Which of the model's cameras to use, if it has any. `None` frames the model instead.
+        pub camera: Option<usize> = Some(0),
+        /// The camera's distance from the model's centre, as a multiple of the usual one.
+        pub distance: f64 = 1.0 => 0.001..=1e6,
+        /// Frames the model from this many degrees to the right of its front. The default is 30.
+        pub yaw: Option<f64> = None,
+        /// Frames the model from this many degrees above it. The default is 20.
+        pub pitch: Option<f64> = None,
+        /// Frames the model with this vertical field of view, in degrees. The default is 40.
+        pub fov: Option<f64> = None,
+        /// A fragment shader for every material.
+        pub fragment: Option<String> = None,
+        /// Whether back faces are culled. By default each material says.
+        pub cull: Option<bool> = None,
+        /// The most probes in a fetch from a texture with mip levels.
+        pub anisotropy: u32 = 1 => 1..=16,
+        /// The side of a point, in pixels.
+        pub point_size: f32 = 2.0 => 1.0..=256.0,
+    }
+}
+
+pub struct Options {
+    pub target: Target,
+    pub view: View,
+    /// For the user's fragment shader.
+    pub uniforms: BTreeMap<String, uniforms::Value>,
+}
+
+impl Options {
+    pub fn new(path: &Path, settings: &[Setting]) -> Result<Self, ImportError> {
+        let (mut view, mut uniforms, mut of_target) =
+            (View::default(), BTreeMap::new(), Vec::new());
+        for setting in settings {
+            let mut add = |name: String, value: &ron::Value| {
+                let numbers = uniforms::numbers(value).map_err(|cause| setting.error(cause))?;
+                uniforms.insert(name, uniforms::Value::Numbers(numbers));
+                Ok::<_, ImportError>(())
+            };
+            match setting.path[..] {
+                ["target", ..] => of_target.push(setting.clone()),
+                ["uniforms"] => (setting.read::<BTreeMap<_, _>>()?.into_iter())
+                    .try_for_each(|(name, value)| add(name, &value))?,
+                ["uniforms", ref name @ ..] => add(name.join("."), &setting.read()?)?,
+                _ => view.set(setting, &["target", "uniforms"])?,
+            }
+            if view.fov.is_some_and(|degrees| !(1.0..=170.0).contains(&degrees)) {
+                return Err(setting.error("it must be from 1 to 170"));
+            }
+            if [view.yaw, view.pitch].iter().flatten().any(|degrees| !degrees.is_finite()) {
+                return Err(setting.error("it must be a finite number"));
+            }
+        }
+        if view.fragment.is_none() && !uniforms.is_empty() {
+            let cause = "uniforms are for a shader of your own; give one with `--fragment`";
+            return Err(ImportError::new(path.display(), cause));
+        }
+        let empty_scene = "(target: (width: 960, height: 540), draws: [])";
+        Ok(Self { target: scene::target(path, empty_scene, &of_target)?, view, uniforms })
+    }
+}
