@@ -3,10 +3,14 @@
 use crate::Config;
 use crate::cores::{Divergence, KillMode, Schedule};
 use crate::depth::{DepthPlacement, ShaderEffects, Tests};
-use crate::screen::Side;
-use fragsim_shader::ir::{DiscardKind, Exit, Input, Location, Output, Program, Stage};
+use crate::output::ColorWrite;
+use crate::screen::{DepthPrecision, Side};
+use fragsim_shader::ir::{
+    DiscardKind, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output, Program, Sampling,
+    Stage,
+};
 use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
-use fragsim_trace::{Attribute, Blend, Draw, Frame, Pass, ShaderId};
+use fragsim_trace::{Attribute, Draw, Fill, Frame, Pass, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -81,18 +85,6 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// How a draw writes one colour attachment.
-pub struct ColorWrite {
-    pub attachment: usize,
-    /// For each channel, the shader's output that gives it.
-    pub outputs: [Option<usize>; 4],
-    /// The channels that are stored.
-    pub channels: [bool; 4],
-    /// Whether the format has channels that are not.
-    pub is_partial: bool,
-    pub blend: Option<Blend>,
-}
-
 /// The fragment shader's outputs that the late stage reads, by their index.
 #[derive(Default)]
 pub struct Exports {
@@ -111,6 +103,13 @@ pub struct DrawPlan {
     pub fetched_attributes: Vec<Attribute>,
     /// Outputs of the vertex shader beside the position.
     pub varyings: usize,
+    /// The varyings that setup reads.
+    pub point_size: Option<usize>,
+    pub clip_distances: Vec<usize>,
+    pub cull_distances: Vec<usize>,
+    /// Whether its primitives reach the rasterizer as points.
+    pub draws_points: bool,
+    pub depth_precision: DepthPrecision,
     /// Each input of the fragment shader, with the varying behind it if the vertex shader writes one.
     pub inputs: Vec<(Input, Option<usize>)>,
     pub outputs: Exports,
@@ -123,25 +122,21 @@ pub struct DrawPlan {
     pub placement: DepthPlacement,
 }
 
-fn color_output(attachment: usize, component: u32) -> Output {
-    Output::Location(Location { index: attachment as u32, component })
-}
+/// The output that alpha-to-coverage reads.
+const FIRST_ALPHA: Output = Output::Location(Location { index: 0, component: 3 });
 
-fn find_output(program: &Program, wanted: Output) -> Option<usize> {
+pub fn find_output(program: &Program, wanted: Output) -> Option<usize> {
     program.outputs.iter().position(|(output, _)| *output == wanted)
 }
 
 impl DrawPlan {
     pub fn new(draw: &Draw, pass: &Pass, compiler: &mut Compiler) -> Result<Self, String> {
         let (frame, config) = (compiler.frame, compiler.config);
-        let depth_format = pass
-            .depth_stencil
-            .as_ref()
-            .map(|attachment| frame.images[attachment.target.image.0].format);
+        let depth_format = pass.depth_stencil.as_ref().map(|depth| depth.format_in(frame));
         let tests = Tests::new(draw, depth_format);
-        let compiled = draw
-            .fragment_shader
-            .map(|shader| compiler.code(shader, Stage::Fragment, wanted_outputs(draw, &tests)));
+        let compiled = draw.fragment_shader.map(|shader| {
+            compiler.code(shader, Stage::Fragment, wanted_outputs(draw, pass, &tests))
+        });
         let mut fragment = compiled.transpose()?;
         let no_program = Program::default();
         let program = fragment.as_deref().map_or(&no_program, ShaderCode::program);
@@ -150,7 +145,7 @@ impl DrawPlan {
             sample_mask: find_output(program, Output::SampleMask),
             stencil_reference: find_output(program, Output::StencilReference)
                 .filter(|_| !program.early_fragment_tests),
-            coverage_alpha: find_output(program, color_output(0, 3))
+            coverage_alpha: find_output(program, FIRST_ALPHA)
                 .filter(|_| draw.multisample.alpha_to_coverage),
         };
         let discards =
@@ -164,7 +159,7 @@ impl DrawPlan {
                 .any(|instruction| instruction.op.has_side_effect()),
             forces_early_tests: program.early_fragment_tests,
         };
-        let color_writes = color_writes(draw, pass, frame, program);
+        let color_writes = ColorWrite::all(draw, pass, frame, program);
         let replaces = |write: &ColorWrite| write.blend.is_none() && !write.is_partial;
         let is_opaque = !pass.colors.is_empty()
             && color_writes.iter().filter(|write| replaces(write)).count() == pass.colors.len();
@@ -192,9 +187,23 @@ impl DrawPlan {
 
         let source = |input: &Input| match *input {
             Input::Varying(location, ..) => Some(Output::Location(location)),
+            Input::ClipDistance(index) => Some(Output::ClipDistance(index)),
+            Input::CullDistance(index) => Some(Output::CullDistance(index)),
             _ => None,
         };
-        let wanted = (0..4).map(Output::Position).chain(inputs.iter().filter_map(source)).collect();
+        let draws_points = match draw.geometry.topology.corners() {
+            3 => draw.raster.fill == Fill::Points,
+            corners => corners == 1,
+        };
+        let wanted = (0..4)
+            .map(Output::Position)
+            .chain(draws_points.then_some(Output::PointSize))
+            .chain(
+                (0..MAX_DISTANCES)
+                    .flat_map(|at| [Output::ClipDistance(at), Output::CullDistance(at)]),
+            )
+            .chain(inputs.iter().filter_map(source))
+            .collect();
         let vertex = compiler.code(draw.vertex_shader, Stage::Vertex, wanted)?;
         let varyings: Vec<_> = vertex
             .program()
@@ -203,13 +212,20 @@ impl DrawPlan {
             .map(|(output, _)| *output)
             .filter(|output| !matches!(output, Output::Position(_)))
             .collect();
+        let varying = |wanted: Output| varyings.iter().position(|&output| output == wanted);
+        let distances = |output: fn(u32) -> Output| {
+            (0..MAX_DISTANCES).map(output).filter_map(varying).collect()
+        };
         Ok(Self {
-            fetched_attributes: fetched_attributes(draw, vertex.program())?,
+            draws_points,
+            point_size: varying(Output::PointSize),
+            clip_distances: distances(Output::ClipDistance),
+            cull_distances: distances(Output::CullDistance),
+            depth_precision: depth_format.map(DepthPrecision::of).unwrap_or_default(),
+            fetched_attributes: fetched_attributes(draw, vertex.program(), frame.recorded)?,
             inputs: inputs
                 .iter()
-                .map(|input| {
-                    (*input, varyings.iter().position(|&output| Some(output) == source(input)))
-                })
+                .map(|input| (interpolated(*input), source(input).and_then(varying)))
                 .collect(),
             varyings: varyings.len(),
             placement: DepthPlacement::decide(draw, &tests, is_needed.then_some(effects), config),
@@ -252,48 +268,44 @@ impl DrawPlan {
     }
 }
 
+/// Clip and cull distances are interpolated like any other varying.
+fn interpolated(input: Input) -> Input {
+    match input {
+        Input::ClipDistance(index) | Input::CullDistance(index) => {
+            let location = Location { index, component: 0 };
+            Input::Varying(location, Interpolation::Perspective, Sampling::Center)
+        }
+        other => other,
+    }
+}
+
 /// The outputs of the fragment shader that the draw's state can use.
-fn wanted_outputs(draw: &Draw, tests: &Tests) -> Vec<Output> {
-    let written = draw.colors.iter().enumerate().filter(|(_, state)| state.write.contains(&true));
-    let mut wanted: Vec<_> = written
-        .flat_map(|(attachment, _)| (0..4).map(move |channel| color_output(attachment, channel)))
-        .collect();
+fn wanted_outputs(draw: &Draw, pass: &Pass, tests: &Tests) -> Vec<Output> {
+    let mut wanted = ColorWrite::wanted_outputs(draw, pass);
     wanted.push(Output::SampleMask);
     wanted.extend(tests.depth.map(|_| Output::Depth));
     wanted.extend(tests.stencil.map(|_| Output::StencilReference));
-    wanted.extend(draw.multisample.alpha_to_coverage.then(|| color_output(0, 3)));
+    wanted.extend(draw.multisample.alpha_to_coverage.then_some(FIRST_ALPHA));
     wanted
 }
 
-fn color_writes(draw: &Draw, pass: &Pass, frame: &Frame, program: &Program) -> Vec<ColorWrite> {
-    let writes =
-        draw.colors.iter().zip(&pass.colors).enumerate().map(|(attachment, (state, color))| {
-            let format = frame.images[color.target.image.0].format;
-            let exists: [bool; 4] = std::array::from_fn(|channel| channel < format.channel_count());
-            let channels = std::array::from_fn(|channel| exists[channel] && state.write[channel]);
-            let outputs =
-                [0, 1, 2, 3].map(|channel| find_output(program, color_output(attachment, channel)));
-            let clamp =
-                |value: f32| if format.is_normalized() { value.clamp(0.0, 1.0) } else { value };
-            let blend =
-                state.blend.map(|blend| Blend { constant: blend.constant.map(clamp), ..blend });
-            ColorWrite { attachment, outputs, channels, is_partial: channels != exists, blend }
-        });
-    writes.filter(|write| write.channels.contains(&true) && write.outputs != [None; 4]).collect()
-}
-
-fn fetched_attributes(draw: &Draw, program: &Program) -> Result<Vec<Attribute>, String> {
+fn fetched_attributes(
+    draw: &Draw,
+    program: &Program,
+    is_recorded: bool,
+) -> Result<Vec<Attribute>, String> {
     let mut fetched: Vec<Attribute> = Vec::new();
     for input in &program.inputs {
         let Input::Attribute(Location { index, .. }) = *input else { continue };
-        let attribute = (draw
-            .geometry
-            .attributes
-            .iter()
-            .find(|attribute| attribute.location == index))
-        .ok_or_else(|| {
-            format!("{} reads location {index}, which the mesh does not give", program.files[0])
-        })?;
+        let attributes = &draw.geometry.attributes;
+        let Some(attribute) = attributes.iter().find(|attribute| attribute.location == index)
+        else {
+            if is_recorded {
+                continue;
+            }
+            let shader = &program.files[0];
+            return Err(format!("{shader} reads location {index}, which the mesh does not give"));
+        };
         let is_interleaved = |known: &Attribute| {
             known.range.buffer == attribute.range.buffer
                 && known.step == attribute.step

@@ -3,11 +3,11 @@
 use crate::SimError;
 use crate::binding::bind;
 use crate::draw_plan::{DrawPlan, ShaderCode};
-use crate::geometry::{PixelBounds, Projection};
+use crate::geometry::{DepthRule, PixelBounds, Projection};
 use crate::resources::Resources;
 use crate::screen::Coverage;
 use fragsim_shader::{Bindings, Runaway};
-use fragsim_trace::{Draw, Pass};
+use fragsim_trace::{Draw, Pass, Viewport};
 
 /// A shader with what it reads.
 pub struct BoundShader<'a> {
@@ -24,6 +24,7 @@ pub struct DrawState<'a> {
     /// `None` for a draw that needs no fragment shader.
     pub fragment: Option<BoundShader<'a>>,
     pub projection: Projection,
+    pub depth_rule: DepthRule,
     /// The pixels inside the target, the viewport and the scissor.
     pub scissor: PixelBounds,
 }
@@ -33,7 +34,7 @@ impl<'a> DrawState<'a> {
         index: usize,
         pass: &'a Pass,
         plan: &'a DrawPlan,
-        resources: &mut Resources<'a>,
+        resources: &mut Resources,
     ) -> Result<Self, SimError> {
         let draw = &pass.draws[index];
         let mut bound = |code: &'a ShaderCode| match bind(code.program(), pass, index, resources) {
@@ -46,7 +47,8 @@ impl<'a> DrawState<'a> {
             plan,
             vertex: bound(&plan.vertex)?,
             fragment: plan.fragment.as_deref().map(&mut bound).transpose()?,
-            projection: Projection::new(&draw.viewport),
+            projection: Projection::new(draw),
+            depth_rule: DepthRule::new(draw, plan.depth_precision),
             scissor: scissor(draw, pass.size),
         })
     }
@@ -88,6 +90,10 @@ impl<'a> DrawState<'a> {
 }
 
 fn scissor(draw: &Draw, target_size: [u32; 2]) -> PixelBounds {
+    let Viewport { corner, size, depth_range } = draw.viewport;
+    if ![corner, size, depth_range].as_flattened().iter().all(|value| value.is_finite()) {
+        return PixelBounds { first: [0; 2], last: [-1; 2] };
+    }
     let between = |from: [f32; 2], to: [f32; 2]| PixelBounds {
         // A pixel is inside if its centre is.
         first: [0, 1].map(|axis| (from[axis].min(to[axis]) - 0.5).ceil() as i32),
@@ -97,8 +103,7 @@ fn scissor(draw: &Draw, target_size: [u32; 2]) -> PixelBounds {
         between(corner, [corner[0] + size[0], corner[1] + size[1]])
     };
     let floats = |pair: [u32; 2]| pair.map(|value| value as f32);
-    let visible = between([0.0; 2], floats(target_size))
-        .intersect(from_corner(draw.viewport.corner, draw.viewport.size));
+    let visible = between([0.0; 2], floats(target_size)).intersect(from_corner(corner, size));
     draw.raster.scissor.map_or(visible, |rect| {
         visible.intersect(from_corner(floats(rect.corner), floats(rect.size)))
     })

@@ -25,6 +25,7 @@ mod message;
 mod output;
 mod packer;
 mod pass;
+mod picture;
 mod pipeline;
 mod probe;
 mod raster;
@@ -40,9 +41,9 @@ pub use error::{ConfigError, SimError};
 pub use fragsim_shader::{SimdLevel, simd_levels};
 pub use frame::{CompiledFrame, FrameResult, Options, simulate};
 pub use pass::{DrawResult, PassResult};
+pub use picture::Picture;
 pub use probe::{
     Fate, Invocation, LaneTrace, LineProfile, PixelMap, Probe, QuadTrace, QuadValues, Role,
     Samples, Scalar, Series, ShaderProfile, Stretch, Track,
 };
-pub use resources::Picture;
 pub use stats::{Counter, Kind, Limiter, Stats, Value, counters};

@@ -10,9 +10,10 @@ use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
 use crate::message::Warp;
 use crate::pipeline::{self, Pipeline};
 use crate::probe::{PixelMap, Probes, QuadTrace, Recorder, ShaderProfile};
-use crate::resources::{Drawn, Resources};
-use crate::screen::{ColorBuffer, Grid};
+use crate::resources::Resources;
+use crate::screen::{ColorBuffer, Drawn, Grid};
 use crate::stats::Stats;
+use crate::transfer::{resolve, resolve_traffic};
 use crate::{Config, Options, SimError};
 use fragsim_shader::{Executor, dispatch};
 use fragsim_trace::Pass;
@@ -81,6 +82,16 @@ pub struct Shared<'a> {
     pub probes: Option<&'a Probes<'a>>,
 }
 
+impl Shared<'_> {
+    /// Times the pass's resolves as work of `draw`, and returns when they are done.
+    pub fn resolve_in_memory(&mut self, from: Time, draw: usize) -> Time {
+        if self.surfaces.iter().any(|surface| surface.resolved.is_some()) {
+            self.pixels.flush(from, draw, self.memory);
+        }
+        resolve_traffic(self.surfaces, from, draw, self.memory)
+    }
+}
+
 /// What lasts from one command of a frame to the next.
 pub struct Gpu<'a> {
     pub config: &'a Config,
@@ -108,13 +119,12 @@ impl<'a> Gpu<'a> {
             .map(|(index, plan)| DrawState::new(index, pass, plan, resources));
         let draws: Vec<_> = draws.collect::<Result<_, _>>()?;
         let grid = Grid { size: pass.size, samples: pass.samples as usize };
-        let depth = pass
-            .depth_stencil
-            .as_ref()
-            .filter(|depth| depth.store || plans.iter().any(|plan| plan.tests.any()));
+        let depth = pass.depth_stencil.as_ref().filter(|depth| {
+            depth.store || depth.resolve.is_some() || plans.iter().any(|plan| plan.tests.any())
+        });
         let surfaces: Vec<_> =
-            (pass.colors.iter().map(|color| addresses.surface(frame, color, Client::Color)))
-                .chain(depth.map(|depth| addresses.surface(frame, depth, Client::Depth)))
+            (pass.colors.iter().map(|color| addresses.surface(frame, grid, color, Client::Color)))
+                .chain(depth.map(|depth| addresses.surface(frame, grid, depth, Client::Depth)))
                 .collect();
         surfaces
             .iter()
@@ -131,13 +141,7 @@ impl<'a> Gpu<'a> {
             draws: &draws,
             grid,
             colors: pass.colors.iter().map(|color| resources.load_color(grid, color)).collect(),
-            depth: depth.map(|depth| {
-                DepthUnit::new(
-                    resources.load_depth(grid, depth),
-                    depth.clear.map(|value| value.depth),
-                    grid.tiles(),
-                )
-            }),
+            depth: depth.map(|depth| DepthUnit::new(resources.load_depth(grid, depth))),
             depth_finished: pipeline::depth_finished(&agenda),
             buffers: &mut resources.buffers,
             executor: &mut self.executor,
@@ -163,8 +167,9 @@ impl<'a> Gpu<'a> {
         };
         let mut stats = vec![Stats::for_draw(); rows];
         let (end, Findings { distributions, derivative_warnings }) = if draws.is_empty() {
-            stats[0].add_cycles(0, self.config.clock_mhz.per_cycle());
-            (0, Findings::default())
+            let end = shared.resolve_in_memory(Time::ZERO, 0).ceil();
+            stats[0].add_cycles(end, self.config.clock_mhz.per_cycle());
+            (end, Findings::default())
         } else {
             let pipeline = Pipeline::new(agenda, self.options, &shared);
             dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))?
@@ -172,12 +177,8 @@ impl<'a> Gpu<'a> {
         shared.pixels.flush(Time::cycles(end), rows - 1, shared.memory);
         shared.pixels.report(&mut stats);
 
-        let depth_target = depth.map(|depth| depth.target);
-        let Shared { colors, depth, .. } = shared;
-        let drawn =
-            colors.into_iter().map(Drawn::Color).chain(depth.map(|unit| Drawn::Depth(unit.buffer)));
-        let targets = pass.colors.iter().map(|color| color.target).chain(depth_target);
-        targets.zip(drawn).for_each(|(part, drawn)| resources.store(part, drawn));
+        let Shared { colors, depth: unit, .. } = shared;
+        store_attachments(pass, plans, colors, unit, resources);
         surfaces
             .into_iter()
             .filter(|surface| !surface.is_kept)
@@ -213,4 +214,28 @@ impl<'a> Gpu<'a> {
         }
         self.memory.end_pass(cycles, stats);
     }
+}
+
+/// Puts back the attachments that a pass loaded, and resolves them.
+fn store_attachments(
+    pass: &Pass,
+    plans: &[DrawPlan],
+    colors: Vec<ColorBuffer>,
+    depth: Option<DepthUnit>,
+    resources: &mut Resources,
+) {
+    for (index, (color, buffer)) in pass.colors.iter().zip(colors).enumerate() {
+        let mut writes = plans.iter().flat_map(|plan| &plan.color_writes);
+        let has_changed = color.clear.is_some() || writes.any(|write| write.attachment == index);
+        resources.store(color.target, Drawn::Color(buffer), has_changed);
+    }
+    let depth =
+        pass.depth_stencil.as_ref().zip(depth).map(|(depth, DepthUnit { mut buffer, .. })| {
+            buffer.cleared_to.take_if(|_| plans.iter().any(|plan| plan.tests.writes_depth()));
+            let has_changed = depth.clear.is_some() || plans.iter().any(|plan| plan.tests.writes());
+            resources.store(depth.target, Drawn::Depth(buffer), has_changed);
+            depth
+        });
+    pass.colors.iter().for_each(|color| resolve(color, pass.size, resources));
+    depth.inspect(|depth| resolve(depth, pass.size, resources));
 }

@@ -1,27 +1,18 @@
 //! The contents of a frame's buffers and images as its commands change them.
+//!
+//! A part of an image that was drawn into stays in tiles, and is copied to the image's own bytes
+//! only when something reads those.
 
 use crate::binding::TextureCache;
+use crate::geometry::PixelBounds;
 use crate::memory::Addresses;
-use crate::screen::{ColorBuffer, DepthBuffer, Grid};
-use crate::transfer::convert;
-use fragsim_trace::{Attachment, DepthStencilValue, Format, Frame, Image, ImageId, Subresource};
+use crate::picture::Picture;
+use crate::screen::{ColorBuffer, DepthBuffer, Drawn, Grid};
+use fragsim_trace::{
+    Aspect, Attachment, DepthStencilValue, Frame, Image, ImageId, Region, Subresource,
+};
 use std::collections::HashMap;
 use std::sync::Arc;
-
-/// An attachment as a pass left it. It stays in tiles until something else reads it.
-pub enum Drawn {
-    Color(ColorBuffer),
-    Depth(DepthBuffer),
-}
-
-impl Drawn {
-    fn to_image(&self, bytes: &mut [u8]) {
-        match self {
-            Self::Color(buffer) => buffer.to_image(bytes),
-            Self::Depth(buffer) => buffer.to_image(bytes),
-        }
-    }
-}
 
 pub struct Resources<'a> {
     pub frame: &'a Frame,
@@ -29,8 +20,10 @@ pub struct Resources<'a> {
     /// The frame's buffers, then the constants and storage images of the present pass.
     pub buffers: Vec<Arc<Vec<u8>>>,
     images: Vec<Image>,
-    /// Parts of images that are newer here than in `images`.
-    drawn: HashMap<Subresource, Drawn>,
+    /// The top left of some parts, as large as the pass that last used each.
+    tiles: HashMap<Subresource, Drawn>,
+    /// By image, the parts whose tiles are newer than their bytes.
+    newer_in_tiles: Vec<Vec<Subresource>>,
     pub textures: TextureCache,
     /// Each storage image of the present pass, and where it is in `buffers`.
     lent: Vec<(ImageId, usize)>,
@@ -43,27 +36,18 @@ impl<'a> Resources<'a> {
             addresses,
             buffers: frame.buffers.iter().map(|buffer| buffer.bytes.clone()).collect(),
             images: frame.images.clone(),
-            drawn: HashMap::new(),
+            tiles: HashMap::new(),
+            newer_in_tiles: vec![Vec::new(); frame.images.len()],
             textures: TextureCache::default(),
             lent: Vec::new(),
         }
     }
 
-    /// The texels of one part of an image, to read or change.
-    pub fn texels(&mut self, part: Subresource) -> &mut [u8] {
-        self.textures.forget(part.image);
-        let image = &mut self.images[part.image.0];
-        let (range, total) = (image.byte_range(part.level, part.layer), image.total_bytes());
-        let bytes =
-            &mut Arc::make_mut(image.bytes.get_or_insert_with(|| Arc::new(vec![0; total])))[range];
-        self.drawn.remove(&part).inspect(|drawn| drawn.to_image(bytes));
-        bytes
-    }
-
     /// An image as it stands now.
     pub fn image(&mut self, id: ImageId) -> &Image {
-        let newer: Vec<_> = self.drawn.keys().filter(|part| part.image == id).copied().collect();
-        newer.into_iter().for_each(|part| _ = self.texels(part));
+        while let Some(&part) = self.newer_in_tiles[id.0].last() {
+            self.update_bytes(part);
+        }
         &self.images[id.0]
     }
 
@@ -72,10 +56,9 @@ impl<'a> Resources<'a> {
         if let Some(&(_, index)) = self.lent.iter().find(|lent| lent.0 == id) {
             return index;
         }
-        let image = self.image(id);
-        let bytes = image.bytes.clone().unwrap_or_else(|| Arc::new(vec![0; image.total_bytes()]));
+        self.image(id);
         self.lent.push((id, self.buffers.len()));
-        self.buffers.push(bytes);
+        self.buffers.push(allocated(&mut self.images[id.0]).clone());
         self.buffers.len() - 1
     }
 
@@ -84,21 +67,93 @@ impl<'a> Resources<'a> {
         for (id, index) in self.lent.drain(..) {
             self.textures.forget(id);
             self.images[id.0].bytes = Some(self.buffers[index].clone());
+            // Only what this same pass drew into is newer than what its shaders stored.
+            let newer = &self.newer_in_tiles[id.0];
+            self.tiles.retain(|part, _| part.image != id || newer.contains(part));
         }
         self.buffers.truncate(self.frame.buffers.len());
     }
 
-    pub fn format(&self, part: Subresource) -> Format {
-        self.images[part.image.0].format
+    /// The texels of one part of an image.
+    pub fn texels(&mut self, part: Subresource) -> &[u8] {
+        self.update_bytes(part);
+        let image = &mut self.images[part.image.0];
+        let range = image.byte_range(part.level, part.layer);
+        &allocated(image)[range]
+    }
+
+    /// The texels of one part of an image, to change. `is_replaced` promises to set all of them.
+    pub fn texels_mut(&mut self, part: Subresource, is_replaced: bool) -> &mut [u8] {
+        self.drop_tiles(part, is_replaced);
+        self.bytes_mut(part)
+    }
+
+    /// Every change to an image's bytes goes through here.
+    fn bytes_mut(&mut self, part: Subresource) -> &mut [u8] {
+        // A texture shares the bytes, which would otherwise be copied.
+        self.textures.forget(part.image);
+        let image = &mut self.images[part.image.0];
+        let range = image.byte_range(part.level, part.layer);
+        &mut Arc::make_mut(allocated(image))[range]
+    }
+
+    /// Whether a part was newer in tiles. It then no longer counts as such.
+    fn take_newer(&mut self, part: Subresource) -> bool {
+        let newer = &mut self.newer_in_tiles[part.image.0];
+        newer.iter().rposition(|&known| known == part).map(|at| newer.swap_remove(at)).is_some()
+    }
+
+    fn update_bytes(&mut self, part: Subresource) {
+        if self.take_newer(part)
+            && let Some(drawn) = self.tiles.remove(&part)
+        {
+            let [width, _] = self.whole_grid(part).size;
+            drawn.write_image(self.bytes_mut(part), width);
+            self.tiles.insert(part, drawn);
+        }
+    }
+
+    fn drop_tiles(&mut self, part: Subresource, is_replaced: bool) {
+        if is_replaced {
+            self.take_newer(part);
+        }
+        self.update_bytes(part);
+        self.tiles.remove(&part);
+    }
+
+    fn whole_grid(&self, part: Subresource) -> Grid {
+        let image = &self.images[part.image.0];
+        let [width, height, _] = image.level_size(part.level);
+        Grid { size: [width, height], samples: image.samples as usize }
+    }
+
+    /// Takes out the tiles of a part's top left, set to one texel or else as they stand.
+    fn take_tiles(&mut self, part: Subresource, grid: Grid, clear: Option<&[u8]>) -> Drawn {
+        let held = self.tiles.get(&part).map(|drawn| drawn.grid().size);
+        if held == Some(grid.size)
+            && let Some(mut drawn) = self.tiles.remove(&part)
+        {
+            clear.inspect(|texel| drawn.fill(grid.bounds(), texel, Aspect::All));
+            return drawn;
+        }
+        let is_covered = held.is_some_and(|[x, y]| x <= grid.size[0] && y <= grid.size[1]);
+        self.drop_tiles(part, clear.is_some() && is_covered);
+        let Image { format, ref bytes, .. } = self.images[part.image.0];
+        let mut drawn = Drawn::filled(grid, format, clear.unwrap_or(&[0; 16][..format.bytes()]));
+        if clear.is_none() && bytes.is_some() {
+            let [width, _] = self.whole_grid(part).size;
+            drawn.read_image(self.texels(part), width);
+        }
+        drawn
     }
 
     /// A colour attachment as a pass finds it.
     pub fn load_color(&mut self, grid: Grid, attachment: &Attachment<[f32; 4]>) -> ColorBuffer {
-        let format = self.format(attachment.target);
-        match (attachment.clear, self.drawn.remove(&attachment.target)) {
-            (Some(color), _) => ColorBuffer::cleared(grid, format, color),
-            (None, Some(Drawn::Color(buffer))) => buffer,
-            (None, _) => ColorBuffer::from_image(grid, format, self.texels(attachment.target)),
+        let format = attachment.format_in(self.frame);
+        let clear = attachment.clear.map(|color| format.texel(color, 0));
+        match self.take_tiles(attachment.target, grid, clear.as_deref()) {
+            Drawn::Color(buffer) => buffer.seen_as(format),
+            Drawn::Depth(_) => unreachable!("the frame's check refuses depth as colour"),
         }
     }
 
@@ -108,62 +163,55 @@ impl<'a> Resources<'a> {
         grid: Grid,
         attachment: &Attachment<DepthStencilValue>,
     ) -> DepthBuffer {
-        let format = self.format(attachment.target);
-        match (attachment.clear, self.drawn.remove(&attachment.target)) {
-            (Some(value), _) => DepthBuffer::cleared(grid, format, value),
-            (None, Some(Drawn::Depth(buffer))) => buffer,
-            (None, _) => DepthBuffer::from_image(grid, format, self.texels(attachment.target)),
+        let format = attachment.format_in(self.frame);
+        let clear = attachment.clear.map(|value| format.texel([value.depth; 4], value.stencil));
+        match self.take_tiles(attachment.target, grid, clear.as_deref()) {
+            Drawn::Depth(buffer) => buffer,
+            Drawn::Color(_) => unreachable!("the frame's check refuses colour as depth"),
         }
     }
 
-    pub fn store(&mut self, part: Subresource, drawn: Drawn) {
-        self.drawn.insert(part, drawn);
+    /// Puts back what was loaded.
+    pub fn store(&mut self, part: Subresource, drawn: Drawn, has_changed: bool) {
+        self.tiles.insert(part, drawn);
+        if self.take_newer(part) || has_changed {
+            self.newer_in_tiles[part.image.0].push(part);
+        }
+    }
+
+    /// Sets a region to one texel in tiles, if it lies in some or is a whole part of a flat image.
+    /// It returns whether it did.
+    pub fn clear_in_tiles(&mut self, region: Region, texel: &[u8], aspect: Aspect) -> bool {
+        let (part, area) = (region.part, PixelBounds::of_region(region));
+        let (whole, image) = (self.whole_grid(part), &self.images[part.image.0]);
+        let held = self.tiles.get(&part).map(Drawn::grid);
+        let grid = match held.filter(|grid| grid.bounds().intersect(area) == area) {
+            Some(grid) => grid,
+            None if area == whole.bounds() && image.size[2] == 1 => whole,
+            None => return false,
+        };
+        let replaces = area == grid.bounds() && image.format.is_all(aspect);
+        let mut drawn = self.take_tiles(part, grid, replaces.then_some(texel));
+        if !replaces {
+            drawn.fill(area, texel, aspect);
+        }
+        self.store(part, drawn, true);
+        true
     }
 
     /// One part of an image as the frame leaves it.
     pub fn take_picture(&mut self, part: Subresource) -> Picture {
-        let image = &self.frame.images[part.image.0];
-        let [width, height, _] = image.level_size(part.level);
-        let contents = self
-            .drawn
-            .remove(&part)
-            .map_or_else(|| Contents::Texels(self.texels(part).to_vec()), Contents::Drawn);
-        Picture { size: [width, height], format: image.format, samples: image.samples, contents }
+        let (grid, format) = (self.whole_grid(part), self.images[part.image.0].format);
+        if self.tiles.get(&part).is_some_and(|drawn| drawn.grid().size == grid.size) {
+            Picture::of_tiles(self.take_tiles(part, grid, None), format)
+        } else {
+            Picture::of_texels(self.texels(part), grid, format)
+        }
     }
 }
 
-enum Contents {
-    Drawn(Drawn),
-    Texels(Vec<u8>),
-}
-
-/// What a frame shows.
-pub struct Picture {
-    /// Width and height in pixels.
-    pub size: [u32; 2],
-    format: Format,
-    samples: u32,
-    contents: Contents,
-}
-
-impl Picture {
-    /// The pixels by row, each the mean of its samples, in any format. Those of an sRGB image stay on
-    /// its curve, as a display shows them.
-    pub fn to_format(&self, format: Format) -> Vec<u8> {
-        let pixels = self.size[0] as usize * self.size[1] as usize;
-        let texels = match &self.contents {
-            Contents::Texels(texels) => texels.clone(),
-            Contents::Drawn(drawn) => {
-                let mut texels = vec![0; pixels * self.samples as usize * self.format.bytes()];
-                drawn.to_image(&mut texels);
-                texels
-            }
-        };
-        convert(texels, self.format.without_srgb(), self.samples, format)
-    }
-
-    /// The pixels by row, as red, green, blue and alpha bytes.
-    pub fn to_rgba8(&self) -> Vec<u8> {
-        self.to_format(Format::RGBA8)
-    }
+/// An image's bytes, which start as zeros if it has none.
+fn allocated(image: &mut Image) -> &mut Arc<Vec<u8>> {
+    let total = image.total_bytes();
+    image.bytes.get_or_insert_with(|| Arc::new(vec![0; total]))
 }

@@ -11,6 +11,7 @@ pub struct Gpu {
     pub(super) properties: vk::PhysicalDeviceProperties,
     pub(super) features: vk::PhysicalDeviceFeatures,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
+    pub(super) has_bresenham_lines: bool,
     queue_family: u32,
     physical: vk::PhysicalDevice,
     instance: Instance,
@@ -61,15 +62,28 @@ impl Gpu {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family)
             .queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default()
+        let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default();
+        let line_extension = ash::ext::line_rasterization::NAME;
+        let extensions = unsafe { vulkan.enumerate_device_extension_properties(physical) }?;
+        if extensions.iter().any(|known| known.extension_name_as_c_str() == Ok(line_extension)) {
+            let mut query = vk::PhysicalDeviceFeatures2::default().push_next(&mut lines);
+            unsafe { vulkan.get_physical_device_features2(physical, &mut query) };
+        }
+        let (has_bresenham_lines, names) =
+            (lines.bresenham_lines == vk::TRUE, [line_extension.as_ptr()]);
+        let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_features(&features)
             .push_next(&mut newer_features);
+        if has_bresenham_lines {
+            info = info.enabled_extension_names(&names).push_next(&mut lines);
+        }
         Ok(Self {
             device: unsafe { vulkan.create_device(physical, &info, None) }?,
             memory: unsafe { vulkan.get_physical_device_memory_properties(physical) },
             properties,
             features,
+            has_bresenham_lines,
             queue_family,
             physical,
             instance,

@@ -11,6 +11,7 @@ mod descriptors;
 mod device;
 mod memory;
 mod pipeline;
+mod refusals;
 mod renderer;
 mod translate;
 

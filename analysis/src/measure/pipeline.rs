@@ -4,7 +4,7 @@ use super::descriptors::{self, Interface};
 use super::{device::Scope, translate};
 use crate::{Error, Result};
 use ash::vk::{self, ShaderStageFlags as Stage};
-use fragsim_trace::{Draw, Frame, Pass, Rect, Subresource};
+use fragsim_trace::{Draw, Frame, LineShape, Pass, Rect, Subresource};
 use std::ffi::CString;
 
 pub const BOTH_STAGES: Stage = Stage::from_raw(Stage::VERTEX.as_raw() | Stage::FRAGMENT.as_raw());
@@ -31,7 +31,12 @@ pub fn key(draw: &Draw) -> String {
         geometry,
         ..
     } = draw;
-    let inputs = (geometry.topology, format!("{:?}", vertex_input(draw)), constant_bytes(draw));
+    let inputs = (
+        geometry.topology,
+        restarts(draw),
+        format!("{:?}", vertex_input(draw)),
+        constant_bytes(draw),
+    );
     format!(
         "{:?}",
         (
@@ -46,6 +51,10 @@ pub fn key(draw: &Draw) -> String {
             inputs
         )
     )
+}
+
+fn restarts(draw: &Draw) -> bool {
+    draw.geometry.indices.is_some_and(|indices| indices.restart)
 }
 
 /// Every device has room for 128.
@@ -128,7 +137,8 @@ impl Scope<'_> {
             .vertex_binding_descriptions(&bindings)
             .vertex_attribute_descriptions(&attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(translate::topology(draw.geometry.topology));
+            .topology(translate::topology(draw.geometry.topology))
+            .primitive_restart_enable(restarts(draw));
         let viewports = [translate::viewport(draw.viewport)];
         let scissors = [translate::rect(
             draw.raster.scissor.unwrap_or(Rect { corner: [0; 2], size: pass.size }),
@@ -152,8 +162,13 @@ impl Scope<'_> {
         let blend = vk::PipelineColorBlendStateCreateInfo::default()
             .attachments(&colors)
             .blend_constants(blend_constant);
-        let (raster, depth_stencil) =
+        let (mut raster, depth_stencil) =
             (translate::raster(draw.raster), translate::depth_stencil(draw));
+        let mut bresenham = vk::PipelineRasterizationLineStateCreateInfoEXT::default()
+            .line_rasterization_mode(vk::LineRasterizationModeEXT::BRESENHAM);
+        if draw.raster.line_shape == LineShape::Bresenham && self.gpu.has_bresenham_lines {
+            raster = raster.push_next(&mut bresenham);
+        }
 
         let format = |target: Subresource| frame.images[target.image.0].format;
         let color_formats: Vec<_> =

@@ -4,10 +4,11 @@ use super::descriptors::Resources;
 use super::device::{Gpu, Scope};
 use super::memory::DeviceBuffer;
 use super::pipeline::{self, BOTH_STAGES, Pipeline};
+use super::refusals::measurable_pass;
 use super::translate;
 use crate::{Error, Result, picture};
 use ash::vk::{self, AttachmentLoadOp as Load, QueryPipelineStatisticFlags as Statistic};
-use fragsim_trace::{Command, Draw, Frame, ImageId, Pass, Rect};
+use fragsim_trace::{Draw, Frame, ImageId, Pass, Rect};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -25,11 +26,7 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(gpu: &'a Gpu, frame: &'a Frame) -> Result<Self> {
-        let pass = only_pass(frame).ok_or_else(|| {
-            Error::new(
-                "only a scene can be measured: one pass over one cleared target, with 2D textures",
-            )
-        })?;
+        let pass = measurable_pass(gpu, frame)?;
         let scope = Scope::new(gpu);
         let resources = Resources {
             buffers: frame
@@ -265,22 +262,6 @@ impl<'a> Renderer<'a> {
         record_inside();
         unsafe { self.scope.gpu.device.cmd_end_rendering(commands) };
     }
-}
-
-/// The frame's pass, if the frame has the shape of a scene.
-fn only_pass(frame: &Frame) -> Option<&Pass> {
-    let [Command::Pass(pass)] = &frame.commands[..] else { return None };
-    let [color] = &pass.colors[..] else { return None };
-    let is_blank = |ImageId(index)| frame.images[index].bytes.is_none();
-    let cleared = color.clear.is_some()
-        && is_blank(color.target.image)
-        && pass
-            .depth_stencil
-            .iter()
-            .all(|depth| depth.clear.is_some() && is_blank(depth.target.image));
-    let flat = frame.images.iter().all(|image| image.layers == 1 && image.size[2] == 1);
-    let plain = frame.shaders.iter().all(|shader| shader.specialization.is_empty());
-    (cleared && flat && plain).then_some(pass)
 }
 
 fn query_pool(scope: &Scope, kind: vk::QueryType, count: u32) -> Result<vk::QueryPool> {

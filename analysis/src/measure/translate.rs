@@ -60,13 +60,20 @@ pub fn raster(state: RasterState) -> vk::PipelineRasterizationStateCreateInfo<'s
     } else {
         vk::FrontFace::COUNTER_CLOCKWISE
     };
+    let bias = state.depth_bias.unwrap_or(DepthBias { constant: 0.0, slope: 0.0, clamp: 0.0 });
     vk::PipelineRasterizationStateCreateInfo::default()
         .cull_mode(cull)
         .front_face(front)
-        .line_width(1.0)
+        .polygon_mode(vk::PolygonMode::from_raw(state.fill as i32))
+        .depth_clamp_enable(state.depth_clamp)
+        .depth_bias_enable(state.depth_bias.is_some())
+        .depth_bias_constant_factor(bias.constant)
+        .depth_bias_slope_factor(bias.slope)
+        .depth_bias_clamp(bias.clamp)
+        .line_width(state.line_width)
 }
 
-// The model declares comparisons, stencil operations and blend terms in Vulkan's order.
+// The model declares fills, comparisons, stencil operations and blend terms in Vulkan's order.
 
 fn compare(test: Compare) -> vk::CompareOp {
     vk::CompareOp::from_raw(test as i32)

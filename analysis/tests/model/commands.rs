@@ -3,13 +3,6 @@
 use crate::support::*;
 use fragsim_trace::*;
 
-/// Starts another pass like the last, on whatever attachments `change` leaves it.
-fn next_pass(canvas: &mut Canvas, template: &Pass, change: impl FnOnce(&mut Pass)) {
-    let mut pass = Pass { draws: Vec::new(), ..template.clone() };
-    change(&mut pass);
-    canvas.frame.commands.push(Command::Pass(pass));
-}
-
 #[test]
 fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
     let mut canvas = Canvas::square(24);
@@ -23,10 +16,7 @@ fn a_later_pass_keeps_depth_and_samples_what_an_earlier_one_drew() {
         "color = vec4(1, 0, 0, 1); extra = vec4(gl_FragCoord.xy, 0, 0);",
     );
     canvas.draw(&rectangle([0.0; 2], [24.0, 12.0], 0.25), &both).depth = LESS;
-    next_pass(&mut canvas, &first, |pass| {
-        pass.colors[0].clear = None;
-        pass.depth_stencil.as_mut().unwrap().clear = None;
-    });
+    canvas.resume(&first);
     let body = "color = vec4(texelFetch(image, ivec2(gl_FragCoord.xy) - ivec2(0, 12), 0).xy * 2.0 / 255.0, 0, 1);";
     let draw =
         canvas.draw(&[layer(0.5)], &fragment("layout(binding = 0) uniform sampler2D image;", body));
@@ -87,7 +77,7 @@ fn a_buffer_copy_between_passes_reaches_only_the_later_one() {
         .frame
         .commands
         .push(Command::Transfer(Transfer::CopyBuffer { from: update, to: uniform }));
-    next_pass(&mut canvas, &first, |pass| pass.colors[0].clear = None);
+    canvas.resume(&first);
     add(&mut canvas);
     assert_eq!(rgba8(&canvas.run())[0], 51 + 102);
 }

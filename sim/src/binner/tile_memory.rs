@@ -82,6 +82,17 @@ impl TileMemory {
                 *loaded += u64::from(tile_bytes * u32::from(loads));
                 *stored += u64::from(tile_bytes * u32::from(stores));
                 moved += tile_bytes * (u32::from(loads) + u32::from(stores));
+                // The samples are averaged on chip, so only their mean leaves it.
+                let Some(resolved) = &surface.resolved else { continue };
+                let samples = shared.grid.samples as u64;
+                let start = resolved.start + (start - surface.bytes.start) / samples;
+                let bytes = u64::from(tile_bytes) / samples;
+                for line in memory.lines_of(start..start + bytes) {
+                    let written = memory.write(from, line, surface.client, bin.draw);
+                    queued_until = queued_until.max(written - memory.unloaded_latency());
+                }
+                *stored += bytes;
+                moved += bytes as u32;
             }
         }
         let busy = self.bytes_per_cycle.time_for(moved);

@@ -139,11 +139,17 @@ fn interpolate_from<S: Simd>(
             Input::FragCoord(2) => {
                 // Inside the triangle it must be what the tests use, which differs only by rounding.
                 let planes = &primitive.planes;
-                let (tested, extrapolated) =
-                    (planes.depth(span.tile, points), planes.extrapolated_depth(span.tile, points));
+                let (tested, extrapolated) = (
+                    planes.clamped_depth(span.tile, points),
+                    planes.extrapolated_depth(span.tile, points),
+                );
                 (tested - extrapolated).abs().simd_lt(1e-5).select(tested, extrapolated).bitcast()
             }
             Input::FragCoord(_) => at_points.inverse_w.bitcast(),
+            Input::PointCoord(axis) if state.plan.draws_points => {
+                primitive.point_coordinate(axis).at(span.tile, points).bitcast()
+            }
+            Input::PointCoord(_) => splat(0),
             Input::FrontFacing => splat(if primitive.faces_front { u32::MAX } else { 0 }),
             Input::PrimitiveId => splat(primitive.triangle.id),
             Input::SampleId => splat(span.sample.unwrap_or(0).into()),

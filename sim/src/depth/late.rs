@@ -8,9 +8,7 @@ use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
 use crate::memory::Access;
 use crate::message::{Mark, Message, Span, Warp, WarpMessage};
 use crate::pass::Shared;
-use crate::screen::{
-    ColorBuffer, add_bits_at, bits_at, lane_points, occupied_groups, sample_offset, vector_at,
-};
+use crate::screen::{add_bits_at, bits_at, lane_points, occupied_groups, sample_offset, vector_at};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
@@ -205,7 +203,7 @@ fn test<S: Simd>(
     for sample in 0..shared.grid.samples {
         let depth = match outputs.depth {
             Some(output) => {
-                ColorBuffer::saturate(vector_at(simd, shaded.outputs[output].floats(), lane))
+                state.depth_rule.exported(vector_at(simd, shaded.outputs[output].floats(), lane))
             }
             None => {
                 let points =

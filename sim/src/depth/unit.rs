@@ -27,7 +27,7 @@ impl Tests {
     /// `format` is that of the pass's depth attachment.
     pub fn new(draw: &Draw, format: Option<Format>) -> Self {
         Self {
-            depth: draw.depth.filter(|_| format.is_some()),
+            depth: draw.depth.filter(|_| format.is_some_and(Format::has_depth)),
             stencil: draw.stencil.filter(|_| format.is_some_and(Format::has_stencil)),
         }
     }
@@ -119,8 +119,8 @@ pub struct DepthUnit {
 }
 
 impl DepthUnit {
-    /// `cleared_to` is the depth that the whole buffer holds, if it was cleared.
-    pub fn new(buffer: DepthBuffer, cleared_to: Option<f32>, tiles: usize) -> Self {
+    pub fn new(buffer: DepthBuffer) -> Self {
+        let (cleared_to, tiles) = (buffer.cleared_to, buffer.grid.tiles());
         let initial_range =
             cleared_to.map_or(DepthRange::ANY, |depth| DepthRange { near: depth, far: depth });
         Self {

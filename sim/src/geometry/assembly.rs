@@ -1,7 +1,7 @@
-//! Cuts a draw into batches of triangles, within which a vertex is shaded once.
+//! Cuts a draw into batches of primitives, within which a vertex is shaded once.
 
 use fragsim_shader::BATCH_LANES;
-use fragsim_trace::{Geometry, Topology};
+use fragsim_trace::{Draw, Geometry, Topology};
 use std::ops::Range;
 
 /// One run of the vertex shader.
@@ -13,10 +13,12 @@ pub struct Invocation {
     pub instance: u32,
 }
 
-/// Three invocations of a chunk, the provoking one first.
+/// Three invocations of a chunk, the provoking one first. A line or a point repeats its last.
 #[derive(Clone, Copy, Debug)]
 pub struct Triangle {
     pub corners: [u8; 3],
+    /// Where its first vertex lies in the sequence of indices.
+    pub first_index: u32,
     /// `gl_PrimitiveID`.
     pub id: u32,
     /// Counted from the draw's first instance.
@@ -40,7 +42,70 @@ pub struct Chunk {
     pub batches: Vec<VertexBatch>,
 }
 
-/// Walks the triangles of one draw.
+/// A place among a draw's primitives.
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    instance: u32,
+    id: u32,
+    /// The first index of the present run, which a restart or the draw's end closes.
+    run_start: u32,
+    /// The first index of the next run.
+    next_run: u32,
+    /// The primitives of the present run that are done, and all of them.
+    done: u32,
+    in_run: u32,
+}
+
+impl Walk {
+    /// Moves on to a run with a primitive left, and returns whether the draw has one.
+    #[inline]
+    fn find_primitive(&mut self, geometry: &Geometry, indices: &IndexReader) -> bool {
+        while self.done == self.in_run && self.instance < geometry.instance_count {
+            if self.next_run >= geometry.vertex_count {
+                // If one instance makes nothing, none does.
+                let instance =
+                    if self.id == 0 { geometry.instance_count } else { self.instance + 1 };
+                *self = Self { instance, ..Self::default() };
+                continue;
+            }
+            let mut rest = self.next_run..geometry.vertex_count;
+            let end =
+                (indices.restart.and_then(|restart| rest.find(|&at| indices.read(at) == restart)))
+                    .unwrap_or(geometry.vertex_count);
+            (self.done, self.in_run) = (0, geometry.topology.primitives(end - self.next_run));
+            (self.run_start, self.next_run) = (self.next_run, end.saturating_add(1));
+        }
+        self.instance < geometry.instance_count
+    }
+}
+
+/// A draw's indices, before the vertex offset.
+struct IndexReader<'a> {
+    bytes: &'a [u8],
+    /// 0 where there is no index buffer.
+    bytes_each: usize,
+    restart: Option<u32>,
+}
+
+impl<'a> IndexReader<'a> {
+    fn new(geometry: &Geometry, bytes: &'a [u8]) -> Self {
+        let bytes_each = geometry.indices.map_or(0, |indices| indices.bytes_each);
+        let restarts = geometry.indices.filter(|indices| indices.restart);
+        Self { bytes, bytes_each, restart: restarts.map(|_| u32::MAX >> (32 - 8 * bytes_each)) }
+    }
+
+    #[inline(always)]
+    fn read(&self, at: u32) -> u32 {
+        match self.bytes_each {
+            0 => at,
+            1 => self.bytes[at as usize].into(),
+            2 => u16::from_le_bytes(self.bytes.as_chunks().0[at as usize]).into(),
+            _ => u32::from_le_bytes(self.bytes.as_chunks().0[at as usize]),
+        }
+    }
+}
+
+/// Walks the primitives of one draw.
 pub struct Assembler {
     max_vertices: usize,
     max_triangles: usize,
@@ -49,8 +114,7 @@ pub struct Assembler {
     position: u32,
     /// By invocation: the position of the last index that named it.
     last_named: [u32; BATCH_LANES],
-    instance: u32,
-    triangle: u32,
+    walk: Walk,
     /// By the low bits of a vertex, the invocation that last had those bits.
     hints: [u8; 1024],
 }
@@ -64,41 +128,41 @@ impl Assembler {
             reuse_window,
             position: 0,
             last_named: [0; _],
-            instance: 0,
-            triangle: 0,
+            walk: Walk::default(),
             hints: [0; _],
         }
     }
 
     /// Goes back to the first triangle, for another draw.
     pub fn rewind(&mut self) {
-        (self.instance, self.triangle) = (0, 0);
+        self.walk = Walk::default();
     }
 
     /// Refills `chunk` with the next batches. It is left empty at the end of the draw.
-    pub fn assemble(&mut self, geometry: &Geometry, index_bytes: &[u8], chunk: &mut Chunk) {
+    pub fn assemble(&mut self, draw: &Draw, index_bytes: &[u8], chunk: &mut Chunk) {
         chunk.number += 1;
         chunk.invocations.clear();
         chunk.triangles.clear();
         chunk.batches.clear();
-        let per_instance = geometry.primitives_per_instance();
-        let instances = if per_instance == 0 { 0 } else { geometry.instance_count };
-        while self.instance < instances
+        let (geometry, indices) = (&draw.geometry, IndexReader::new(&draw.geometry, index_bytes));
+        let (topology, last_provokes) = (geometry.topology, draw.raster.last_vertex_provokes);
+        while self.walk.find_primitive(geometry, &indices)
             && chunk.invocations.len() + self.max_vertices <= BATCH_LANES
         {
             let (first, first_triangle) = (chunk.invocations.len(), chunk.triangles.len());
-            while self.instance < instances
+            while self.walk.find_primitive(geometry, &indices)
                 && chunk.triangles.len() - first_triangle < self.max_triangles
             {
-                let vertices = corners(geometry.topology, self.triangle)
-                    .map(|at| vertex_at(geometry, index_bytes, at));
-                if !self.add_triangle(vertices, first, chunk) {
+                let Walk { instance, id, run_start, done, .. } = self.walk;
+                let places = places(topology, done, last_provokes).map(|at| run_start + at);
+                let vertices =
+                    places.map(|at| indices.read(at).wrapping_add_signed(geometry.vertex_offset));
+                let Some(corners) = self.add_vertices(vertices, topology.corners(), first, chunk)
+                else {
                     break;
-                }
-                self.triangle += 1;
-                if self.triangle == per_instance {
-                    (self.instance, self.triangle) = (self.instance + 1, 0);
-                }
+                };
+                chunk.triangles.push(Triangle { corners, first_index: places[0], id, instance });
+                (self.walk.done, self.walk.id) = (done + 1, id + 1);
             }
             let (invocations, triangles) =
                 (first..chunk.invocations.len(), first_triangle..chunk.triangles.len());
@@ -106,12 +170,24 @@ impl Assembler {
         }
     }
 
-    /// Adds a triangle to the batch that starts at invocation `first`, unless its vertices overflow it.
-    #[inline]
-    fn add_triangle(&mut self, vertices: [u32; 3], first: usize, chunk: &mut Chunk) -> bool {
+    /// Adds the first `count` of some vertices to the batch that starts at invocation `first`, and
+    /// returns their invocations, unless they overflow it.
+    #[inline(always)]
+    fn add_vertices(
+        &mut self,
+        vertices: [u32; 3],
+        count: usize,
+        first: usize,
+        chunk: &mut Chunk,
+    ) -> Option<[u8; 3]> {
         let before = chunk.invocations.len();
         let mut corners = [0; 3];
-        for (corner, vertex) in corners.iter_mut().zip(vertices) {
+        for (at, vertex) in vertices.into_iter().enumerate() {
+            if at >= count {
+                corners[at] = corners[at - 1];
+                continue;
+            }
+            let corner = &mut corners[at];
             self.position = self.position.wrapping_add(1);
             let is_recent = |&known: &usize| {
                 self.position.wrapping_sub(self.last_named[known]) <= self.reuse_window
@@ -121,22 +197,21 @@ impl Assembler {
             } else if chunk.invocations.len() - first < self.max_vertices {
                 *corner = chunk.invocations.len() as u8;
                 self.hints[vertex as usize % self.hints.len()] = *corner;
-                chunk.invocations.push(Invocation { vertex, instance: self.instance });
+                chunk.invocations.push(Invocation { vertex, instance: self.walk.instance });
             } else {
                 chunk.invocations.truncate(before);
-                return false;
+                return None;
             }
             self.last_named[usize::from(*corner)] = self.position;
         }
-        chunk.triangles.push(Triangle { corners, id: self.triangle, instance: self.instance });
-        true
+        Some(corners)
     }
 
     #[inline]
     fn find(&self, vertex: u32, first: usize, invocations: &[Invocation]) -> Option<usize> {
         let hint = usize::from(self.hints[vertex as usize % self.hints.len()]);
         let (wanted, hinted) = (
-            Invocation { vertex, instance: self.instance },
+            Invocation { vertex, instance: self.walk.instance },
             *invocations.get(hint).filter(|_| hint >= first)?,
         );
         if hinted == wanted {
@@ -148,34 +223,30 @@ impl Assembler {
     }
 }
 
-/// Where a triangle's corners lie in the sequence of indices.
-#[inline]
-pub fn corners(topology: Topology, triangle: u32) -> [u32; 3] {
-    let odd = triangle % 2;
-    match topology {
-        Topology::TriangleList => [3 * triangle, 3 * triangle + 1, 3 * triangle + 2],
-        Topology::TriangleStrip => [triangle, triangle + 1 + odd, triangle + 2 - odd],
-        Topology::TriangleFan => [triangle + 1, triangle + 2, 0],
-        Topology::LineList => [2 * triangle, 2 * triangle + 1, 2 * triangle + 1],
-        Topology::LineStrip => [triangle, triangle + 1, triangle + 1],
-        Topology::PointList => [triangle; 3],
+/// Where a primitive's corners lie in its run of indices, from the provoking one. A triangle keeps
+/// its winding.
+#[inline(always)]
+fn places(topology: Topology, at: u32, last_provokes: bool) -> [u32; 3] {
+    let odd = at % 2;
+    match (topology, last_provokes) {
+        (Topology::TriangleList, false) => [3 * at, 3 * at + 1, 3 * at + 2],
+        (Topology::TriangleList, true) => [3 * at + 2, 3 * at, 3 * at + 1],
+        (Topology::TriangleStrip, false) => [at, at + 1 + odd, at + 2 - odd],
+        (Topology::TriangleStrip, true) => [at + 2, at + odd, at + 1 - odd],
+        (Topology::TriangleFan, false) => [at + 1, at + 2, 0],
+        (Topology::TriangleFan, true) => [at + 2, 0, at + 1],
+        (Topology::LineList, false) => [2 * at, 2 * at + 1, 2 * at + 1],
+        (Topology::LineList, true) => [2 * at + 1, 2 * at, 2 * at],
+        (Topology::LineStrip, false) => [at, at + 1, at + 1],
+        (Topology::LineStrip, true) => [at + 1, at, at],
+        (Topology::PointList, _) => [at; 3],
     }
-}
-
-#[inline]
-fn vertex_at(geometry: &Geometry, index_bytes: &[u8], at: u32) -> u32 {
-    let index = match geometry.indices.map(|indices| indices.bytes_each) {
-        None => at,
-        Some(2) => u16::from_le_bytes(index_bytes.as_chunks().0[at as usize]).into(),
-        Some(_) => u32::from_le_bytes(index_bytes.as_chunks().0[at as usize]),
-    };
-    index.wrapping_add_signed(geometry.vertex_offset)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fragsim_trace::{BufferId, BufferRange, Indices};
+    use fragsim_trace::{BufferId, BufferRange, Indices, ShaderId};
 
     #[test]
     fn a_batch_shades_each_vertex_once_even_when_low_bits_collide() {
@@ -187,8 +258,9 @@ mod tests {
             instance_count: 1,
             ..Geometry::default()
         };
+        let draw = Draw::new(geometry, ShaderId(0), ShaderId(1), [1; 2]);
         let mut chunk = Chunk::default();
-        Assembler::new(4, 32, 99).assemble(&geometry, bytemuck::cast_slice(&indices), &mut chunk);
+        Assembler::new(4, 32, 99).assemble(&draw, bytemuck::cast_slice(&indices), &mut chunk);
         let vertices: Vec<_> =
             chunk.invocations.iter().map(|invocation| invocation.vertex).collect();
         assert_eq!(vertices, [0, 1024, 2048, 0, 5, 6]);

@@ -2,6 +2,7 @@
 
 use crate::screen::{TILE_LANES, TILE_SIDE, Tile, lane_position};
 use fragsim_shader::LaneMask;
+use fragsim_trace::Region;
 use std::ops::Range;
 
 /// For x, then y: the lanes whose coordinate is below each number.
@@ -58,6 +59,12 @@ impl PixelBounds {
     pub fn of(tile: Tile) -> Self {
         let first = tile.corner.map(i32::from);
         Self { first, last: first.map(|at| at + TILE_SIDE as i32 - 1) }
+    }
+
+    /// The columns and rows of a region.
+    pub fn of_region(Region { corner, size, .. }: Region) -> Self {
+        let last = [0, 1].map(|axis| (corner[axis] + size[axis] - 1) as i32);
+        Self { first: [corner[0] as i32, corner[1] as i32], last }
     }
 
     /// The part of it in a tile that it touches, counted from the tile's corner.

@@ -1,33 +1,35 @@
-//! A triangle after setup: its edges and the planes of what it interpolates.
+//! A triangle, line or point after setup: its edges and the planes of what it interpolates.
 
 use super::PixelBounds;
 use super::assembly::Triangle;
-use super::clip::Corner;
+use super::planes::{Plane, Planes};
 use super::vertices::Vertices;
 use crate::engine::Load;
-use crate::screen::{DepthRange, Side, Tile};
-use fearless_simd::{f32x16, prelude::*};
 use std::rc::Rc;
 
 /// Positions snap to 1/256 of a pixel.
 pub const SUBPIXEL_BITS: u32 = 8;
 
-/// A triangle that may cover samples.
+/// A triangle, line or point that may cover samples.
 pub struct Primitive {
     /// Its draw's index in the pass.
     pub draw: usize,
     /// Rises through the pass, in the order that results must keep.
     pub sequence: u64,
-    /// How many triangles its draw submitted before it.
+    /// How many primitives its draw submitted before it.
     pub submitted: u64,
-    /// The triangle that it is, or is a piece of.
+    /// What was submitted, which it is or is a piece of.
     pub triangle: Triangle,
-    /// Whether it faces front.
+    /// Whether it faces front, as submitted lines and points do.
     pub faces_front: bool,
     /// The pixels that it may cover, within the scissor.
     pub bounds: PixelBounds,
-    /// A sample is covered where all three are at least 0.
+    /// A sample is covered where all edges are at least 0.
     pub edges: [Edge; 3],
+    /// Lines and points are parallelograms.
+    pub fourth_edge: Option<Edge>,
+    /// Whether a pixel's centre stands for all its samples, as it does for a Bresenham line.
+    pub covers_whole_pixels: bool,
     /// What it interpolates.
     pub planes: Planes,
     /// The vertices of its chunk.
@@ -35,17 +37,35 @@ pub struct Primitive {
 }
 
 impl Primitive {
+    /// The area of the parallelogram that its first two edges span, in subpixels.
+    #[inline]
+    fn span(&self) -> i64 {
+        let [a, b] = [0, 1].map(|edge| self.edges[edge].step.map(i64::from));
+        a[0] * b[1] - a[1] * b[0]
+    }
+
     /// Its area on the screen, inside the scissor or not.
     #[inline]
     pub fn area_pixels(&self) -> f32 {
-        let [a, b] = [0, 1].map(|edge| self.edges[edge].step.map(i64::from));
-        (a[0] * b[1] - a[1] * b[0]) as f32 / (2 << (2 * SUBPIXEL_BITS)) as f32
+        let share = if self.fourth_edge.is_some() { 1.0 } else { 0.5 };
+        self.span() as f32 * share / (1 << (2 * SUBPIXEL_BITS)) as f32
+    }
+
+    /// A component of `gl_PointCoord`, if it is a point.
+    pub fn point_coordinate(&self, axis: u32) -> Plane {
+        let edge = self.fourth_edge.filter(|_| axis == 0).unwrap_or(self.edges[0]);
+        Plane::from_edge(edge, self.span())
+    }
+
+    /// Whether a point, in subpixels, is inside all edges.
+    pub fn contains(&self, point: [i32; 2]) -> bool {
+        self.edges.iter().chain(&self.fourth_edge).all(|edge| edge.at(point) >= 0)
     }
 
     /// The least value of any edge, each at the corner of `area` where it is greatest or least.
     #[inline]
     fn least_edge(&self, area: PixelBounds, at_greatest: bool) -> i64 {
-        let [a, b, c] = self.edges.each_ref().map(|edge| {
+        let value = |edge: &Edge| {
             let side = |axis: usize| {
                 if (edge.step[axis] > 0) == at_greatest {
                     // The next pixel's border is not part of this one.
@@ -55,11 +75,12 @@ impl Primitive {
                 }
             };
             edge.at([side(0), side(1)])
-        });
-        a.min(b).min(c)
+        };
+        let least = value(&self.edges[0]).min(value(&self.edges[1])).min(value(&self.edges[2]));
+        self.fourth_edge.as_ref().map_or(least, |edge| least.min(value(edge)))
     }
 
-    /// Whether any point of some pixels may be inside all three edges.
+    /// Whether any point of some pixels may be inside all edges.
     #[inline]
     pub fn may_touch(&self, area: PixelBounds) -> bool {
         self.least_edge(area, true) >= 0
@@ -104,118 +125,6 @@ impl Edge {
         i64::from(self.step[0]) * i64::from(x)
             + i64::from(self.step[1]) * i64::from(y)
             + self.constant
-    }
-}
-
-/// A value that is linear on the screen.
-#[derive(Clone, Copy, Debug)]
-pub struct Plane {
-    at_origin: f64,
-    per_pixel: [f64; 2],
-}
-
-impl Plane {
-    /// The value at a tile's corner and its slopes. Near the corner, single precision is enough.
-    #[inline]
-    fn in_tile(&self, tile: Tile) -> [f32; 3] {
-        let [x, y] = tile.corner.map(f64::from);
-        let [along_x, along_y] = self.per_pixel;
-        [self.at_origin + along_x * x + along_y * y, along_x, along_y].map(|value| value as f32)
-    }
-
-    /// The values at 16 points of a tile.
-    #[inline(always)]
-    pub fn at<S: Simd>(&self, tile: Tile, [x, y]: [f32x16<S>; 2]) -> f32x16<S> {
-        let [corner, along_x, along_y] = self.in_tile(tile);
-        (x * along_x + y * along_y) + corner
-    }
-}
-
-/// The planes of one triangle.
-pub struct Planes {
-    depth: Plane,
-    depth_range: DepthRange,
-    /// 1 ÷ w.
-    pub inverse_w: Plane,
-    /// The weights of the second and third vertex, ÷ w.
-    pub weights: [Plane; 2],
-}
-
-impl Planes {
-    /// Fits the planes to the snapped corners. `area` is twice the signed area, in subpixels.
-    #[inline(always)]
-    pub fn new(corners: &[Corner; 3], area: i64) -> Self {
-        let scale = f64::from(1 << SUBPIXEL_BITS);
-        let [[x0, y0], [x1, y1], [x2, y2]] =
-            corners.each_ref().map(|corner| corner.vertex.screen.map(f64::from));
-        let per_area = scale / area as f64;
-        let fit = |[first, second, third]: [f64; 3]| {
-            let (rise1, rise2) = ((second - first) * per_area, (third - first) * per_area);
-            let per_pixel =
-                [rise1 * (y2 - y0) - rise2 * (y1 - y0), rise2 * (x1 - x0) - rise1 * (x2 - x0)];
-            Plane { at_origin: first - (per_pixel[0] * x0 + per_pixel[1] * y0) / scale, per_pixel }
-        };
-        let depths = corners.each_ref().map(|corner| corner.vertex.depth);
-        let inverse_w = corners.each_ref().map(|corner| f64::from(1.0 / corner.vertex.clip[3]));
-        let weight =
-            |which: usize| fit([0, 1, 2].map(|at| corners[at].weights[which] * inverse_w[at]));
-        Self {
-            depth: fit(depths.map(f64::from)),
-            depth_range: DepthRange {
-                near: depths[0].min(depths[1]).min(depths[2]),
-                far: depths[0].max(depths[1]).max(depths[2]),
-            },
-            inverse_w: fit(inverse_w),
-            weights: [weight(0), weight(1)],
-        }
-    }
-
-    /// The depth at 16 points of a tile, which may lie outside the triangle.
-    #[inline(always)]
-    pub fn extrapolated_depth<S: Simd>(&self, tile: Tile, points: [f32x16<S>; 2]) -> f32x16<S> {
-        self.depth.at(tile, points)
-    }
-
-    /// The depth at 16 covered points of a tile. Rounding cannot take it past the vertices.
-    #[inline(always)]
-    pub fn depth<S: Simd>(&self, tile: Tile, points: [f32x16<S>; 2]) -> f32x16<S> {
-        self.depth.at(tile, points).max(self.depth_range.near).min(self.depth_range.far)
-    }
-
-    /// Bounds on what [`Self::depth`] gives in a rectangle of a tile. They are exact, as each
-    /// rounded step of the sum is monotonic.
-    #[inline]
-    pub fn depth_range(&self, tile: Tile, first: [u32; 2], size: [u32; 2]) -> DepthRange {
-        let [corner, along_x, along_y] = self.depth.in_tile(tile);
-        let ends = |axis: usize, slope: f32| {
-            [first[axis], first[axis] + size[axis]].map(|at| at as f32 * slope)
-        };
-        let (x, y) = (ends(0, along_x), ends(1, along_y));
-        let clamp = |depth: f32| depth.max(self.depth_range.near).min(self.depth_range.far);
-        DepthRange {
-            near: clamp((x[0].min(x[1]) + y[0].min(y[1])) + corner),
-            far: clamp((x[0].max(x[1]) + y[0].max(y[1])) + corner),
-        }
-    }
-
-    /// The depth that is best placed to pass a test, in each of 16 rectangles of one size. It is
-    /// negated for [`Side::Greater`].
-    #[inline(always)]
-    pub fn nearest_depth<S: Simd>(
-        &self,
-        tile: Tile,
-        [x, y]: [f32x16<S>; 2],
-        size: [f32; 2],
-        side: Side,
-    ) -> f32x16<S> {
-        let across = |axis: usize| {
-            if (self.depth.per_pixel[axis] < 0.0) == (side == Side::Less) {
-                size[axis]
-            } else {
-                0.0
-            }
-        };
-        self.depth(tile, [x + across(0), y + across(1)]) * side.sign()
     }
 }
 

@@ -1,19 +1,19 @@
-//! Triangle setup: culls, clips, and fits edges and planes.
+//! The setup stage: it times culling, clipping and the fitting of edges and planes.
 
-use super::clip::{Corner, OWN_WEIGHTS, Vertex, clip};
-use super::primitive::Planes;
+use super::assembly::Triangle;
+use super::clip::Vertex;
+use super::fit::{InView, Pieces};
+use super::shapes::{SampleReach, Shape, Shaper};
 use super::vertices::Vertices;
-use super::{Edge, PixelBounds, Placed, Primitive, SUBPIXEL_BITS, Triangles};
+use super::{Placed, Primitive, Triangles};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server, Within};
 use crate::message::Message;
 use crate::pass::Shared;
-use crate::screen::sample_positions;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::LaneMask;
-use fragsim_trace::Face;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -37,7 +37,7 @@ pub struct SetupConfig {
     pub packet_scalars: Within<1, 256>,
     /// A shorter packet takes as long as one of this many.
     pub least_packet_scalars: Within<1, 256>,
-    /// Further cycles for a triangle that crosses the near or far plane.
+    /// Further cycles for a triangle that crosses the near or far plane, or a clip distance.
     pub clip_cycles: Delay,
     /// Further cycles for each scalar varying of such a triangle.
     pub clip_varying_cycles: Delay,
@@ -58,16 +58,17 @@ impl SetupConfig {
 declare_counters! {
     pub struct SetupCounters {
         "setup." {
-            /// Triangles wholly outside the view volume, or with a position that is not finite.
+            /// Primitives wholly outside the view volume or one clip or cull distance, or with a
+            /// position that is not finite.
             triangles_outside: u64 = "triangles",
-            /// Triangles cut by the near or far plane or the guard band. The counters below count
-            /// their pieces.
+            /// Primitives cut by the near or far plane, a clip distance or the guard band. The
+            /// counters below count their pieces, and each edge or vertex of an unfilled triangle.
             triangles_clipped: u64 = "triangles",
             /// Triangles dropped for the side that they show.
             triangles_facing_away: u64 = "triangles",
-            /// Triangles with no area, or with no sample position in their scissored bounds.
+            /// Primitives with no area, or with no sample position in their scissored bounds.
             triangles_empty: u64 = "triangles",
-            /// Triangles sent to the rasterizer.
+            /// Primitives sent to the rasterizer.
             triangles_sent: u64 = "triangles",
         }
     }
@@ -78,8 +79,7 @@ pub struct Setup {
     server: Server,
     counters: PerDraw<SetupCounters>,
     sequence: u64,
-    /// The least and greatest x and y of a sample in its pixel, in subpixels.
-    sample_reach: [[i32; 2]; 2],
+    reach: SampleReach,
 }
 
 impl Setup {
@@ -87,19 +87,12 @@ impl Setup {
 
     pub fn new(config: &SetupConfig, alarm: Alarm, shared: &Shared) -> Self {
         let draws = shared.draws.len();
-        let along = |axis: usize| {
-            sample_positions(shared.grid.samples)
-                .iter()
-                .map(move |at| i32::from(at[axis]) << (SUBPIXEL_BITS - 4))
-        };
-        let least = [0, 1].map(|axis| along(axis).fold(i32::MAX, i32::min));
-        let greatest = [0, 1].map(|axis| along(axis).fold(0, i32::max));
         Self {
             config: config.clone(),
             server: Server::new(alarm, draws),
             counters: PerDraw::new(draws),
             sequence: 0,
-            sample_reach: [least, greatest],
+            reach: SampleReach::new(shared.grid.samples),
         }
     }
 
@@ -132,30 +125,25 @@ impl Setup {
         let (vertices, each) = (&batch.vertices, self.config.triangles_per_cycle.time_for(1));
         let (mut in_view, mut surviving_groups) = (0, LaneMask::NONE);
         for index in batch.range.clone() {
-            let corners = vertices.triangles[index].corners.map(usize::from);
-            let [a, b, c] = corners.map(|corner| &vertices.positions[corner]);
-            let outside_any = a.outside | b.outside | c.outside;
-            if a.outside & b.outside & c.outside != 0 || outside_any & Vertex::INVALID != 0 {
-                self.counters[state.index].triangles_outside += 1;
+            let (triangle, counters) = (vertices.triangles[index], &mut self.counters[state.index]);
+            let Some(primitive) = InView::new(vertices, triangle) else {
+                counters.triangles_outside += 1;
                 continue;
-            }
+            };
             in_view += 1;
             self.server.work(each);
-            let sequence = self.sequence;
-            if outside_any & Vertex::CUT == 0 {
-                let corner = |&vertex, at: usize| Corner { vertex, weights: OWN_WEIGHTS[at] };
-                self.set_up(
-                    [corner(a, 0), corner(b, 1), corner(c, 2)],
-                    vertices,
-                    index,
-                    state,
-                    output,
+            counters.triangles_clipped += u64::from(primitive.outside_any & Vertex::CUT != 0);
+            // Hardware's guard band is far wider than ours, so that takes it no time.
+            if primitive.outside_any & (Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES) != 0 {
+                self.server.work(
+                    self.config.clip_cycles.time()
+                        + self.config.clip_varying_cycles.time() * state.plan.varyings as u32,
                 );
-            } else {
-                self.set_up_clipped([*a, *b, *c], vertices, index, state, output);
             }
+            let (sequence, shaper) = (self.sequence, Shaper { state, reach: self.reach });
+            primitive.fit(shaper, &mut Sender { setup: self, state, vertices, triangle, output });
             if self.sequence != sequence {
-                for corner in corners {
+                for corner in triangle.corners.map(usize::from) {
                     let group = (corner - batch.invocations.start) / GROUP_VERTICES;
                     surviving_groups.add_group(group, 1, 1);
                 }
@@ -174,89 +162,52 @@ impl Setup {
         }
     }
 
-    #[cold]
-    fn set_up_clipped(
-        &mut self,
-        triangle: [Vertex; 3],
-        vertices: &Rc<Vertices>,
-        index: usize,
-        state: &DrawState,
-        output: &mut Link<Message<Placed>>,
-    ) {
-        self.counters[state.index].triangles_clipped += 1;
-        // Hardware's guard band is far wider than ours, so only depth takes it time.
-        if triangle.iter().any(|vertex| vertex.outside & Vertex::BEYOND_DEPTH != 0) {
-            self.server.work(
-                self.config.clip_cycles.time()
-                    + self.config.clip_varying_cycles.time() * state.plan.varyings as u32,
-            );
-        }
-        let polygon = clip(triangle, &state.projection);
-        for last in 2..polygon.len() {
-            self.set_up(
-                [polygon[0], polygon[last - 1], polygon[last]],
-                vertices,
-                index,
-                state,
-                output,
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn set_up(
-        &mut self,
-        corners: [Corner; 3],
-        vertices: &Rc<Vertices>,
-        index: usize,
-        state: &DrawState,
-        output: &mut Link<Message<Placed>>,
-    ) {
-        let counters = &mut self.counters[state.index];
-        let [a, b, c] = corners.each_ref().map(|corner| corner.vertex.screen);
-        let area = i64::from(b[0] - a[0]) * i64::from(c[1] - a[1])
-            - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1]);
-        let faces_front = (area < 0) != state.draw.raster.front_is_clockwise;
-        if area != 0
-            && state.draw.raster.cull == Some(if faces_front { Face::Front } else { Face::Back })
-        {
-            counters.triangles_facing_away += 1;
-            return;
-        }
-        let [least, greatest] = self.sample_reach;
-        let bounds = state.scissor.intersect(PixelBounds {
-            first: [0, 1].map(|axis| {
-                -((greatest[axis] - a[axis].min(b[axis]).min(c[axis])) >> SUBPIXEL_BITS)
-            }),
-            last: [0, 1]
-                .map(|axis| (a[axis].max(b[axis]).max(c[axis]) - least[axis]) >> SUBPIXEL_BITS),
-        });
-        if area == 0 || bounds.is_empty() {
-            counters.triangles_empty += 1;
-            return;
-        }
-        counters.triangles_sent += 1;
-        self.sequence += 1;
-        let (b, c) = if area > 0 { (b, c) } else { (c, b) };
-        let triangle = vertices.triangles[index];
-        let primitive = Rc::new(Primitive {
-            draw: state.index,
-            sequence: self.sequence,
-            submitted: u64::from(triangle.instance)
-                * u64::from(state.draw.geometry.primitives_per_instance())
-                + u64::from(triangle.id),
-            triangle,
-            faces_front,
-            bounds,
-            edges: [Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)],
-            planes: Planes::new(&corners, area),
-            vertices: vertices.clone(),
-        });
-        self.server.send(output, Message::Work(Placed { primitive, window: bounds }));
-    }
-
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {
         self.counters.report(stats);
         self.server.report(Self::NAME, end, stats);
+    }
+}
+
+/// Counts the pieces of one primitive, and sends on those that may cover a sample.
+struct Sender<'a> {
+    setup: &'a mut Setup,
+    state: &'a DrawState<'a>,
+    vertices: &'a Rc<Vertices>,
+    triangle: Triangle,
+    output: &'a mut Link<Message<Placed>>,
+}
+
+impl Pieces for Sender<'_> {
+    #[inline(always)]
+    fn facing_away(&mut self) {
+        self.setup.counters[self.state.index].triangles_facing_away += 1;
+    }
+
+    #[inline(always)]
+    fn shaped(&mut self, shape: Option<Shape>, faces_front: bool) {
+        let Self { setup, state, triangle, .. } = self;
+        let counters = &mut setup.counters[state.index];
+        let Some(Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes }) = shape else {
+            counters.triangles_empty += 1;
+            return;
+        };
+        counters.triangles_sent += 1;
+        setup.sequence += 1;
+        let primitive = Rc::new(Primitive {
+            draw: state.index,
+            sequence: setup.sequence,
+            submitted: u64::from(triangle.instance)
+                * u64::from(state.draw.geometry.primitives_per_instance())
+                + u64::from(triangle.id),
+            triangle: *triangle,
+            faces_front,
+            bounds,
+            edges,
+            fourth_edge,
+            covers_whole_pixels,
+            planes,
+            vertices: self.vertices.clone(),
+        });
+        setup.server.send(self.output, Message::Work(Placed { primitive, window: bounds }));
     }
 }

@@ -1,6 +1,6 @@
 //! The geometry stage: vertex batches, their memory traffic and their share of the cores.
 
-use super::assembly::{Assembler, Chunk, VertexBatch, corners};
+use super::assembly::{Assembler, Chunk, VertexBatch};
 use super::vertices::{Vertices, attribute_offset, shade};
 use crate::SimError;
 use crate::command::StartDraw;
@@ -41,7 +41,8 @@ pub struct GeometryConfig {
 declare_counters! {
     pub struct GeometryCounters {
         "" {
-            /// Triangles submitted.
+            /// Primitives submitted. Here and in every other counter, a line or a point counts as one
+            /// triangle.
             triangles: u64 = "triangles",
             /// Runs of the vertex shader.
             vertex_invocations: u64 = "vertices",
@@ -200,7 +201,7 @@ impl Geometry {
         let index_bytes = geometry.indices.map_or(&[][..], |indices| {
             &shared.buffers[indices.range.buffer.0][indices.range.bytes()]
         });
-        self.assembler.assemble(geometry, index_bytes, &mut self.chunk);
+        self.assembler.assemble(state.draw, index_bytes, &mut self.chunk);
         let mut vertices = None;
         if !self.chunk.batches.is_empty() {
             let shaded = shade(&self.chunk, state, shared, &mut self.record);
@@ -257,7 +258,7 @@ impl Geometry {
         let line_of = |address: u64| (address >> line_bytes.ilog2()) as u32;
         if let Some(indices) = geometry.indices {
             let line_at = |triangle: usize| {
-                let at = corners(geometry.topology, self.chunk.triangles[triangle].id)[0] as usize;
+                let at = self.chunk.triangles[triangle].first_index as usize;
                 line_of(
                     addresses.buffer(indices.range.buffer)
                         + (indices.range.offset + at * indices.bytes_each) as u64,

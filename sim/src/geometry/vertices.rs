@@ -6,7 +6,7 @@ use crate::draw_state::DrawState;
 use crate::pass::Shared;
 use fragsim_shader::ir::{Input, Output};
 use fragsim_shader::{Batch, LaneMask, Record, Runaway};
-use fragsim_trace::{Attribute, Format};
+use fragsim_trace::{Attribute, Layout, Step};
 
 /// The shaded vertices of one chunk. They live as long as any primitive made from them.
 pub struct Vertices {
@@ -34,10 +34,10 @@ pub fn attribute_offset(
     state: &DrawState,
     invocation: Invocation,
 ) -> Option<usize> {
-    let element = if attribute.step != fragsim_trace::Step::Vertex {
-        invocation.instance.wrapping_add(state.draw.geometry.first_instance)
-    } else {
-        invocation.vertex
+    let element = match attribute.step {
+        Step::Vertex => invocation.vertex,
+        Step::Instances(divisor) => (invocation.instance.checked_div(divisor).unwrap_or(0))
+            .wrapping_add(state.draw.geometry.first_instance),
     };
     let offset = (element as usize).saturating_mul(attribute.stride_bytes);
     let inside = offset.saturating_add(attribute.format.bytes()) <= attribute.range.length;
@@ -84,6 +84,19 @@ pub fn shade(
         positions
             .push(Vertex::project(position.map(|lanes| lanes.floats()[lane]), &state.projection));
     }
+    let kinds = [
+        (&state.plan.clip_distances, Vertex::CLIP_DISTANCES, Vertex::INVALID),
+        (&state.plan.cull_distances, Vertex::CULL_DISTANCES, 0),
+    ];
+    for (distances, bits, if_nan) in kinds {
+        for (bit, varying) in (bits.trailing_zeros()..).zip(distances) {
+            for (vertex, &distance) in positions.iter_mut().zip(&varyings[varying * count..]) {
+                let distance = f32::from_bits(distance);
+                vertex.outside |=
+                    if distance.is_nan() { if_nan } else { u32::from(distance < 0.0) << bit };
+            }
+        }
+    }
     Ok(Vertices { chunk: chunk.number, positions, triangles: chunk.triangles.clone(), varyings })
 }
 
@@ -95,32 +108,38 @@ fn fill_input(
     lanes: &mut [u32],
 ) {
     let geometry = &state.draw.geometry;
-    let lanes = lanes.iter_mut().zip(invocations);
+    let all = &mut lanes[..invocations.len()];
     match input {
-        Input::VertexIndex => lanes.for_each(|(lane, invocation)| *lane = invocation.vertex),
+        Input::VertexIndex => {
+            all.iter_mut().zip(invocations).for_each(|(lane, invocation)| *lane = invocation.vertex)
+        }
         Input::InstanceIndex => {
-            lanes.for_each(|(lane, invocation)| {
+            all.iter_mut().zip(invocations).for_each(|(lane, invocation)| {
                 *lane = invocation.instance.wrapping_add(geometry.first_instance)
             });
         }
+        Input::BaseVertex => all.fill(geometry.vertex_offset.cast_unsigned()),
+        Input::BaseInstance => all.fill(geometry.first_instance),
+        Input::DrawId => all.fill(geometry.draw_id),
         Input::Attribute(location) => {
-            let attribute =
-                (geometry.attributes.iter().find(|attribute| attribute.location == location.index))
-                    .expect("planning checks that every attribute has a source");
-            let (bytes, component) =
-                (&buffers[attribute.range.buffer.0], location.component as usize);
-            let is_float = matches!(
-                attribute.format,
-                Format::R32_FLOAT | Format::RG32_FLOAT | Format::RGB32_FLOAT | Format::RGBA32_FLOAT
-            );
-            let is_plain_word = is_float && 4 * component < attribute.format.bytes();
-            for (lane, &invocation) in lanes {
+            let mut attributes = geometry.attributes.iter();
+            let Some(attribute) = attributes.find(|attribute| attribute.location == location.index)
+            else {
+                return all.fill(0);
+            };
+            let (bytes, format, component) =
+                (&buffers[attribute.range.buffer.0], attribute.format, location.component as usize);
+            let is_word = matches!(
+                format.layout(),
+                Layout::R32 | Layout::Rg32 | Layout::Rgb32 | Layout::Rgba32
+            ) && component < format.channel_count();
+            for (lane, &invocation) in all.iter_mut().zip(invocations) {
                 *lane = match attribute_offset(attribute, state, invocation) {
                     None => 0,
-                    Some(at) if is_plain_word => {
+                    Some(at) if is_word => {
                         bytemuck::pod_read_unaligned(&bytes[at + 4 * component..][..4])
                     }
-                    Some(at) => attribute.format.decode(&bytes[at..])[component].to_bits(),
+                    Some(at) => format.decode_channel(component, &bytes[at..]).to_bits(),
                 };
             }
         }

@@ -76,11 +76,7 @@ impl Waiting {
                         + 1
                 })
                 .min();
-            if primitive.edges.iter().all(|edge| edge.at(center) >= 0) {
-                0
-            } else {
-                nearest.unwrap_or(u32::MAX)
-            }
+            if primitive.contains(center) { 0 } else { nearest.unwrap_or(u32::MAX) }
         };
         let position =
             |corner: u8| primitive.vertices.positions[usize::from(corner)].clip.map(f32::to_bits);

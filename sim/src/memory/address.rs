@@ -1,7 +1,7 @@
 //! Where a frame's resources lie in simulated memory.
 
 use super::Client;
-use crate::screen::Grid;
+use crate::screen::{Grid, TILE_LANES};
 use fragsim_shader::Texture;
 use fragsim_trace::{Attachment, BufferId, Frame, Image, ImageId, Subresource};
 use std::ops::Range;
@@ -20,11 +20,25 @@ pub struct Addresses {
     end: u64,
 }
 
-/// The size of one layer of a level when it is drawn into, in whole tiles.
+/// The tiles in which one slice of a level lies when it is drawn into or copied. A compressed
+/// block counts as a pixel.
+pub fn stored_grid(image: &Image, level: u32) -> Grid {
+    let [columns, rows, _] = image.format.blocks(image.level_size(level));
+    Grid { size: [columns as u32, rows as u32], samples: image.samples as usize }
+}
+
+/// What all samples of one pixel take there.
+pub fn stored_texel_bytes(image: &Image) -> u32 {
+    image.format.bytes().next_power_of_two() as u32 * image.samples
+}
+
+fn grid_bytes(grid: Grid, image: &Image) -> u64 {
+    (grid.tiles() * TILE_LANES) as u64 * u64::from(stored_texel_bytes(image))
+}
+
+/// The size of one layer of a level there.
 fn attachment_bytes(image: &Image, level: u32) -> u64 {
-    let [width, height, _] = image.level_size(level);
-    let grid = Grid { size: [width, height], samples: image.samples as usize };
-    (grid.samples_in_tiles() * image.format.bytes().next_power_of_two()) as u64
+    grid_bytes(stored_grid(image, level), image) * u64::from(image.level_size(level)[2])
 }
 
 /// Where a layer of a level starts in an image that is drawn into.
@@ -91,22 +105,30 @@ pub struct Surface {
     pub is_cleared: bool,
     /// Whether it is wanted after the pass.
     pub is_kept: bool,
+    /// Where the mean of its samples goes when the pass ends.
+    pub resolved: Option<Range<u64>>,
 }
 
 impl Addresses {
+    /// A pass that is smaller than its attachment takes the attachment's first tiles.
     pub fn surface<Value>(
         &self,
         frame: &Frame,
+        grid: Grid,
         attachment: &Attachment<Value>,
         client: Client,
     ) -> Surface {
-        let image = &frame.images[attachment.target.image.0];
+        let bytes = |part: Subresource| {
+            let start = self.attachment(frame, part).start;
+            start..start + grid_bytes(grid, &frame.images[part.image.0])
+        };
         Surface {
             client,
-            bytes: self.attachment(frame, attachment.target),
-            pixel_bytes: image.format.bytes().next_power_of_two() as u32 * image.samples,
+            bytes: bytes(attachment.target),
+            pixel_bytes: stored_texel_bytes(&frame.images[attachment.target.image.0]),
             is_cleared: attachment.clear.is_some(),
             is_kept: attachment.store,
+            resolved: attachment.resolve.map(bytes),
         }
     }
 }

@@ -8,7 +8,7 @@ mod cache;
 mod pixel_path;
 mod shared;
 
-pub use address::{Addresses, Surface};
+pub use address::{Addresses, Surface, stored_grid, stored_texel_bytes};
 pub use cache::{Cache, CacheConfig};
 pub use pixel_path::{Access, PixelPath, PixelPathConfig, PixelPathCounters, PixelReadCounters};
 pub use shared::{Client, DramConfig, DramCounters, L2Config, L2Counters, Memory};

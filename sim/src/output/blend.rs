@@ -1,21 +1,26 @@
 //! Vulkan's blend equations, on 16 samples at a time.
 
 use fearless_simd::{f32x16, prelude::*};
-use fragsim_trace::{Blend, BlendFactor, BlendOp, Format};
+use fragsim_trace::{Blend, BlendFactor, BlendOp, Format, Numeric};
 
 /// Colours by channel.
 pub type Colors<S> = [f32x16<S>; 4];
 
-/// Combines incoming colours with stored ones.
+/// Combines incoming colours with stored ones. `colors` are the source, the second source and the
+/// destination.
 #[inline(always)]
-pub fn blend<S: Simd>(state: &Blend, source: &Colors<S>, destination: &Colors<S>) -> Colors<S> {
+pub fn blend<S: Simd>(state: &Blend, colors: [&Colors<S>; 3], format: Format) -> Colors<S> {
+    let [source, _, destination] = colors;
     let mut result = *source;
     for (channel, result) in result.iter_mut().enumerate() {
         let equation = if channel == 3 { state.alpha } else { state.color };
         let (incoming, stored) = (source[channel], destination[channel]);
-        let incoming_term = incoming * factor(equation.source, channel, state, source, destination);
-        let stored_term =
-            stored * factor(equation.destination, channel, state, source, destination);
+        let mut incoming_factor = factor(equation.source, channel, state, colors);
+        let mut stored_factor = factor(equation.destination, channel, state, colors);
+        if format.numeric() == Numeric::Snorm {
+            (incoming_factor, stored_factor) = (incoming_factor.min(1.0), stored_factor.min(1.0));
+        }
+        let (incoming_term, stored_term) = (incoming * incoming_factor, stored * stored_factor);
         *result = match equation.op {
             BlendOp::Add => incoming_term + stored_term,
             BlendOp::Subtract => incoming_term - stored_term,
@@ -32,22 +37,19 @@ fn factor<S: Simd>(
     factor: BlendFactor,
     channel: usize,
     state: &Blend,
-    source: &Colors<S>,
-    destination: &Colors<S>,
+    [source, second, destination]: [&Colors<S>; 3],
 ) -> f32x16<S> {
     let simd = source[0].simd;
     let one = f32x16::splat(simd, 1.0);
     match factor {
         BlendFactor::Zero => f32x16::splat(simd, 0.0),
         BlendFactor::One => one,
-        BlendFactor::SourceColor | BlendFactor::Source1Color => source[channel],
-        BlendFactor::OneMinusSourceColor | BlendFactor::OneMinusSource1Color => {
-            one - source[channel]
-        }
+        BlendFactor::SourceColor => source[channel],
+        BlendFactor::OneMinusSourceColor => one - source[channel],
         BlendFactor::DestinationColor => destination[channel],
         BlendFactor::OneMinusDestinationColor => one - destination[channel],
-        BlendFactor::SourceAlpha | BlendFactor::Source1Alpha => source[3],
-        BlendFactor::OneMinusSourceAlpha | BlendFactor::OneMinusSource1Alpha => one - source[3],
+        BlendFactor::SourceAlpha => source[3],
+        BlendFactor::OneMinusSourceAlpha => one - source[3],
         BlendFactor::DestinationAlpha => destination[3],
         BlendFactor::OneMinusDestinationAlpha => one - destination[3],
         BlendFactor::ConstantColor => f32x16::splat(simd, state.constant[channel]),
@@ -56,6 +58,10 @@ fn factor<S: Simd>(
         BlendFactor::OneMinusConstantAlpha => one - state.constant[3],
         BlendFactor::SourceAlphaSaturate if channel == 3 => one,
         BlendFactor::SourceAlphaSaturate => source[3].min_precise(one - destination[3]),
+        BlendFactor::Source1Color => second[channel],
+        BlendFactor::OneMinusSource1Color => one - second[channel],
+        BlendFactor::Source1Alpha => second[3],
+        BlendFactor::OneMinusSource1Alpha => one - second[3],
     }
 }
 
@@ -80,8 +86,9 @@ pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>, format: Format) -> 
         return found;
     }
     let stored_factors = [color.destination, coverage.destination];
-    // Less than half a step of a normalised format rounds away.
-    let (alpha, negligible) = (source[3], if format.is_normalized() { 0.5 / 255.0 } else { 0.0 });
+    // Less than half a step of a linear format of bytes rounds away.
+    let is_bytes = format.numeric() == Numeric::Unorm && format.bytes() == format.channel_count();
+    let (alpha, negligible) = (source[3], if is_bytes { 0.5 / 255.0 } else { 0.0 });
     if stored_factors.iter().all(|factor| matches!(factor, One | OneMinusSourceAlpha)) {
         let is_black = source[0].abs().simd_le(negligible)
             & source[1].abs().simd_le(negligible)

@@ -1,17 +1,17 @@
 //! The ROP: blends and writes colour in primitive order, and retires draws.
 
+use super::ColorWrite;
 use super::blend::{Colors, Shortcuts, blend, shortcuts};
 use super::visibility::Visibility;
 use crate::binner::TileMemory;
-use crate::draw_plan::ColorWrite;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, Rate, Server, Time};
 use crate::memory::Access;
 use crate::message::{Mark, Message, Span, Warp, WarpMessage};
 use crate::pass::Shared;
-use crate::screen::{ColorBuffer, Grid, add_bits_at, vector_at};
+use crate::screen::{ColorBuffer, Grid, add_bits_at};
 use crate::stats::{PerDraw, Stats, declare_counters};
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
@@ -118,6 +118,9 @@ impl Rop {
                 tile_memory.finish(self.server.free_at(), &bin, shared);
             }
             (Mark::EndPass(_), Some(tile_memory)) => self.server.wait_until(tile_memory.free_at()),
+            (Mark::EndPass(draw), None) => {
+                self.server.wait_until(shared.resolve_in_memory(self.server.free_at(), draw))
+            }
             _ => {}
         }
         let retirement = self.server.free_at().ceil();
@@ -141,21 +144,14 @@ impl Rop {
         for spans in warp.spans.chunk_by(Span::continues) {
             let mut access = Access::none(spans[0].tile, spans[0].sample);
             for span in spans {
-                let mut source =
-                    [0.0, 0.0, 0.0, 1.0].map(|unwritten| f32x16::splat(simd, unwritten));
-                for (source, output) in source.iter_mut().zip(write.outputs) {
-                    if let Some(output) = output {
-                        *source = vector_at(simd, shaded.outputs[output].floats(), lane);
-                    }
-                }
+                let source = write.colors(simd, write.outputs, &shaded.outputs, lane);
+                let second = match write.second_outputs {
+                    Some(outputs) => &write.colors(simd, outputs, &shaded.outputs, lane),
+                    None => &source,
+                };
                 lane += span.lanes();
                 let buffer = &mut shared.colors[write.attachment];
-                if write.blend.is_some() && buffer.format().is_normalized() {
-                    source
-                        .iter_mut()
-                        .for_each(|channel| *channel = ColorBuffer::saturate(*channel));
-                }
-                store(span, &source, write, buffer, shared.grid);
+                store(span, &source, second, write, buffer, shared.grid);
                 let skipped = match &write.blend {
                     Some(state) if self.config.alpha_shortcuts => {
                         shortcuts(state, &source, buffer.format())
@@ -218,6 +214,7 @@ impl Rop {
 fn store<S: Simd>(
     span: &Span,
     source: &Colors<S>,
+    second: &Colors<S>,
     write: &ColorWrite,
     buffer: &mut ColorBuffer,
     grid: Grid,
@@ -226,7 +223,10 @@ fn store<S: Simd>(
         let index = grid.plane(span.tile, sample) + usize::from(span.first_lane);
         let color = match &write.blend {
             _ if lanes == 0 => continue,
-            Some(state) => blend(state, source, &buffer.read(source[0].simd, index)),
+            Some(state) => {
+                let stored = buffer.read(source[0].simd, index);
+                blend(state, [source, second, &stored], write.format)
+            }
             None => *source,
         };
         buffer.write(index, color, lanes, write.channels);

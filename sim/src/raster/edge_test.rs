@@ -26,11 +26,19 @@ pub fn cover<S: Simd>(
             if sample_mask >> sample & 1 == 0 {
                 return LaneMask::NONE;
             }
-            let offset = sample_positions(samples)[sample];
+            let offset = if primitive.covers_whole_pixels {
+                [8; 2]
+            } else {
+                sample_positions(samples)[sample]
+            };
             let point = [0, 1].map(|axis| {
                 (corner[axis] << SUBPIXEL_BITS) + (i32::from(offset[axis]) << (SUBPIXEL_BITS - 4))
             });
-            in_bounds & inside(simd, &primitive.edges, point, first, last)
+            let covered = in_bounds & inside(simd, &primitive.edges, point, first, last);
+            match primitive.fourth_edge {
+                Some(edge) => covered & inside(simd, &[edge; 3], point, first, last),
+                None => covered,
+            }
         },
     );
     coverage

@@ -1,77 +1,85 @@
 //! One colour attachment of a pass.
 
 use super::aligned::Aligned;
+use super::channel::Channel;
 use super::{Grid, store_at, vector_at};
-use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
-use fragsim_trace::Format;
+use crate::geometry::PixelBounds;
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd_macros::simd;
+use fragsim_trace::{Field, Format, Layout, Numeric};
 
-/// Colours in the layout of a [`Grid`], at the precision of their format.
+/// Texels in the layout of a [`Grid`], with the bits that their image holds.
 pub struct ColorBuffer {
-    grid: Grid,
+    pub grid: Grid,
     format: Format,
-    storage: Storage,
-}
-
-enum Storage {
-    /// Four 8-bit channels in a word, red lowest.
-    Packed(Aligned<u32>),
-    /// One buffer for each channel.
-    Floats([Aligned<f32>; 4]),
-}
-
-/// Adding this to a float from 0 to 2²² leaves it, rounded to even, in the low bits.
-const ROUNDER: f32 = 8_388_608.0;
-
-fn pack(color: [f32; 4]) -> u32 {
-    let mut bytes = [0; 4];
-    Format::RGBA8.encode(color, &mut bytes);
-    u32::from_le_bytes(bytes)
+    /// The first word of every texel, then the second word of every texel, and so on.
+    words: Aligned<u32>,
+    /// Where red lies, if the format is one of the four usual ones: RGBA or BGRA, linear or sRGB.
+    red_shift: Option<u32>,
 }
 
 impl ColorBuffer {
-    /// A buffer that holds one colour everywhere.
-    pub fn cleared(grid: Grid, format: Format, color: [f32; 4]) -> Self {
-        let mut texel = vec![0; format.bytes()];
-        format.encode(color, &mut texel);
-        let (color, length) = (format.decode(&texel), grid.buffer_length());
-        let storage = if format.is_normalized() {
-            Storage::Packed(Aligned::filled(pack(color), length))
-        } else {
-            Storage::Floats(color.map(|channel| Aligned::filled(channel, length)))
-        };
-        Self { grid, format, storage }
+    /// A buffer that holds one texel everywhere.
+    pub fn filled(grid: Grid, format: Format, texel: &[u8]) -> Self {
+        let length = grid.buffer_length();
+        let mut words = Aligned::filled(word(texel, 0), length * texel.len().div_ceil(4));
+        for (index, plane) in words.chunks_mut(length).enumerate().skip(1) {
+            plane.fill(word(texel, index));
+        }
+        Self { grid, format, words, red_shift: None }.seen_as(format)
     }
 
-    /// A buffer that holds an image's texels.
-    pub fn from_image(grid: Grid, format: Format, bytes: &[u8]) -> Self {
-        let mut buffer = Self::cleared(grid, format, [0.0; 4]);
-        for (index, texel) in grid.image_order().zip(bytes.chunks_exact(format.bytes())) {
-            let color = format.decode(texel);
-            match &mut buffer.storage {
-                Storage::Packed(words) => words[index] = pack(color),
-                Storage::Floats(planes) => {
-                    (0..4).for_each(|channel| planes[channel][index] = color[channel])
-                }
+    /// The same bits in another format of their size.
+    pub fn seen_as(self, format: Format) -> Self {
+        let is_usual =
+            matches!(format.layout(), Layout::Rgba8 | Layout::Bgra8) && format.is_normalized();
+        Self { format, red_shift: is_usual.then(|| format.layout().fields()[0].shift), ..self }
+    }
+
+    /// Sets every sample of some pixels.
+    pub fn fill(&mut self, area: PixelBounds, texel: &[u8]) {
+        for (index, plane) in self.words.chunks_mut(self.grid.buffer_length()).enumerate() {
+            let word = word(texel, index);
+            if area == self.grid.bounds() {
+                plane.fill(word);
+            } else {
+                self.grid.for_each_sample(area, 0, |at, _| plane[at] = word);
             }
         }
-        buffer
     }
 
-    /// Writes the buffer back as an image's texels.
-    pub fn to_image(&self, bytes: &mut [u8]) {
-        let mut texels = bytes.chunks_exact_mut(self.format.bytes());
-        self.grid.image_order().for_each(|index| {
-            let Some(texel) = texels.next() else { return };
-            match &self.storage {
-                Storage::Packed(words) => texel
-                    .iter_mut()
-                    .zip(words[index].to_le_bytes())
-                    .for_each(|(to, from)| *to = from),
-                Storage::Floats(planes) => {
-                    self.format.encode(planes.each_ref().map(|plane| plane[index]), texel)
-                }
+    /// Takes the top left of an image that is `width` pixels wide.
+    pub fn read_image(&mut self, bytes: &[u8], width: u32) {
+        let (grid, size) = (self.grid, self.format.bytes());
+        for (index, plane) in self.words.chunks_mut(grid.buffer_length()).enumerate() {
+            let (bytes, all) = (&bytes[4 * index..], grid.bounds());
+            match size - 4 * index {
+                4.. => grid.for_each_sample(all, width, |at, texel| {
+                    plane[at] = bytemuck::pod_read_unaligned(&bytes[texel * size..][..4]);
+                }),
+                rest => grid.for_each_sample(all, width, |at, texel| {
+                    plane[at] = word(&bytes[texel * size..][..rest], 0);
+                }),
             }
-        });
+        }
+    }
+
+    /// Writes the top left of an image that is `width` pixels wide.
+    pub fn write_image(&self, bytes: &mut [u8], width: u32) {
+        let (grid, size) = (self.grid, self.format.bytes());
+        for (index, plane) in self.words.chunks(grid.buffer_length()).enumerate() {
+            let (bytes, all) = (&mut bytes[4 * index..], grid.bounds());
+            match size - 4 * index {
+                4.. => grid.for_each_sample(all, width, |at, texel| {
+                    bytes[texel * size..][..4].copy_from_slice(&plane[at].to_le_bytes());
+                }),
+                rest => grid.for_each_sample(all, width, |at, texel| {
+                    let pairs =
+                        bytes[texel * size..][..rest].iter_mut().zip(plane[at].to_le_bytes());
+                    pairs.for_each(|(to, from)| *to = from);
+                }),
+            }
+        }
     }
 
     /// How the attachment stores a sample.
@@ -82,18 +90,12 @@ impl ColorBuffer {
     /// The 16 colours from `index` on, by channel.
     #[inline(always)]
     pub fn read<S: Simd>(&self, simd: S, index: usize) -> [f32x16<S>; 4] {
-        let mut color = [f32x16::splat(simd, 0.0); 4];
-        for (channel, value) in color.iter_mut().enumerate() {
-            *value = match &self.storage {
-                Storage::Packed(words) => {
-                    let word: u32x16<S> = vector_at(simd, words, index);
-                    let byte: i32x16<S> = ((word >> (8 * channel as u32)) & 0xff).bitcast();
-                    byte.to_float::<f32x16<S>>() * (1.0 / 255.0)
-                }
-                Storage::Floats(planes) => vector_at(simd, &planes[channel], index),
-            };
+        let Some(red_shift) = self.red_shift else { return self.read_fields(simd, index) };
+        let word: u32x16<S> = vector_at(simd, &self.words, index);
+        match self.format.numeric() {
+            Numeric::Srgb => decode_bytes(bytes(red_shift, Numeric::Srgb), word),
+            _ => decode_bytes(bytes(red_shift, Numeric::Unorm), word),
         }
-        color
     }
 
     /// Stores some channels of some of 16 colours from `index` on.
@@ -105,70 +107,81 @@ impl ColorBuffer {
         lanes: u16,
         channels: [bool; 4],
     ) {
-        let simd = color[0].simd;
-        let lanes = mask32x16::from_bitmask(simd, lanes.into());
-        match &mut self.storage {
-            Storage::Packed(words) => {
-                let mut word = u32x16::splat(simd, 0);
-                for (channel, &value) in color.iter().enumerate() {
-                    let rounded: u32x16<S> = (Self::saturate(value) * 255.0 + ROUNDER).bitcast();
-                    word |= (rounded & 0xff) << (8 * channel as u32);
-                }
-                let written = u32::from_le_bytes(channels.map(|on| if on { 0xff } else { 0 }));
-                let stored: u32x16<S> = vector_at(simd, words, index);
-                store_at(lanes.select(word & written | stored & !written, stored), words, index);
-            }
-            Storage::Floats(planes) => {
-                for channel in (0..4).filter(|&channel| channels[channel]) {
-                    let is_half = self.format == Format::RGBA16_FLOAT;
-                    let value =
-                        if is_half { round_to_half(color[channel]) } else { color[channel] };
-                    let stored: f32x16<S> = vector_at(simd, &planes[channel], index);
-                    store_at(lanes.select(value, stored), &mut planes[channel], index);
-                }
-            }
-        }
+        let Some(red_shift) = self.red_shift else {
+            return self.write_fields(color[0].simd, index, &color, lanes, channels);
+        };
+        let word = match self.format.numeric() {
+            Numeric::Srgb => encode_bytes(bytes(red_shift, Numeric::Srgb), color),
+            _ => encode_bytes(bytes(red_shift, Numeric::Unorm), color),
+        };
+        let written = u32::from_le_bytes(channels.map(|on| if on { 0xff } else { 0 }));
+        let written = if red_shift == 0 { written } else { written.swap_bytes().rotate_right(8) };
+        self.store(index, word, written, lanes);
     }
 
-    /// Clamps to 0..=1, with NaN as 0.
+    /// Stores the `written` bits of some of 16 words.
     #[inline(always)]
-    pub fn saturate<S: Simd>(value: f32x16<S>) -> f32x16<S> {
-        value.simd_gt(0.0).select(value.min(1.0), f32x16::splat(value.simd, 0.0))
+    fn store<S: Simd>(&mut self, index: usize, word: u32x16<S>, written: u32, lanes: u16) {
+        let stored: u32x16<S> = vector_at(word.simd, &self.words, index);
+        let lanes = mask32x16::from_bitmask(word.simd, lanes.into());
+        store_at(lanes.select(word & written | stored & !written, stored), &mut self.words, index);
     }
-}
 
-/// The nearest value that half precision can hold.
-#[inline(always)]
-fn round_to_half<S: Simd>(value: f32x16<S>) -> f32x16<S> {
-    const SMALLEST_NORMAL: f32 = 1.0 / 16384.0;
-    const FIRST_INFINITE: f32 = 65520.0;
-    let size = value.abs();
-    let bits: u32x16<S> = size.bitcast();
-    let normal: f32x16<S> = ((bits + 0xfff + ((bits >> 13) & 1)) & !0x1fff).bitcast();
-    // Floats just above one half are spaced as half precision's subnormals are.
-    let subnormal = (size + 0.5) - 0.5;
-    let rounded = size.simd_ge(SMALLEST_NORMAL).select(normal, subnormal);
-    size.simd_ge(FIRST_INFINITE)
-        .select(f32x16::splat(value.simd, f32::INFINITY), rounded)
-        .copysign(value)
-}
+    /// One of the format's channels, and where the words that hold it start.
+    #[inline(always)]
+    fn channel(&self, number: usize) -> (Channel, usize) {
+        let Field { shift, bits } = self.format.layout().fields()[number];
+        let (field, numeric) = (Field { shift: shift % 32, bits }, self.format.numeric_of(number));
+        (Channel { field, numeric }, shift as usize / 32 * self.grid.buffer_length())
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use fearless_simd::{Level, dispatch};
+    #[simd]
+    fn read_fields<S: Simd>(&self, simd: S, index: usize) -> [f32x16<S>; 4] {
+        let mut color = [f32x16::splat(simd, 0.0); 4];
+        color[3] = f32x16::splat(simd, self.format.missing_channels()[3]);
+        for (number, value) in color[..self.format.channel_count()].iter_mut().enumerate() {
+            let (channel, plane) = self.channel(number);
+            *value = channel.decode(vector_at(simd, &self.words, plane + index));
+        }
+        color
+    }
 
-    #[test]
-    fn rounding_to_half_agrees_with_the_half_crate() {
-        for bits in (0..=u32::MAX).step_by(0x1000 * 7).chain((0..=u32::MAX).step_by(99_991)) {
-            let value = f32::from_bits(bits);
-            let ours =
-                dispatch!(Level::new(), simd => round_to_half(f32x16::splat(simd, value))[0]);
-            let expected = half::f16::from_f32(value).to_f32();
-            assert!(
-                ours.to_bits() == expected.to_bits() || ours.is_nan() && expected.is_nan(),
-                "{value}"
-            );
+    #[simd]
+    fn write_fields<S: Simd>(
+        &mut self,
+        simd: S,
+        index: usize,
+        color: &[f32x16<S>; 4],
+        lanes: u16,
+        channels: [bool; 4],
+    ) {
+        for number in (0..self.format.channel_count()).filter(|&number| channels[number]) {
+            let (channel, plane) = self.channel(number);
+            self.store(plane + index, channel.encode(color[number]), channel.mask(), lanes);
         }
     }
+}
+
+/// One little-endian word of a texel, which may end inside it.
+#[inline]
+fn word(texel: &[u8], index: usize) -> u32 {
+    texel[4 * index..].iter().take(4).rfold(0, |word, &byte| word << 8 | u32::from(byte))
+}
+
+/// The channels of RGBA8 or BGRA8.
+#[inline(always)]
+fn bytes(red_shift: u32, numeric: Numeric) -> [Channel; 4] {
+    let byte = |shift, numeric| Channel { field: Field { shift, bits: 8 }, numeric };
+    let blue = byte(16 - red_shift, numeric);
+    [byte(red_shift, numeric), byte(8, numeric), blue, byte(24, Numeric::Unorm)]
+}
+
+#[inline(always)]
+fn decode_bytes<S: Simd>([r, g, b, a]: [Channel; 4], word: u32x16<S>) -> [f32x16<S>; 4] {
+    [r.decode(word), g.decode(word), b.decode(word), a.decode(word)]
+}
+
+#[inline(always)]
+fn encode_bytes<S: Simd>([r, g, b, a]: [Channel; 4], color: [f32x16<S>; 4]) -> u32x16<S> {
+    r.encode(color[0]) | g.encode(color[1]) | b.encode(color[2]) | a.encode(color[3])
 }

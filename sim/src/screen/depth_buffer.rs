@@ -2,8 +2,9 @@
 
 use super::aligned::Aligned;
 use super::{Grid, Tile, store_at, vector_at};
+use crate::geometry::PixelBounds;
 use fearless_simd::{f32x16, mask32x16, prelude::*};
-use fragsim_trace::{Compare, DepthState, DepthStencilValue, Format};
+use fragsim_trace::{Aspect, Compare, DepthState, Format, Numeric};
 
 /// The nearest and farthest of some depths.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,47 +62,145 @@ impl Side {
     }
 }
 
+/// The depths that a format can hold. Rounding to them keeps order, so bounds stay bounds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DepthPrecision {
+    /// The steps from 0 to 1 of a normalised format, or 0 for a float.
+    steps: f32,
+}
+
+impl DepthPrecision {
+    pub fn of(format: Format) -> Self {
+        let is_stepped = format.numeric() == Numeric::Unorm;
+        let most = u32::MAX >> (32 - format.layout().fields()[0].bits);
+        Self { steps: if is_stepped { most as f32 } else { 0.0 } }
+    }
+
+    /// The unit of a depth bias, for a triangle whose greatest depth is this. Vulkan lets a
+    /// normalised format take up to two steps, and lavapipe does.
+    pub fn least_difference(self, depth: f32) -> f32 {
+        let power_of_two = f32::from_bits(depth.to_bits() & f32::INFINITY.to_bits());
+        if self.steps > 0.0 { 2.0 / self.steps } else { power_of_two * f32::EPSILON }
+    }
+
+    /// The nearest that the format holds to a depth from 0 to 1.
+    #[inline(always)]
+    pub fn round(self, depth: f32) -> f32 {
+        if self.steps > 0.0 { (depth * self.steps).round_ties_even() / self.steps } else { depth }
+    }
+
+    /// Likewise for 16.
+    #[inline(always)]
+    pub fn round_all<S: Simd>(self, depth: f32x16<S>) -> f32x16<S> {
+        if self.steps > 0.0 { (depth * self.steps).round_ties_even() / self.steps } else { depth }
+    }
+
+    /// The depth that a texel starts with, brought into 0..=1.
+    #[inline(always)]
+    fn decode(self, texel: &[u8]) -> f32 {
+        match *texel {
+            [a, b, c, d, ..] if self.steps == 0.0 => {
+                let depth = f32::from_le_bytes([a, b, c, d]);
+                if depth > 0.0 { depth.min(1.0) } else { 0.0 }
+            }
+            [a, b, c, _] => u32::from_le_bytes([a, b, c, 0]) as f32 / self.steps,
+            [a, b, ..] => f32::from(u16::from_le_bytes([a, b])) / self.steps,
+            _ => 0.0,
+        }
+    }
+
+    /// Writes a rounded depth over the start of a texel.
+    #[inline(always)]
+    fn encode(self, depth: f32, texel: &mut [u8]) {
+        let steps = (f64::from(depth * self.steps) + 0.5) as u32;
+        let bytes = if self.steps > 0.0 { steps } else { depth.to_bits() }.to_le_bytes();
+        match texel {
+            [a, b, c, d, ..] => [*a, *b, *c, *d] = bytes,
+            [a, b, ..] => [*a, *b] = [bytes[0], bytes[1]],
+            _ => {}
+        }
+    }
+}
+
 /// Depth and stencil in the layout of a [`Grid`].
 pub struct DepthBuffer {
-    grid: Grid,
+    pub grid: Grid,
     format: Format,
+    /// A range skips NaN, so lanes off the screen hold that, and never widen it.
     depth: Aligned<f32>,
     /// Empty if the format has none.
     pub stencil: Vec<u8>,
+    /// The depth that all of it holds, if nothing has changed that since a clear.
+    pub cleared_to: Option<f32>,
 }
 
 impl DepthBuffer {
-    /// A buffer that holds one value everywhere.
-    pub fn cleared(grid: Grid, format: Format, value: DepthStencilValue) -> Self {
-        let stencil_length = if format.has_stencil() { grid.buffer_length() } else { 0 };
-        let mut depth = Aligned::filled(value.depth, grid.buffer_length());
-        // A range skips NaN, so lanes off the screen never widen it.
-        grid.off_screen().for_each(|index| depth[index] = f32::NAN);
-        Self { grid, format, depth, stencil: vec![value.stencil; stencil_length] }
-    }
-
-    /// A buffer that holds an image's texels.
-    pub fn from_image(grid: Grid, format: Format, bytes: &[u8]) -> Self {
-        let mut buffer = Self::cleared(grid, format, DepthStencilValue { depth: 0.0, stencil: 0 });
-        for (index, texel) in grid.image_order().zip(bytes.chunks_exact(format.bytes())) {
-            buffer.depth[index] = format.decode(texel)[0];
-            if let Some(stencil) = buffer.stencil.get_mut(index) {
-                *stencil = texel[texel.len() - 1];
-            }
-        }
+    /// A buffer that holds one texel everywhere.
+    pub fn filled(grid: Grid, format: Format, texel: &[u8]) -> Self {
+        let (depth, length) = (DepthPrecision::of(format).decode(texel), grid.buffer_length());
+        let mut buffer = Self {
+            grid,
+            format,
+            depth: Aligned::filled(depth, length),
+            stencil: vec![texel[texel.len() - 1]; if format.has_stencil() { length } else { 0 }],
+            cleared_to: Some(depth),
+        };
+        buffer.blank_padding();
         buffer
     }
 
-    /// Writes the buffer back as an image's texels.
-    pub fn to_image(&self, bytes: &mut [u8]) {
-        for (index, texel) in
-            self.grid.image_order().zip(bytes.chunks_exact_mut(self.format.bytes()))
-        {
-            self.format.encode([self.depth[index]; 4], texel);
-            if let Some(&stencil) = self.stencil.get(index) {
-                texel[texel.len() - 1] = stencil;
+    fn blank_padding(&mut self) {
+        for area in self.grid.padding() {
+            self.grid.for_each_sample(area, 0, |at, _| self.depth[at] = f32::NAN);
+        }
+    }
+
+    /// Sets one aspect of every sample of some pixels.
+    pub fn fill(&mut self, area: PixelBounds, texel: &[u8], aspect: Aspect) {
+        let (depth, stencil) =
+            (DepthPrecision::of(self.format).decode(texel), texel[texel.len() - 1]);
+        let is_whole = area == self.grid.bounds();
+        if aspect != Aspect::Stencil {
+            self.cleared_to = is_whole.then_some(depth);
+            if is_whole {
+                self.depth.fill(depth);
+                self.blank_padding();
+            } else {
+                self.grid.for_each_sample(area, 0, |at, _| self.depth[at] = depth);
             }
         }
+        if aspect != Aspect::Depth && self.format.has_stencil() {
+            if is_whole {
+                self.stencil.fill(stencil);
+            } else {
+                self.grid.for_each_sample(area, 0, |at, _| self.stencil[at] = stencil);
+            }
+        }
+    }
+
+    /// Takes the top left of an image that is `width` pixels wide.
+    pub fn read_image(&mut self, bytes: &[u8], width: u32) {
+        let (precision, size) = (DepthPrecision::of(self.format), self.format.bytes());
+        self.cleared_to = None;
+        self.grid.for_each_sample(self.grid.bounds(), width, |at, texel| {
+            let texel = &bytes[texel * size..][..size];
+            self.depth[at] = precision.decode(texel);
+            if let Some(stencil) = self.stencil.get_mut(at) {
+                *stencil = texel[size - 1];
+            }
+        });
+    }
+
+    /// Writes the top left of an image that is `width` pixels wide.
+    pub fn write_image(&self, bytes: &mut [u8], width: u32) {
+        let (precision, size) = (DepthPrecision::of(self.format), self.format.bytes());
+        self.grid.for_each_sample(self.grid.bounds(), width, |at, texel| {
+            let texel = &mut bytes[texel * size..][..size];
+            precision.encode(self.depth[at], texel);
+            if let Some(&stencil) = self.stencil.get(at) {
+                texel[size - 1] = stencil;
+            }
+        });
     }
 
     /// Which of the 16 depths from `index` on the `incoming` ones pass against.

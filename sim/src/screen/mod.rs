@@ -1,13 +1,17 @@
 //! The screen as the pipeline sees it: tiles, coverage, and the buffers that a pass draws into.
 
 mod aligned;
+mod channel;
 mod color_buffer;
 mod coverage;
 mod depth_buffer;
+mod drawn;
 mod tile;
 
 pub use aligned::Aligned;
+pub use channel::{saturate, saturate_signed};
 pub use color_buffer::ColorBuffer;
 pub use coverage::{Coverage, EACH_SAMPLE, MAX_SAMPLES, sample_offset, sample_positions};
-pub use depth_buffer::{DepthBuffer, DepthRange, Side};
+pub use depth_buffer::{DepthBuffer, DepthPrecision, DepthRange, Side};
+pub use drawn::Drawn;
 pub use tile::*;

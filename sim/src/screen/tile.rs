@@ -7,7 +7,6 @@
 use crate::geometry::PixelBounds;
 use fearless_simd::{f32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
-use std::ops::Range;
 
 /// The width and height of a tile, in pixels.
 pub const TILE_SIDE: u32 = 16;
@@ -169,6 +168,11 @@ impl Grid {
         }
     }
 
+    /// The samples of all pixels.
+    pub fn samples_on_screen(&self) -> usize {
+        self.size[0] as usize * self.size[1] as usize * self.samples
+    }
+
     /// The samples of all tiles, with those that hang over the screen's edge.
     pub fn samples_in_tiles(&self) -> usize {
         self.tiles() * self.samples * TILE_LANES
@@ -185,23 +189,37 @@ impl Grid {
         (tile.index as usize * self.samples + sample) * TILE_LANES
     }
 
-    /// Where each sample lies in such a buffer, in the order of an image: by row, column and sample.
-    pub fn image_order(self) -> impl Iterator<Item = usize> {
-        self.indices(0..self.size[0], 0..self.size[1])
+    /// Visits each sample of some pixels, with its place in such a buffer and then its number in
+    /// an image that is `width` pixels wide.
+    #[inline(always)]
+    pub fn for_each_sample(
+        self,
+        area: PixelBounds,
+        width: u32,
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        const LANE_OF_X: [u8; 16] = [0, 1, 4, 5, 32, 33, 36, 37, 64, 65, 68, 69, 96, 97, 100, 101];
+        let [columns, rows] =
+            area.cells([1; 2]).map(|cells| cells.start as usize..cells.end as usize);
+        let (side, tile_length) = (TILE_SIDE as usize, self.samples * TILE_LANES);
+        for y in rows {
+            let row = y / side * self.columns() as usize * tile_length + lane_at(0, y as u32);
+            for sample in 0..self.samples {
+                let (first, first_texel) =
+                    (row + sample * TILE_LANES, y * width as usize * self.samples + sample);
+                for x in columns.clone() {
+                    let at = first + x / side * tile_length + usize::from(LANE_OF_X[x % side]);
+                    visit(at, first_texel + x * self.samples);
+                }
+            }
+        }
     }
 
-    /// The places in such a buffer that only pad the tiles at the right and bottom.
-    pub fn off_screen(self) -> impl Iterator<Item = usize> {
-        let [width, height] = self.size;
-        let [right, bottom] = self.size.map(|side| side.next_multiple_of(TILE_SIDE));
-        self.indices(width..right, 0..height).chain(self.indices(0..right, height..bottom))
-    }
-
-    fn indices(self, columns: Range<u32>, rows: Range<u32>) -> impl Iterator<Item = usize> {
-        rows.flat_map(move |y| columns.clone().map(move |x| (x, y))).flat_map(move |(x, y)| {
-            let tile = self.tile(x / TILE_SIDE, y / TILE_SIDE);
-            (0..self.samples).map(move |sample| self.plane(tile, sample) + lane_at(x, y))
-        })
+    /// The pixels that only pad the tiles: those at the right, then those at the bottom.
+    pub fn padding(self) -> [PixelBounds; 2] {
+        let [width, height] = self.size.map(|side| side as i32);
+        let last = self.size.map(|side| side.next_multiple_of(TILE_SIDE) as i32 - 1);
+        [[width, 0], [0, height]].map(|first| PixelBounds { first, last })
     }
 }
 

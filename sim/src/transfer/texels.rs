@@ -2,7 +2,8 @@
 
 use super::blit::{Texels, convert, stretch};
 use crate::resources::Resources;
-use fragsim_trace::{Aspect, BufferTexels, Image, Region, Transfer};
+use fragsim_trace::{Aspect, Attachment, BufferTexels, Image, Region, Transfer};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -63,8 +64,11 @@ impl Rows {
     }
 
     /// The texels in the layout of [`Self::packed`].
-    fn read(&self, bytes: &[u8]) -> Vec<u8> {
-        self.ranges().map(|row| &bytes[row]).collect::<Vec<_>>().concat()
+    fn read<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        if self.counts.iter().product::<usize>() * self.strides[0] == bytes.len() {
+            return bytes.into();
+        }
+        self.ranges().map(|row| &bytes[row]).collect::<Vec<_>>().concat().into()
     }
 
     /// Fills these rows of `bytes` from rows of the same shape.
@@ -85,6 +89,27 @@ impl Rows {
     }
 }
 
+/// Fills a region from rows of its shape.
+fn write(resources: &mut Resources, to: Region, aspect: Aspect, source: &Rows, bytes: &[u8]) {
+    let image = &resources.frame.images[to.part.image.0];
+    let is_replaced = to == Region::whole(to.part, image) && image.format.is_all(aspect);
+    let target = Rows::in_image(image, to, aspect);
+    target.write(resources.texels_mut(to.part, is_replaced), source, bytes);
+}
+
+/// Writes the mean of an attachment's samples to where it resolves, if it does.
+pub fn resolve<Value>(attachment: &Attachment<Value>, size: [u32; 2], resources: &mut Resources) {
+    let Some(part) = attachment.resolve else { return };
+    let (frame, format) = (resources.frame, attachment.format_in(resources.frame));
+    let image = &frame.images[attachment.target.image.0];
+    let from = Region { part: attachment.target, corner: [0; 3], size: [size[0], size[1], 1] };
+    let samples = Rows::in_image(image, from, Aspect::All).read(resources.texels(from.part));
+    let (bytes, to) =
+        (convert(samples, format, image.samples as usize, format), Region { part, ..from });
+    let rows = Rows::in_image(&frame.images[part.image.0], to, Aspect::All).packed();
+    write(resources, to, Aspect::All, &rows, &bytes);
+}
+
 pub fn apply(transfer: Transfer, resources: &mut Resources) {
     let images = &resources.frame.images;
     let image = |region: Region| &images[region.part.image.0];
@@ -97,46 +122,53 @@ pub fn apply(transfer: Transfer, resources: &mut Resources) {
         }
         Transfer::CopyImage { from, to, aspect } => {
             let source = rows(from, aspect);
-            let bytes = source.read(resources.texels(from.part));
-            rows(to, aspect).write(resources.texels(to.part), &source.packed(), &bytes);
+            let bytes = source.read(resources.texels(from.part)).into_owned();
+            write(resources, to, aspect, &source.packed(), &bytes);
         }
         Transfer::Upload { from, to, aspect } => {
-            let (target, bytes) =
-                (rows(to, aspect), resources.buffers[from.range.buffer.0].clone());
-            let source = target.in_buffer(from, image(to).format.buffer_bytes(aspect));
-            target.write(resources.texels(to.part), &source, &bytes);
+            let bytes = resources.buffers[from.range.buffer.0].clone();
+            let source = rows(to, aspect).in_buffer(from, image(to).format.buffer_bytes(aspect));
+            write(resources, to, aspect, &source, &bytes);
         }
         Transfer::Download { from, to, aspect } => {
             let source = rows(from, aspect);
-            let bytes = source.read(resources.texels(from.part));
+            let bytes = source.read(resources.texels(from.part)).into_owned();
             let target = source.in_buffer(to, image(from).format.buffer_bytes(aspect));
             let buffer: &mut Vec<u8> = Arc::make_mut(&mut resources.buffers[to.range.buffer.0]);
             target.write(buffer, &source.packed(), &bytes);
         }
         Transfer::Blit { from, to, mirror, filter, aspect } => {
             let (source, format) = (image(from), image(to).format);
-            // A filter may reach past the region, but not past the image.
             let is_plain = from.size == to.size && mirror == [false; 3];
-            let read = if is_plain { from } else { Region::whole(from.part, source) };
-            let samples = rows(read, Aspect::All).read(resources.texels(from.part));
+            let read = if is_plain { from } else { with_border(from, source) };
+            let mut texels = rows(read, Aspect::All).read(resources.texels(from.part));
             let bytes = if is_plain {
-                convert(samples, source.format, source.samples, format)
+                convert(texels, source.format, source.samples as usize, format)
             } else {
-                let bytes = convert(samples, source.format, source.samples, source.format);
-                let texels = Texels { bytes: &bytes, format: source.format, size: read.size };
-                stretch(&texels, from, to.size, mirror, filter, format)
+                if source.samples > 1 {
+                    texels = convert(texels, source.format, source.samples as usize, source.format)
+                        .into();
+                }
+                let corner = [0, 1, 2].map(|axis| from.corner[axis] - read.corner[axis]);
+                let texels = Texels { bytes: &texels, format: source.format, size: read.size };
+                stretch(&texels, Region { corner, ..from }, to.size, mirror, filter, format)
             };
-            let target = rows(to, aspect);
-            target.write(resources.texels(to.part), &target.packed(), &bytes);
+            write(resources, to, aspect, &rows(to, aspect).packed(), &bytes);
         }
         Transfer::Clear { to, value, stencil, aspect } => {
-            let format = image(to).format;
-            let mut texel = vec![0; format.bytes()];
-            format.encode(value, &mut texel);
-            texel[format.aspect_bytes(Aspect::Stencil)].fill(stencil);
-            let target = rows(to, aspect);
-            let one_row = Rows { strides: [texel.len(), 0, 0], ..target.packed() };
-            target.write(resources.texels(to.part), &one_row, &texel.repeat(target.counts[0]));
+            let texel = image(to).format.texel(value, stencil);
+            if !resources.clear_in_tiles(to, &texel, aspect) {
+                let one_row = Rows { strides: [texel.len(), 0, 0], ..rows(to, aspect).packed() };
+                write(resources, to, aspect, &one_row, &texel.repeat(one_row.counts[0]));
+            }
         }
     }
+}
+
+/// A filter may reach one texel past a region, but not past its image.
+fn with_border(region: Region, image: &Image) -> Region {
+    let (corner, sides) =
+        (region.corner.map(|at| at.saturating_sub(1)), image.level_size(region.part.level));
+    let end = |axis: usize| (region.corner[axis] + region.size[axis] + 1).min(sides[axis]);
+    Region { corner, size: [0, 1, 2].map(|axis| end(axis) - corner[axis]), ..region }
 }

@@ -107,7 +107,11 @@ impl Frame {
                 placed(self.check_draw(pass, draw), || draw.place(index))?;
             }
         }
-        let shown = self.picture.map_or(Ok(()), |picture| self.subresource(picture).map(drop));
+        let shown = self.picture.map_or(Ok(()), |picture| {
+            require(!self.subresource(picture)?.format.is_compressed(), || {
+                "it is compressed".into()
+            })
+        });
         placed(shown, || "the picture".into())
     }
 
@@ -202,8 +206,9 @@ impl Frame {
                 format!("attachment {index} differs from the pass in size or samples")
             })?;
             let format = attachment.format_in(self);
-            let is_drawable = |format: Format| suits(format) && !format.is_compressed();
-            let is_alike = format.bytes() == image.format.bytes();
+            let is_drawable = |format: Format| suits(format) && format.is_drawable();
+            let is_alike = format == image.format
+                || format.is_color() && format.bytes() == image.format.bytes();
             require(is_drawable(format) && is_drawable(image.format) && is_alike, || {
                 format!("attachment {index} cannot have the format {format:?}")
             })?;

@@ -90,13 +90,7 @@ pub struct Geometry {
 impl Geometry {
     /// Triangles, lines or points in one instance. Restarts leave fewer.
     pub fn primitives_per_instance(&self) -> u32 {
-        match self.topology {
-            Topology::PointList => self.vertex_count,
-            Topology::LineList => self.vertex_count / 2,
-            Topology::LineStrip => self.vertex_count.saturating_sub(1),
-            Topology::TriangleList => self.vertex_count / 3,
-            Topology::TriangleStrip | Topology::TriangleFan => self.vertex_count.saturating_sub(2),
-        }
+        self.topology.primitives(self.vertex_count)
     }
 
     /// Likewise in all instances.
@@ -121,6 +115,29 @@ pub enum Topology {
     LineStrip,
     /// Each vertex is a square of `gl_PointSize` pixels.
     PointList,
+}
+
+impl Topology {
+    /// The vertices of one primitive.
+    #[inline]
+    pub fn corners(self) -> usize {
+        match self {
+            Self::PointList => 1,
+            Self::LineList | Self::LineStrip => 2,
+            Self::TriangleList | Self::TriangleStrip | Self::TriangleFan => 3,
+        }
+    }
+
+    /// The primitives that a run of vertices makes.
+    pub fn primitives(self, vertices: u32) -> u32 {
+        match self {
+            Self::PointList => vertices,
+            Self::LineList => vertices / 2,
+            Self::LineStrip => vertices.saturating_sub(1),
+            Self::TriangleList => vertices / 3,
+            Self::TriangleStrip | Self::TriangleFan => vertices.saturating_sub(2),
+        }
+    }
 }
 
 /// An index buffer.

@@ -272,6 +272,19 @@ impl Blend {
         alpha: BlendEquation::sum(BlendFactor::One, BlendFactor::One),
         constant: [0.0; 4],
     };
+
+    /// Whether any factor reads the shader's second colour.
+    pub fn reads_second_source(&self) -> bool {
+        use BlendFactor::*;
+        [self.color, self.alpha].iter().flat_map(|part| [part.source, part.destination]).any(
+            |factor| {
+                matches!(
+                    factor,
+                    Source1Color | OneMinusSource1Color | Source1Alpha | OneMinusSource1Alpha
+                )
+            },
+        )
+    }
 }
 
 /// `source × its factor OP destination × its factor`.

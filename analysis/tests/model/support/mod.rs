@@ -32,6 +32,25 @@ pub fn fragment(declarations: &str, body: &str) -> String {
     )
 }
 
+/// A vertex shader that hands on `position` and `given`, then runs a body.
+pub fn vertex(declarations: &str, body: &str) -> String {
+    format!(
+        "layout(location = 0) in vec4 position; layout(location = 1) in vec4 given;
+        layout(location = 0) out vec4 tint; {declarations}
+        void main() {{ gl_Position = position; tint = given; {body} }}"
+    )
+}
+
+/// The format with these parts.
+pub fn format(layout: Layout, numeric: Numeric) -> Format {
+    Format::new(layout, numeric).unwrap()
+}
+
+/// A white corner with no perspective.
+pub fn corner([x, y]: [f32; 2], depth: f32) -> Corner {
+    Corner { at: [x, y, depth], w: 1.0, tint: [1.0; 4] }
+}
+
 /// A corner of a triangle.
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
@@ -45,7 +64,7 @@ pub type Triangle = [Corner; 3];
 
 /// A white triangle at one depth, with no perspective.
 pub fn triangle(points: [[f32; 2]; 3], depth: f32) -> Triangle {
-    points.map(|[x, y]| Corner { at: [x, y, depth], w: 1.0, tint: [1.0; 4] })
+    points.map(|point| corner(point, depth))
 }
 
 /// A rectangle cut from its top left to its bottom right, the upper right triangle first.
@@ -103,6 +122,48 @@ impl Canvas {
         }
     }
 
+    /// Gives the last pass's depth attachment another format.
+    pub fn with_depth(mut self, format: Format) -> Self {
+        let ImageId(depth) = self.pass().depth_stencil.as_ref().unwrap().target.image;
+        self.frame.images[depth].format = format;
+        self
+    }
+
+    /// Starts another pass like an earlier one, with no draws and no clears.
+    pub fn resume(&mut self, earlier: &Pass) -> &mut Pass {
+        let mut pass = Pass { draws: Vec::new(), ..earlier.clone() };
+        pass.colors.iter_mut().for_each(|color| color.clear = None);
+        pass.depth_stencil.iter_mut().for_each(|depth| depth.clear = None);
+        self.frame.commands.push(Command::Pass(pass));
+        self.pass()
+    }
+
+    pub fn transfer(&mut self, transfer: Transfer) {
+        self.frame.commands.push(Command::Transfer(transfer));
+    }
+
+    /// Adds an image of one sample with these contents, and returns all of its first level.
+    pub fn image(&mut self, format: Format, size: [u32; 3], bytes: Vec<u8>) -> Region {
+        let image = Image { size, bytes: Some(bytes.into()), ..Image::target(format, [1; 2], 1) };
+        Region { part: self.frame.add_image(image).into(), corner: [0; 3], size }
+    }
+
+    /// All of a part of an image.
+    pub fn whole(&self, part: Subresource) -> Region {
+        Region::whole(part, &self.frame.images[part.image.0])
+    }
+
+    /// Runs the frame and a download after it, and returns the bytes of a region.
+    pub fn read_back(&self, from: Region, aspect: Aspect) -> Vec<u8> {
+        let (mut canvas, format) = (self.clone(), self.frame.images[from.part.image.0].format);
+        let [columns, rows, slices] = format.blocks(from.size);
+        let row_bytes = columns * format.buffer_bytes(aspect);
+        let range = canvas.buffer(vec![0; row_bytes * rows * slices]);
+        let to = BufferTexels { range, row_bytes, slice_bytes: row_bytes * rows };
+        canvas.transfer(Transfer::Download { from, to, aspect });
+        canvas.run().buffers[range.buffer.0].to_vec()
+    }
+
     fn add_shader(&mut self, stage: Stage, source: &str) -> ShaderId {
         self.sources.iter().position(|known| known == source).map(ShaderId).unwrap_or_else(|| {
             self.sources.push(source.into());
@@ -117,14 +178,21 @@ impl Canvas {
 
     /// Adds a draw, and returns it for its state to be set.
     pub fn draw(&mut self, triangles: &[Triangle], fragment: &str) -> &mut Draw {
-        const VERTEX: &str =
-            "layout(location = 0) in vec4 position; layout(location = 1) in vec4 given;
-            layout(location = 0) out vec4 tint;
-            void main() { gl_Position = position; tint = given; }";
+        self.draw_as(Topology::TriangleList, triangles.as_flattened(), &vertex("", ""), fragment)
+    }
+
+    /// Likewise for any topology and vertex shader.
+    pub fn draw_as(
+        &mut self,
+        topology: Topology,
+        corners: &[Corner],
+        vertex: &str,
+        fragment: &str,
+    ) -> &mut Draw {
         let size = self.pass().size;
         // The viewport's sides are powers of two, so that pixel positions survive exactly.
         let view = size.map(u32::next_power_of_two);
-        let floats = triangles.iter().flatten().flat_map(|&Corner { at: [x, y, z], w, tint }| {
+        let floats = corners.iter().flat_map(|&Corner { at: [x, y, z], w, tint }| {
             [
                 [
                     (2.0 * x / view[0] as f32 - 1.0) * w,
@@ -149,14 +217,15 @@ impl Canvas {
             }
         };
         let geometry = Geometry {
-            vertex_count: 3 * triangles.len() as u32,
+            topology,
+            vertex_count: corners.len() as u32,
             instance_count: 1,
             attributes: vec![attribute(0), attribute(1)],
             ..Geometry::default()
         };
         let mut draw = Draw::new(
             geometry,
-            self.add_shader(Stage::Vertex, VERTEX),
+            self.add_shader(Stage::Vertex, vertex),
             self.add_shader(Stage::Fragment, fragment),
             view,
         );
@@ -216,6 +285,13 @@ pub fn colors(result: &FrameResult) -> Vec<[f32; 4]> {
 
 pub fn rgba8(result: &FrameResult) -> Vec<u8> {
     result.picture.as_ref().unwrap().to_rgba8()
+}
+
+/// The x and y of each pixel with any red, by row.
+pub fn lit(result: &FrameResult) -> Vec<[u32; 2]> {
+    let width = result.picture.as_ref().unwrap().size[0];
+    let pixels = (0..).zip(colors(result)).filter(|(_, color)| color[0] > 0.0);
+    pixels.map(|(at, _)| [at % width, at / width]).collect()
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 //!
 //! Those words are floats here. For an integer format each float carries the integer's bits.
 
-use super::{Field, Format, Layout, Numeric, srgb};
+use super::{Aspect, Field, Format, Layout, Numeric, srgb};
 use half::f16;
 
 const ALPHA: usize = 3;
@@ -17,24 +17,24 @@ fn power_of_two(exponent: i32) -> f32 {
 
 impl Field {
     /// The largest unsigned value.
-    #[inline]
+    #[inline(always)]
     fn most(self) -> u32 {
         u32::MAX >> (32 - self.bits)
     }
 
     /// The bytes that hold it, which are at most four.
-    #[inline]
+    #[inline(always)]
     fn bytes(self) -> std::ops::Range<usize> {
         self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(self, texel: &[u8]) -> u32 {
         let word = texel[self.bytes()].iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
         word >> (self.shift % 8) & self.most()
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(self, value: u32, texel: &mut [u8]) {
         let [value, mask] =
             [value, u32::MAX].map(|bits| ((bits & self.most()) << (self.shift % 8)).to_le_bytes());
@@ -43,7 +43,7 @@ impl Field {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(self, numeric: Numeric, stored: u32) -> f32 {
         let signed = (stored << (32 - self.bits)).cast_signed() >> (32 - self.bits);
         match numeric {
@@ -61,12 +61,16 @@ impl Field {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(self, numeric: Numeric, value: f32) -> u32 {
         let (most, most_signed) = (self.most(), (self.most() / 2).cast_signed());
         let signed = |value: i32| value.clamp(-most_signed - 1, most_signed).cast_unsigned();
         match numeric {
-            Numeric::Unorm => ((value * most as f32).round_ties_even() as u32).min(most),
+            Numeric::Unorm => {
+                // The sum leaves the number, rounded to even, in the low bits.
+                let steps = if value > 0.0 { value.min(1.0) * most as f32 } else { 0.0 };
+                (f64::from(steps) + (1u64 << 52) as f64).to_bits() as u32
+            }
             Numeric::Snorm => {
                 signed((value.clamp(-1.0, 1.0) * most_signed as f32).round_ties_even() as i32)
             }
@@ -89,9 +93,28 @@ impl Field {
     }
 }
 
+/// Runs some code with a format under a name, which is a constant for the usual formats, so that
+/// the compiler can fold their fields away.
+macro_rules! specialised {
+    ($format:expr, $name:ident => $code:block) => {
+        specialised!($format, $name => $code, RGBA8 RGBA8_SRGB BGRA8 BGRA8_SRGB RGBA16_FLOAT)
+    };
+    ($format:expr, $name:ident => $code:block, $($usual:ident)+) => {
+        match $format {
+            $(Format::$usual => {
+                const $name: Format = Format::$usual;
+                $code
+            })+
+            #[expect(non_snake_case, reason = "it stands in for a constant")]
+            $name => $code,
+        }
+    };
+}
+
 impl Format {
-    #[inline]
-    fn channel_numeric(self, channel: usize) -> Numeric {
+    /// What the bits of one channel mean. Alpha is never on the sRGB curve.
+    #[inline(always)]
+    pub fn numeric_of(self, channel: usize) -> Numeric {
         if channel == ALPHA { self.without_srgb().numeric } else { self.numeric }
     }
 
@@ -103,31 +126,64 @@ impl Format {
 
     /// Reads one uncompressed value of [`Self::bytes`] bytes. Depth reads as red. For an integer
     /// format, each float carries the integer's bits.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8]) -> [f32; 4] {
-        let mut value = self.missing_channels();
-        for (channel, (out, field)) in value.iter_mut().zip(self.layout.fields()).enumerate() {
-            let stored = field.read(bytes);
-            *out = match self.layout {
-                Layout::E5B9G9R9 => {
-                    let exponent = Field { shift: SHARED_SHIFT, bits: 5 }.read(bytes);
-                    stored as f32 * power_of_two(exponent.cast_signed() - SHARED_BIAS)
-                }
-                _ => field.decode(self.channel_numeric(channel), stored),
-            };
+        let channel = Self::decode_channel;
+        [
+            channel(self, 0, bytes),
+            channel(self, 1, bytes),
+            channel(self, 2, bytes),
+            channel(self, 3, bytes),
+        ]
+    }
+
+    /// One channel of what [`Self::decode`] gives.
+    #[inline(always)]
+    pub fn decode_channel(self, channel: usize, bytes: &[u8]) -> f32 {
+        let Some(field) = self.layout.fields().get(channel) else {
+            return self.missing_channels()[channel];
+        };
+        if self.layout == Layout::E5B9G9R9 {
+            let exponent = Field { shift: SHARED_SHIFT, bits: 5 }.read(bytes);
+            return field.read(bytes) as f32 * power_of_two(exponent.cast_signed() - SHARED_BIAS);
         }
-        value
+        field.decode(self.numeric_of(channel), field.read(bytes))
+    }
+
+    /// Replaces `values` with those of a run of texels.
+    pub fn decode_all(self, bytes: &[u8], values: &mut Vec<[f32; 4]>) {
+        values.clear();
+        specialised!(self, FORMAT => {
+            values.extend(bytes.chunks_exact(FORMAT.bytes()).map(|texel| FORMAT.decode(texel)))
+        })
+    }
+
+    /// Writes a run of texels, as far as both last.
+    pub fn encode_all(self, values: &[[f32; 4]], bytes: &mut [u8]) {
+        specialised!(self, FORMAT => {
+            for (&value, texel) in values.iter().zip(bytes.chunks_exact_mut(FORMAT.bytes())) {
+                FORMAT.encode(value, texel);
+            }
+        })
+    }
+
+    /// The bytes of one uncompressed texel. The stencil value counts where the format has one.
+    pub fn texel(self, value: [f32; 4], stencil: u8) -> Vec<u8> {
+        let mut texel = vec![0; self.bytes()];
+        self.encode(value, &mut texel);
+        texel[self.aspect_bytes(Aspect::Stencil)].fill(stencil);
+        texel
     }
 
     /// Writes one uncompressed value, rounding to nearest even and clamping to the format's range.
     /// A normalised format stores NaN as 0. The stencil byte beside a depth is left alone.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, value: [f32; 4], bytes: &mut [u8]) {
         if self.layout == Layout::E5B9G9R9 {
             return bytes[..4].copy_from_slice(&share_exponent(value).to_le_bytes());
         }
         for (channel, (value, field)) in value.into_iter().zip(self.layout.fields()).enumerate() {
-            field.write(field.encode(self.channel_numeric(channel), value), bytes);
+            field.write(field.encode(self.numeric_of(channel), value), bytes);
         }
     }
 }

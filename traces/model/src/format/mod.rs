@@ -59,6 +59,8 @@ impl Format {
     pub const RG8: Self = Self { layout: Layout::Rg8, numeric: Numeric::Unorm };
     pub const RGBA8: Self = Self { layout: Layout::Rgba8, numeric: Numeric::Unorm };
     pub const RGBA8_SRGB: Self = Self { layout: Layout::Rgba8, numeric: Numeric::Srgb };
+    pub const BGRA8: Self = Self { layout: Layout::Bgra8, numeric: Numeric::Unorm };
+    pub const BGRA8_SRGB: Self = Self { layout: Layout::Bgra8, numeric: Numeric::Srgb };
     pub const RGBA16_FLOAT: Self = Self { layout: Layout::Rgba16, numeric: Numeric::Float };
     pub const R32_FLOAT: Self = Self { layout: Layout::R32, numeric: Numeric::Float };
     pub const RG32_FLOAT: Self = Self { layout: Layout::Rg32, numeric: Numeric::Float };
@@ -140,6 +142,13 @@ impl Format {
         !self.has_depth() && !self.has_stencil()
     }
 
+    /// Whether a pass can draw into it.
+    pub fn is_drawable(self) -> bool {
+        !self.is_compressed()
+            && self.layout != Layout::E5B9G9R9
+            && !matches!(self.numeric, Numeric::Uscaled | Numeric::Sscaled)
+    }
+
     /// Whether values lie in 0..=1, so that blending clamps.
     #[inline]
     pub fn is_normalized(self) -> bool {
@@ -168,6 +177,11 @@ impl Format {
             Aspect::Depth => 0..before_stencil,
             Aspect::Stencil => before_stencil..self.bytes(),
         }
+    }
+
+    /// Whether an aspect is all that a texel holds.
+    pub fn is_all(self, aspect: Aspect) -> bool {
+        self.aspect_bytes(aspect).len() == self.bytes()
     }
 
     /// What an aspect of one texel takes in a buffer, where 24 bits of depth fill a word.

@@ -1,0 +1,189 @@
+//! Fixed-function features against lavapipe, where Vulkan leaves room or a closed form is long.
+
+use crate::support::*;
+use fragsim::measure::Gpu;
+use fragsim_trace::*;
+use std::num::NonZeroU32;
+
+/// Corners all over and around a 64-pixel target, with perspective, on a grid of `1 / steps` pixels.
+fn scattered(count: u32, steps: u32) -> Vec<Corner> {
+    let mut state = 1u64;
+    let mut next = move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 40) as f32 / (1 << 24) as f32
+    };
+    let corners = (0..count).map(|_| {
+        let [x, y] =
+            [(); 2].map(|()| ((next() * 60.0 + 2.0) * steps as f32).round() / steps as f32);
+        let w = [0.5, 1.0, 2.0][(next() * 3.0) as usize];
+        Corner { at: [x, y, next()], w, tint: [(); 4].map(|()| 0.2 + 0.8 * next()) }
+    });
+    corners.collect()
+}
+
+fn measure(canvas: &Canvas) -> fragsim::Result<Vec<u8>> {
+    thread_local!(static GPU: Gpu = Gpu::open(Some("llvmpipe")).unwrap());
+    GPU.with(|gpu| Ok(gpu.measure(&canvas.frame, NonZeroU32::MIN)?.picture.into_raw()))
+}
+
+/// Asserts that no pixel differs by more than a rounding, and that many were drawn.
+#[track_caller]
+fn assert_agrees(canvas: &Canvas, what: impl std::fmt::Debug) {
+    let (result, theirs) = (canvas.run(), measure(canvas).unwrap());
+    assert!(count(&result.stats, "pixels_touched") > 200.0, "{what:?} draws too little");
+    let ours = rgba8(&result);
+    let differing: Vec<_> = (0..)
+        .zip(ours.chunks(4).zip(theirs.chunks(4)))
+        .filter(|(_, (ours, theirs))| ours.iter().zip(*theirs).any(|(a, b)| a.abs_diff(*b) > 2))
+        .map(|(at, colors): (u32, _)| ([at % 64, at / 64], colors))
+        .collect();
+    let (count, first) = (differing.len(), &differing[..differing.len().min(4)]);
+    assert!(count == 0, "{what:?}: {count} pixels differ, from {first:?}");
+}
+
+/// With several samples, lavapipe interpolates across lines and points half a pixel from the centre.
+fn flat_if_multisampled(samples: u32, color: &str) -> String {
+    fragment("", &format!("color = {};", if samples == 1 { color } else { "vec4(1)" }))
+}
+
+fn tinted() -> String {
+    fragment("", "color = tint;")
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn lines_cover_and_interpolate_as_lavapipe_does() {
+    for shape in [LineShape::Rectangle, LineShape::Bresenham] {
+        for (width, samples, steps) in
+            [(1.0, 1, 256), (1.0, 1, 1), (2.0, 1, 256), (3.4, 1, 256), (1.0, 4, 256)]
+        {
+            let mut canvas = Canvas::new([64; 2], samples, Format::RGBA8);
+            let draw = canvas.draw_as(
+                Topology::LineList,
+                &scattered(40, steps),
+                &vertex("", ""),
+                &flat_if_multisampled(samples, "tint"),
+            );
+            (draw.raster.line_shape, draw.raster.line_width) = (shape, width);
+            assert_agrees(&canvas, (shape, width, samples, steps));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn points_cover_and_count_their_coordinates_as_lavapipe_does() {
+    for (samples, steps, moved) in [(1, 256, 0.0), (1, 2, 0.0), (4, 256, 0.0), (1, 256, 8.0)] {
+        let mut canvas = Canvas::new([64; 2], samples, Format::RGBA8);
+        let mut corners = scattered(60, steps);
+        corners.iter_mut().for_each(|corner| corner.at[0] += moved);
+        let sized = vertex("", "gl_PointSize = floor(given.a * 40.0) / 4.0 - 1.5;");
+        let shader = flat_if_multisampled(samples, "vec4(tint.r, gl_PointCoord, 1)");
+        canvas.draw_as(Topology::PointList, &corners, &sized, &shader);
+        assert_agrees(&canvas, (samples, steps, moved));
+    }
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn unfilled_triangles_and_distances_are_drawn_as_lavapipe_does() {
+    let cut = "gl_PointSize = 6.0; gl_ClipDistance[0] = given.g - 0.4;
+        gl_ClipDistance[1] = 0.9 - given.b; gl_CullDistance[0] = given.r - 0.5;";
+    for (topology, fill, body) in [
+        (Topology::TriangleList, Fill::Solid, cut),
+        (Topology::LineStrip, Fill::Solid, cut),
+        (Topology::PointList, Fill::Solid, cut),
+        (Topology::TriangleStrip, Fill::Lines, ""),
+        (Topology::TriangleFan, Fill::Points, "gl_PointSize = 5.0;"),
+    ] {
+        let mut canvas = Canvas::square(64);
+        let draw = canvas.draw_as(topology, &scattered(36, 256), &vertex("", body), &tinted());
+        (draw.raster.fill, draw.raster.cull, draw.depth) = (fill, Some(Face::Back), LESS);
+        assert_agrees(&canvas, (topology, fill));
+    }
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn depth_is_biased_and_clamped_as_lavapipe_does() {
+    let shader = fragment("", "color = vec4(tint.rg, gl_FragCoord.z, 1);");
+    let formats = [(Layout::Depth16, 12_000.0), (Layout::Depth24Stencil8, 3e6)]
+        .map(|(layout, constant)| (format(layout, Numeric::Unorm), constant));
+    for (depth, constant) in formats.into_iter().chain([(Format::DEPTH32_FLOAT, 3e6)]) {
+        for (constant, slope, clamp) in
+            [(-constant, 0.0, 0.0), (0.0, -3.0, 0.0), (0.0, -30.0, -0.1)]
+        {
+            let mut canvas = Canvas::square(64).with_depth(depth);
+            let mut corners = scattered(18, 256);
+            corners.iter_mut().for_each(|corner| corner.at[2] = corner.at[2] * 0.4 + 0.55);
+            let draw = canvas.draw_as(Topology::TriangleList, &corners, &vertex("", ""), &shader);
+            (draw.depth, draw.raster.depth_bias) =
+                (LESS, Some(DepthBias { constant, slope, clamp }));
+            assert_agrees(&canvas, (depth, constant, slope, clamp));
+        }
+        let mut canvas = Canvas::square(64).with_depth(depth);
+        let mut corners = scattered(18, 256);
+        corners.iter_mut().for_each(|corner| corner.at[2] = corner.at[2] * 3.0 - 1.0);
+        let draw = canvas.draw_as(Topology::TriangleList, &corners, &vertex("", ""), &shader);
+        (draw.raster.depth_clip, draw.raster.depth_clamp) = (false, true);
+        (draw.depth, draw.viewport.depth_range) = (LESS, [0.8, 0.3]);
+        assert_agrees(&canvas, (depth, "clamp"));
+    }
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn blends_in_each_kind_of_format_give_what_lavapipe_does() {
+    use {BlendFactor::*, Layout::*, Numeric::*};
+    let two_colors = fragment(
+        "layout(location = 0, index = 1) out vec4 other;",
+        "color = tint; other = tint.gbar;",
+    );
+    let sum = BlendEquation::sum;
+    let dual = Blend {
+        color: sum(Source1Color, OneMinusSource1Alpha),
+        alpha: sum(Source1Alpha, Zero),
+        ..Blend::ADD
+    };
+    for (layout, numeric) in [
+        (Bgra8, Unorm),
+        (Bgra8, Srgb),
+        (Rgba8, Srgb),
+        (Rg8, Unorm),
+        (A2B10G10R10, Unorm),
+        (Rgba16, Unorm),
+        (Rg16, Float),
+        (B10G11R11, Ufloat),
+        (Rgba32, Float),
+    ] {
+        for (blend, shader) in [(Blend::OVER, &tinted()), (dual, &two_colors)] {
+            let mut canvas = Canvas::new([64; 2], 1, format(layout, numeric));
+            let draw = canvas.draw_as(
+                Topology::TriangleList,
+                &scattered(18, 256),
+                &vertex("", ""),
+                shader,
+            );
+            draw.colors[0] =
+                ColorState { blend: Some(blend), write: [true, true, true, layout != A2B10G10R10] };
+            assert_agrees(&canvas, (layout, numeric, blend == dual));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn measure_names_what_it_cannot_translate() {
+    type Change = fn(&mut Draw);
+    let changes: [(Change, &str); 3] = [
+        (|draw| draw.multisample.dither = true, "dithered"),
+        (|draw| draw.raster.last_vertex_provokes = true, "provokes"),
+        (|draw| draw.geometry.attributes[1].step = Step::Instances(2), "divisor"),
+    ];
+    for (change, name) in changes {
+        let mut canvas = Canvas::square(8);
+        change(canvas.draw(&[layer(0.5)], &tinted()));
+        let error = measure(&canvas).unwrap_err().to_string();
+        assert!(error.starts_with("draw 0") && error.contains(name), "{error}");
+    }
+}

@@ -1,0 +1,106 @@
+//! Which outputs of a fragment shader go to which attachment.
+
+use super::blend::Colors;
+use crate::draw_plan::find_output;
+use crate::screen::{saturate, saturate_signed, vector_at};
+use fearless_simd::{f32x16, prelude::*};
+use fragsim_shader::Lanes;
+use fragsim_shader::ir::{Location, Output, Program};
+use fragsim_trace::{Blend, ColorState, Draw, Format, Frame, Numeric, Pass};
+
+/// How a draw writes one colour attachment.
+pub struct ColorWrite {
+    pub attachment: usize,
+    /// As the pass sees it.
+    pub format: Format,
+    /// For each channel, the shader's output that gives it.
+    pub outputs: [Option<usize>; 4],
+    /// Likewise for the second source, if the blend reads one.
+    pub second_outputs: Option<[Option<usize>; 4]>,
+    /// The channels that are stored.
+    pub channels: [bool; 4],
+    /// Whether the format has channels that are not.
+    pub is_partial: bool,
+    pub blend: Option<Blend>,
+}
+
+fn channel_outputs(pass: &Pass, attachment: usize) -> [Output; 4] {
+    let index = pass.output_location(attachment);
+    [0, 1, 2, 3].map(|component| Output::Location(Location { index, component }))
+}
+
+fn second_outputs(state: &ColorState) -> Option<[Output; 4]> {
+    state.blend.filter(Blend::reads_second_source).map(|_| [0, 1, 2, 3].map(Output::SecondColor))
+}
+
+impl ColorWrite {
+    /// The outputs that a draw's colour state can use.
+    pub fn wanted_outputs(draw: &Draw, pass: &Pass) -> Vec<Output> {
+        let written =
+            draw.colors.iter().enumerate().filter(|(_, state)| state.write.contains(&true));
+        let outputs =
+            written.map(|(at, state)| [Some(channel_outputs(pass, at)), second_outputs(state)]);
+        outputs.flatten().flatten().flatten().collect()
+    }
+
+    /// One for each attachment that the draw changes.
+    pub fn all(draw: &Draw, pass: &Pass, frame: &Frame, program: &Program) -> Vec<Self> {
+        let find = |outputs: [Output; 4]| outputs.map(|output| find_output(program, output));
+        let writes =
+            draw.colors.iter().zip(&pass.colors).enumerate().map(|(attachment, (state, color))| {
+                let format = color.format_in(frame);
+                let exists: [bool; 4] =
+                    std::array::from_fn(|channel| channel < format.channel_count());
+                let channels =
+                    std::array::from_fn(|channel| exists[channel] && state.write[channel]);
+                let clamp = |value: f32| match format.numeric() {
+                    Numeric::Unorm | Numeric::Srgb => value.clamp(0.0, 1.0),
+                    Numeric::Snorm => value.clamp(-1.0, 1.0),
+                    _ => value,
+                };
+                let blend = state.blend.filter(|_| !format.is_integer());
+                Self {
+                    attachment,
+                    format,
+                    outputs: find(channel_outputs(pass, attachment)),
+                    second_outputs: second_outputs(state).map(find),
+                    channels,
+                    is_partial: channels != exists,
+                    blend: blend
+                        .map(|blend| Blend { constant: blend.constant.map(clamp), ..blend }),
+                }
+            });
+        writes
+            .filter(|write| write.channels.contains(&true) && write.outputs != [None; 4])
+            .collect()
+    }
+
+    /// 16 colours from `lane` of a batch on, clamped as the blend takes them.
+    #[inline(always)]
+    pub fn colors<S: Simd>(
+        &self,
+        simd: S,
+        outputs: [Option<usize>; 4],
+        batch: &[Lanes],
+        lane: usize,
+    ) -> Colors<S> {
+        let mut colors = [f32x16::splat(simd, 0.0); 4];
+        for (channel, (color, output)) in colors.iter_mut().zip(outputs).enumerate() {
+            *color = match output {
+                Some(output) => vector_at(simd, batch[output].floats(), lane),
+                None => f32x16::splat(simd, self.format.missing_channels()[channel]),
+            };
+        }
+        match (self.blend.is_some(), self.format.numeric()) {
+            (true, Numeric::Unorm | Numeric::Srgb) => {
+                let [r, g, b, a] = colors;
+                [saturate(r), saturate(g), saturate(b), saturate(a)]
+            }
+            (true, Numeric::Snorm) => {
+                let [r, g, b, a] = colors;
+                [saturate_signed(r), saturate_signed(g), saturate_signed(b), saturate_signed(a)]
+            }
+            _ => colors,
+        }
+    }
+}
