@@ -119,6 +119,6 @@ mod tests {
     fn odd_and_thin_images_have_full_chains() {
         assert_eq!(reds(3, 3, &[4, 4, 99, 8, 8, 99, 99, 99, 99]), [6]);
         assert_eq!(reds(1, 5, &[2, 4, 10, 20, 99]), [3, 15, 9]);
-        assert_eq!(reds(1, 1, &[7]), []);
+        assert!(reds(1, 1, &[7]).is_empty());
     }
 }
