@@ -1,6 +1,7 @@
 //! Compiles a frame for a config, and runs its commands in order.
 
 use crate::draw_plan::{Compiler, DrawPlan};
+use crate::draw_state::DrawState;
 use crate::memory::{Addresses, Memory};
 use crate::pass::{Gpu, PassResult};
 use crate::probe::{Recorder, Samples, Track};
@@ -8,7 +9,7 @@ use crate::resources::Resources;
 use crate::stats::Stats;
 use crate::{Config, Picture, Probe, SimError};
 use fragsim_shader::{BATCH_LANES, ExecuteOptions, Executor, SimdLevel};
-use fragsim_trace::{Command, Frame};
+use fragsim_trace::{Command, Frame, Pass};
 use std::sync::Arc;
 
 /// The most simulated memory that a frame may take, so that every line has a 32-bit number.
@@ -26,6 +27,30 @@ pub struct CompiledFrame<'a> {
 impl<'a> CompiledFrame<'a> {
     /// Checks the config and the frame, and compiles the shaders.
     pub fn new(frame: &'a Frame, config: &'a Config) -> Result<Self, SimError> {
+        let addresses = Self::lay_out(frame, config)?;
+        let mut compiler = Compiler::new(frame, config);
+        let plans = frame.passes().map(|pass| {
+            (0..pass.draws.len()).map(|index| plan(pass, index, &mut compiler)).collect()
+        });
+        Ok(Self { frame, config, addresses, plans: plans.collect::<Result<_, _>>()? })
+    }
+
+    /// For each draw in order, why it cannot be compiled or bound to its resources, if it cannot.
+    pub fn refusals(frame: &Frame, config: &Config) -> Result<Vec<Option<SimError>>, SimError> {
+        let addresses = CompiledFrame::lay_out(frame, config)?;
+        let mut compiler = Compiler::new(frame, config);
+        let draws =
+            || frame.passes().flat_map(|pass| (0..pass.draws.len()).map(move |at| (pass, at)));
+        let plans: Vec<_> = draws().map(|(pass, index)| plan(pass, index, &mut compiler)).collect();
+        let mut resources = Resources::new(frame, &addresses);
+        let refusals = draws().zip(&plans).map(|((pass, index), plan)| match plan {
+            Ok(plan) => DrawState::new(index, pass, plan, &mut resources).err(),
+            Err(error) => Some(error.clone()),
+        });
+        Ok(refusals.collect())
+    }
+
+    fn lay_out(frame: &Frame, config: &Config) -> Result<Addresses, SimError> {
         config
             .check()
             .map_err(|error| SimError { place: error.fields.join(", "), cause: error.cause })?;
@@ -45,16 +70,13 @@ impl<'a> CompiledFrame<'a> {
             );
             return Err(SimError { place: format!("frame {}", frame.number), cause });
         }
-        let mut compiler = Compiler::new(frame, config);
-        let plans = frame.passes().map(|pass| {
-            let plans = pass.draws.iter().enumerate().map(|(index, draw)| {
-                DrawPlan::new(draw, pass, &mut compiler)
-                    .map_err(|cause| SimError { place: draw.place(index), cause })
-            });
-            plans.collect()
-        });
-        Ok(Self { frame, config, addresses, plans: plans.collect::<Result<_, _>>()? })
+        Ok(addresses)
     }
+}
+
+fn plan(pass: &Pass, index: usize, compiler: &mut Compiler) -> Result<DrawPlan, SimError> {
+    let draw = &pass.draws[index];
+    DrawPlan::new(draw, pass, compiler).map_err(|cause| SimError { place: draw.place(index), cause })
 }
 
 /// How the host runs a simulation. None of it changes any result.
@@ -127,7 +149,8 @@ pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResu
                         .progress
                         .inspect(|tell| tell((passes_done as f64 + share) / plans.len() as f64));
                 };
-                let result = gpu.run_pass(pass, &plans[passes_done], ends_frame, &progress)?;
+                let (plans, probe) = (&plans[passes_done], options.probe.of_pass(passes_done));
+                let result = gpu.run_pass(pass, plans, &probe, ends_frame, &progress)?;
                 passes_done += 1;
                 result
             }

@@ -14,7 +14,7 @@ use crate::resources::Resources;
 use crate::screen::{ColorBuffer, Drawn, Grid};
 use crate::stats::Stats;
 use crate::transfer::{resolve, resolve_traffic};
-use crate::{Config, Options, SimError};
+use crate::{Config, Options, Probe, SimError};
 use fragsim_shader::{Executor, dispatch};
 use fragsim_trace::Pass;
 use std::sync::Arc;
@@ -108,6 +108,7 @@ impl<'a> Gpu<'a> {
         &mut self,
         pass: &'a Pass,
         plans: &'a [DrawPlan],
+        probe: &Probe,
         ends_frame: bool,
         progress: &dyn Fn(f64),
     ) -> Result<PassResult, SimError> {
@@ -135,7 +136,7 @@ impl<'a> Gpu<'a> {
         self.memory.begin_pass(rows);
         let agenda = pipeline::agenda(self.config).recorded_by(self.recorder.clone());
         let probes =
-            Probes::new(&self.options.probe, self.config, &draws, grid, self.memory.pass_start());
+            Probes::new(probe, self.config, &draws, grid, self.memory.pass_start());
         let mut shared = Shared {
             config: self.config,
             draws: &draws,

@@ -12,7 +12,7 @@ const DEFERRED: &[&str] = &["binner.enabled=true", "hidden_surface.enabled=true"
 
 fn watching(pixel: [u32; 2]) -> Options<'static> {
     let (timeline, sample_cycles) = (Some(0..u64::MAX), Some(97));
-    let probe = Probe { maps: true, profile: true, pixel: Some(pixel), timeline, sample_cycles };
+    let probe = Probe { maps: true, mapped_passes: None, profile: true, pixel: Some(pixel), timeline, sample_cycles };
     Options { probe, ..Options::default() }
 }
 

@@ -35,6 +35,8 @@ use std::ops::Range;
 pub struct Probe {
     /// Fills each pass's `maps`, and each draw's `pixels`.
     pub maps: bool,
+    /// Keeps `maps` to these render passes, counted from 0.
+    pub mapped_passes: Option<Vec<usize>>,
     /// Fills each pass's `shaders`.
     pub profile: bool,
     /// Fills each pass's `quads`, for the pixel at this x and y.
@@ -43,6 +45,14 @@ pub struct Probe {
     pub timeline: Option<Range<u64>>,
     /// Fills the frame's `samples`, for intervals of this many cycles.
     pub sample_cycles: Option<u64>,
+}
+
+impl Probe {
+    /// What to observe in the render pass of this index.
+    pub(crate) fn of_pass(&self, index: usize) -> Self {
+        let is_chosen = self.mapped_passes.as_ref().is_none_or(|passes| passes.contains(&index));
+        Self { maps: self.maps && is_chosen, ..self.clone() }
+    }
 }
 
 /// The probes of one pass.

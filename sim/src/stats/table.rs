@@ -95,6 +95,17 @@ impl Stats {
         })
     }
 
+    /// The exact sums, for [`Self::from_bits`] in the same build of fragsim.
+    pub fn to_bits(&self) -> (u64, Vec<Option<u64>>) {
+        (self.clock_mhz.to_bits(), self.sums.iter().map(|sum| sum.map(f64::to_bits)).collect())
+    }
+
+    /// The stats of a pass, frame or run, from [`Self::to_bits`].
+    pub fn from_bits((clock_mhz, sums): &(u64, Vec<Option<u64>>)) -> Self {
+        let sums = sums.iter().map(|sum| sum.map(f64::from_bits)).collect();
+        Self { sums, clock_mhz: f64::from_bits(*clock_mhz), is_draw: false }
+    }
+
     /// The stage or unit that was busy longest, if any time passed.
     pub fn limiter(&self) -> Option<Limiter> {
         /// Below this share, the busiest unit does not explain the time.

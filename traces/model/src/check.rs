@@ -42,8 +42,9 @@ fn placed(checked: Checked, place: impl FnOnce() -> String) -> Result<(), FrameE
 }
 
 impl Draw {
-    /// Names the draw in a message. `index` counts from 0 in its pass.
+    /// Names the draw in a message, by its [`Self::number`] or else by its `index` in its pass.
     pub fn place(&self, index: usize) -> String {
+        let index = self.number.unwrap_or(index);
         let origin = self.origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default();
         match self.name.as_str() {
             "" => format!("{origin}draw {index}"),

@@ -13,6 +13,10 @@ pub struct Draw {
     pub name: String,
     /// Where the draw is written down, such as `scene.ron:12:9`, to place messages about it.
     pub origin: Option<String>,
+    /// Its number in the frame as that was loaded, which edits keep. See
+    /// [`Frame::number_draws`](crate::Frame::number_draws).
+    #[serde(skip)]
+    pub number: Option<usize>,
     /// The vertices and how they join.
     pub geometry: Geometry,
     /// Runs for each vertex.
@@ -50,6 +54,7 @@ impl Draw {
         Self {
             name: String::new(),
             origin: None,
+            number: None,
             geometry,
             vertex_shader,
             fragment_shader: Some(fragment_shader),

@@ -66,6 +66,26 @@ impl Frame {
         ShaderId(self.shaders.len() - 1)
     }
 
+    /// Numbers the draws from 0, through all passes. Messages and results then name each by that
+    /// number, even after others are dropped or reordered.
+    pub fn number_draws(&mut self) {
+        let draws = self.passes_mut().flat_map(|pass| &mut pass.draws);
+        draws.enumerate().for_each(|(number, draw)| draw.number = Some(number));
+    }
+
+    /// The draws of all passes, in order.
+    pub fn draws(&self) -> impl Iterator<Item = &Draw> {
+        self.passes().flat_map(|pass| &pass.draws)
+    }
+
+    /// As [`Self::passes`], to change them.
+    pub fn passes_mut(&mut self) -> impl Iterator<Item = &mut Pass> {
+        self.commands.iter_mut().filter_map(|command| match command {
+            Command::Pass(pass) => Some(pass),
+            Command::Transfer(_) => None,
+        })
+    }
+
     /// The render passes, in order.
     pub fn passes(&self) -> impl Iterator<Item = &Pass> {
         self.commands.iter().filter_map(|command| match command {

@@ -120,6 +120,7 @@ impl<'a> Builder<'a> {
 
         let mut built = Draw {
             origin: Some(self.source.place(place)),
+            number: None,
             geometry,
             vertex_shader: vertex.id,
             fragment_shader: Some(fragment.id),
