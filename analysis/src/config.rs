@@ -7,13 +7,7 @@ use fragsim_sim::Config;
 /// Resolves a preset's name or a file's path, then applies `PATH=VALUE` overlays in order.
 pub fn load(config: &str, overlays: &[impl AsRef<str>]) -> Result<Config> {
     let mut settings = Settings::load(config)?;
-    for overlay in overlays.iter().map(AsRef::as_ref) {
-        if overlay.trim_start().starts_with("trace.") {
-            let cause = "this is a setting of a scene, and only the GPU can be changed here";
-            return Err(Error::at(format!("--set {overlay}"), cause));
-        }
-        settings.set(overlay)?;
-    }
+    overlays.iter().try_for_each(|overlay| settings.set(overlay.as_ref()))?;
     resolve(&settings, config)
 }
 

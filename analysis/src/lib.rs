@@ -19,12 +19,14 @@ pub mod output;
 mod parallel;
 pub mod picture;
 pub mod plot;
-pub mod report;
+mod report;
 pub mod run;
+mod shader_source;
 pub mod suite;
 pub mod sweep;
 pub mod table;
 pub mod timeline;
+pub mod trace;
 pub mod validate;
 
 pub use error::{Error, Result};

@@ -5,9 +5,11 @@
 //! Files appear whole or not at all, and a run that is killed leaves the list true.
 
 use crate::{Error, Result};
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const LIST_NAME: &str = ".fragsim-files";
 const STAGING_NAME: &str = ".fragsim-staging";
@@ -18,8 +20,15 @@ pub struct OutputFolder {
     path: PathBuf,
     heading: String,
     list: File,
-    /// The names of the files that wait in the staging folder, each under its index.
-    staged: Vec<String>,
+    /// The files that wait in the staging folder, each under its index.
+    staged: Mutex<Vec<Staged>>,
+}
+
+#[derive(Debug)]
+struct Staged {
+    name: String,
+    /// Known already if the contents were in memory.
+    hash: Option<String>,
 }
 
 impl OutputFolder {
@@ -54,7 +63,7 @@ impl OutputFolder {
             return Ok(None);
         }
         let heading = format!("fragsim {command}");
-        let mut folder = Self { path: path.into(), heading, list, staged: Vec::new() };
+        let mut folder = Self { path: path.into(), heading, list, staged: Mutex::default() };
         folder.earlier_files(names.iter().map(AsRef::as_ref))?;
         folder.clear_staging();
         Ok(Some(folder))
@@ -63,25 +72,23 @@ impl OutputFolder {
     /// Replaces the earlier run's files with these, each a name and its contents, and with those
     /// that were staged.
     pub fn write(mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
-        for (name, bytes) in files {
-            let written =
-                File::create_new(self.stage(name)?).and_then(|mut file| file.write_all(bytes));
-            written.map_err(|error| Error::unwritable(&self.path.join(name), error))?;
-        }
-        let names = std::mem::take(&mut self.staged);
+        files.iter().try_for_each(|(name, bytes)| self.save(name, &[bytes]))?;
+        let mut staged = Vec::from_iter(std::mem::take(&mut *self.staged()).into_iter().enumerate());
+        // Threads stage their files in any order.
+        staged.sort_by(|a, b| a.1.name.cmp(&b.1.name));
         let mut entries = String::new();
-        for (index, name) in names.iter().enumerate() {
-            let hash = hash(&self.staged_path(index))
-                .map_err(|error| Error::unwritable(&self.path, error))?;
+        for (index, Staged { name, hash: known }) in &staged {
+            let hash = known.clone().map_or_else(|| hash(&self.staged_path(*index)), Ok);
+            let hash = hash.map_err(|error| Error::unwritable(&self.path, error))?;
             entries += &format!("{hash} {name}\n");
         }
-        for old in self.earlier_files(names.iter().map(String::as_str))? {
+        for old in self.earlier_files(staged.iter().map(|file| file.1.name.as_str()))? {
             fs::remove_file(&old).map_err(|error| Error::unwritable(&old, error))?;
         }
         let emptied = self.list.set_len(0).and_then(|()| self.list.rewind());
         let listed = emptied.and_then(|()| write!(self.list, "{}\n{entries}", self.heading));
         listed.map_err(|error| Error::unwritable(&self.path, error))?;
-        names.iter().enumerate().try_for_each(|(index, name)| {
+        staged.into_iter().try_for_each(|(index, Staged { name, .. })| {
             let path = self.path.join(name);
             let folder = fs::create_dir_all(path.parent().unwrap_or(&self.path));
             folder
@@ -90,12 +97,53 @@ impl OutputFolder {
         })
     }
 
-    /// Where to write a file that is too large for memory. [`Self::write`] puts it in its place.
-    pub fn stage(&mut self, name: &str) -> Result<PathBuf> {
+    /// Stages a file whose contents are `parts`, one after another.
+    pub fn save(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
+        let mut hasher = blake3::Hasher::new();
+        parts.iter().for_each(|part| _ = hasher.update(part));
+        let path = self.enlist(name, Some(hasher.finalize().to_string()))?;
+        self.fill(name, &path, |file| parts.iter().try_for_each(|part| file.write_all(part)))
+    }
+
+    /// Stages a file that is too large for memory, as `contents` writes it.
+    pub fn stream(
+        &self,
+        name: &str,
+        contents: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        self.fill(name, &self.stage(name)?, contents)
+    }
+
+    /// Where to write a file. [`Self::write`] puts it in its place.
+    pub fn stage(&self, name: &str) -> Result<PathBuf> {
+        self.enlist(name, None)
+    }
+
+    fn enlist(&self, name: &str, hash: Option<String>) -> Result<PathBuf> {
+        let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if !is_inside || name.contains(char::is_control) {
+            return Err(Error::at(self.path.display(), format!("{name:?} is not a name for a file here")));
+        }
         let made = fs::create_dir_all(self.path.join(STAGING_NAME));
         made.map_err(|error| Error::unwritable(&self.path, error))?;
-        self.staged.push(name.into());
-        Ok(self.staged_path(self.staged.len() - 1))
+        let mut staged = self.staged();
+        staged.push(Staged { name: name.into(), hash });
+        Ok(self.staged_path(staged.len() - 1))
+    }
+
+    fn fill(
+        &self,
+        name: &str,
+        path: &Path,
+        contents: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let file = File::create_new(path).map(|file| BufWriter::with_capacity(1 << 16, file));
+        let written = file.and_then(|mut file| contents(&mut file).and_then(|()| file.flush()));
+        written.map_err(|error| Error::unwritable(&self.path.join(name), error))
+    }
+
+    fn staged(&self) -> MutexGuard<'_, Vec<Staged>> {
+        self.staged.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn staged_path(&self, index: usize) -> PathBuf {
@@ -107,7 +155,7 @@ impl OutputFolder {
     }
 
     /// The files that the last run left, provided that they and `names` can all be replaced.
-    fn earlier_files<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<Vec<PathBuf>> {
+    fn earlier_files<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<HashSet<PathBuf>> {
         let mut list = String::new();
         let read = self.list.rewind().and_then(|()| self.list.read_to_string(&mut list));
         let root = read
@@ -115,7 +163,7 @@ impl OutputFolder {
             .map_err(|error| Error::unwritable(&self.path, error))?;
         let mut lines = list.lines();
         let heading = lines.next().unwrap_or_default();
-        let mut earlier = Vec::new();
+        let mut earlier = HashSet::new();
         for (written_hash, name) in lines.filter_map(|line| line.split_once(' ')) {
             let path = self.path.join(name);
             // A list from elsewhere must not reach outside the folder.
@@ -129,7 +177,7 @@ impl OutputFolder {
             } else if !hash(&path).is_ok_and(|hash| hash == written_hash) {
                 return Err(in_the_way(&path, "this file has changed since fragsim wrote it"));
             }
-            earlier.push(path);
+            earlier.insert(path);
         }
         let mut paths = names.map(|name| self.path.join(name));
         match paths.find(|path| path.symlink_metadata().is_ok() && !earlier.contains(path)) {
@@ -184,6 +232,16 @@ mod tests {
             ["a", "notes"].map(|name| fs::read_to_string(path.join(name)).unwrap()),
             ["edited", "mine"]
         );
+    }
+
+    #[test]
+    fn no_name_leads_outside_the_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let outside = folder.path().join("outside");
+        for name in ["../outside", "a/../../outside", outside.to_str().unwrap(), "a\nb"] {
+            assert!(write(&folder.path().join("out"), "run", &[name]).is_err(), "{name}");
+        }
+        assert!(!outside.exists());
     }
 
     #[test]

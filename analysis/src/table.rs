@@ -69,6 +69,21 @@ pub fn counted(number: f64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1.0 { "" } else { "s" })
 }
 
+/// A ratio as a percentage.
+pub fn percent(ratio: Option<f64>) -> String {
+    ratio.map_or(NO_VALUE.into(), |ratio| format!("{:.1}%", 100.0 * ratio))
+}
+
+/// A name from a trace must not steer the terminal.
+pub fn printable(name: &str) -> String {
+    name.replace(char::is_control, " ")
+}
+
+/// An index and the name that goes with it, which may be empty.
+pub fn numbered(index: impl std::fmt::Display, name: &str) -> String {
+    format!("{index} {}", printable(name)).trim_end().into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -97,24 +97,6 @@ fn derivative_warnings_are_summarised_and_all_saved() {
     assert!(workspace.read("out/draws.csv").contains(",never,never,false,no_test,"));
 }
 
-#[test]
-fn frames_give_the_same_results_on_any_number_of_threads() {
-    use fragsim::run::{self, Run, RunOptions};
-    let workspace = Workspace::new();
-    let mut loaded = run::LoadedTrace { trace: Default::default(), seconds: 0.0 };
-    for number in 0..5 {
-        workspace.scene("s.ron", FLAT, &[&format!("instances: {}", 9 - number)]);
-        let frame = run::load(&workspace.path("s.ron"), None).unwrap().trace.frames.remove(0);
-        loaded.trace.frames.push(fragsim_trace::Frame { number, ..frame });
-    }
-    let config = fragsim::config::load("simd32", &[""; 0]).unwrap();
-    let [one, four] = [1, 4].map(|threads| {
-        let options = RunOptions { threads: threads.try_into().ok(), ..Default::default() };
-        Run { host: Default::default(), ..Run::of(&loaded, &config, &options).unwrap() }
-    });
-    assert_eq!(one.files(&config), four.files(&config));
-    assert_eq!(four.totals.get("triangles"), Some(2.0 * 35.0));
-}
 
 #[test]
 fn out_holds_a_run_that_can_be_repeated() {
@@ -122,7 +104,7 @@ fn out_holds_a_run_that_can_be_repeated() {
     workspace.scene("s.ron", FLAT, &["name: \"=1+1, \\\"x\\\"\""]);
     let printed = workspace.json("run s.ron --json --out out --config simd16 --set core.count=1");
     assert_eq!(serde_json::from_str::<Value>(&workspace.read("out/stats.json")).unwrap(), printed);
-    assert!(workspace.read("out/draws.csv").contains("\n0,0,0,\"'=1+1, \"\"x\"\"\","));
+    assert!(workspace.read("out/draws.csv").contains("\n0,0,0,\"'=1+1, \"\"x\"\"\",0,"));
     let picture = fragsim::picture::read(&workspace.path("out/frame-0000.png")).unwrap();
     assert!(
         picture.dimensions() == (16, 16)

@@ -1,6 +1,7 @@
 //! The built-in scenes, through the simulator, against answers known in advance.
 
-use fragsim::run::{self, Run, RunOptions};
+use fragsim::run::{Run, RunOptions};
+use fragsim::trace::{Choices, OpenTrace};
 
 fn simulate(scene: &str, settings: &str) -> Run {
     simulate_on("simd32", scene, settings)
@@ -8,7 +9,7 @@ fn simulate(scene: &str, settings: &str) -> Run {
 
 fn simulate_on(preset: &str, scene: &str, settings: &str) -> Run {
     let settings: Vec<_> = settings.split_whitespace().map(String::from).collect();
-    let loaded = run::load_with(scene.as_ref(), &settings, None).unwrap();
+    let loaded = OpenTrace::new(scene, &Choices { settings, ..Choices::default() }).unwrap();
     let config = fragsim::config::load(preset, &[""; 0]).unwrap();
     Run::of(&loaded, &config, &RunOptions::default()).unwrap()
 }

@@ -1,9 +1,8 @@
 //! `fragsim inspect`.
 
-use super::{ConfigArguments, progress::Progress, run::load};
+use super::{ReplayArguments, progress::Progress};
 use fragsim::Result;
 use fragsim::inspect::Inspection;
-use fragsim::run::FrameRange;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -14,13 +13,10 @@ pub struct Arguments {
     #[arg(long, value_name = "X,Y", value_parser = pixel)]
     pixel: [u32; 2],
     #[command(flatten)]
-    config: ConfigArguments,
+    replay: ReplayArguments,
     /// Print JSON, with every digit and the fate of every sample
     #[arg(long)]
     json: bool,
-    /// Inspect only frames A up to but not including B, or one frame
-    #[arg(long, value_name = "A..B")]
-    frames: Option<FrameRange>,
 }
 
 fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
@@ -32,10 +28,10 @@ fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
 
 impl Arguments {
     pub fn execute(self) -> Result<String> {
-        let (config, loaded) = load(&self.trace, &self.config, self.frames.as_ref())?;
+        let (config, trace) = self.replay.load(&self.trace)?;
         let progress = Progress::new("Simulating");
         let inspection =
-            Inspection::of(&loaded.trace, &config, self.pixel, &|share| progress.advance(share))?;
+            Inspection::of(&trace, &config, self.pixel, &|share| progress.advance(share))?;
         if self.json { inspection.to_json() } else { Ok(inspection.to_string()) }
     }
 }

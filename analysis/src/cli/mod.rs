@@ -10,7 +10,9 @@ mod run;
 mod sweep;
 mod validate;
 
-use fragsim::{Result, output::OutputFolder};
+use fragsim::trace::{self, Choices, FrameRange, OpenTrace};
+use fragsim::{Error, Result, output::OutputFolder};
+use fragsim_sim::Config;
 use std::io::Write;
 use std::path::Path;
 
@@ -22,7 +24,7 @@ use std::path::Path;
     after_help = "Start with `fragsim run`, which simulates the built-in demo."
 )]
 pub enum Command {
-    /// Simulate a scene, and summarise where its cycles and lanes went
+    /// Simulate a trace, and summarise where its cycles and lanes went
     Run(run::Arguments),
     /// Simulate every combination of traces, configs and settings in a sweep file
     Sweep(sweep::Arguments),
@@ -70,7 +72,12 @@ struct ConfigArguments {
 }
 
 impl ConfigArguments {
-    fn load(&self) -> Result<fragsim_sim::Config> {
+    /// For a command that takes no settings of a trace.
+    fn load(&self) -> Result<Config> {
+        if let Some(setting) = self.set.iter().find(|text| trace::setting(text).is_some()) {
+            let cause = "this is a setting of a trace, and only the GPU can be changed here";
+            return Err(Error::at(format!("--set {setting}"), cause));
+        }
         fragsim::config::load(&self.config, &self.set)
     }
 
@@ -83,6 +90,33 @@ impl ConfigArguments {
     }
 }
 
+#[derive(clap::Args)]
+struct ReplayArguments {
+    #[command(flatten)]
+    config: ConfigArguments,
+    /// Only frames A up to but not including B, or one frame
+    #[arg(long, value_name = "A..B")]
+    frames: Option<FrameRange>,
+    /// Leave out the draws and commands that fragsim cannot replay, and say which they were
+    #[arg(long)]
+    skip_unsupported: bool,
+}
+
+impl ReplayArguments {
+    /// Loads the config and opens the trace, each with the settings that are meant for it.
+    fn load(&self, path: &Path) -> Result<(Config, OpenTrace)> {
+        let ConfigArguments { config, set } = &self.config;
+        let overlays = Vec::from_iter(set.iter().filter(|text| trace::setting(text).is_none()));
+        let choices = Choices {
+            settings: set.iter().filter_map(|text| trace::setting(text)).map(String::from).collect(),
+            frames: self.frames.clone(),
+            skip_unsupported: self.skip_unsupported,
+            ..Choices::default()
+        };
+        Ok((fragsim::config::load(config, &overlays)?, OpenTrace::new(path, &choices)?))
+    }
+}
+
 fn claim(
     out: Option<&Path>,
     command: &str,
@@ -91,7 +125,8 @@ fn claim(
     out.map(|path| OutputFolder::claim(path, command, names)).transpose()
 }
 
-/// Writes a line to standard error, which may be closed.
+/// Writes a line to standard error, which may be closed. Names in it cannot steer the terminal.
 pub fn note(line: &str) {
+    let line = line.replace(|it: char| it.is_control() && !"\n\t".contains(it), " ");
     _ = writeln!(std::io::stderr(), "{line}");
 }

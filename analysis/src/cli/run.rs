@@ -1,32 +1,32 @@
 //! `fragsim run`.
 
-use super::{ConfigArguments, claim, progress::Progress};
-use fragsim::run::{self, FrameRange, LoadedTrace, Run, RunOptions};
-use fragsim::{Result, report, timeline};
-use fragsim_sim::{Config, Probe};
+use super::{ReplayArguments, progress::Progress};
+use fragsim::run::{Run, RunOptions, SaveOptions, StatsOnly};
+use fragsim::{Result, timeline};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scene file (.ron), a model (.obj, .ply) or the name of a built-in scene
+    /// A scene file (.ron), a model (.gltf, .glb, .obj, .ply), a recording (.ftrace) or a built-in
+    /// scene (see `fragsim info`)
     #[arg(default_value = "demo")]
     trace: PathBuf,
     #[command(flatten)]
-    config: ConfigArguments,
+    replay: ReplayArguments,
     /// Write report.html, stats.json, draws.csv, config.ron, the pictures and heatmaps here
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print every counter as JSON, in place of the summary
     #[arg(long)]
     json: bool,
-    /// Simulate only frames A up to but not including B, or one frame
-    #[arg(long, value_name = "A..B")]
-    frames: Option<FrameRange>,
     /// Frames to simulate at once [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Make heatmaps of these passes in every frame [default: the first frames' busiest]
+    #[arg(long, value_name = "PASS,...", requires = "out", value_delimiter = ',')]
+    maps: Option<Vec<usize>>,
     /// Also write timeline.json, which Perfetto opens, for cycles A up to B of each frame
     #[arg(long, value_name = "A..B", requires = "out", value_parser = timeline::parse_window)]
     timeline: Option<Range<u64>>,
@@ -37,53 +37,20 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<String> {
-        let (config, loaded) = load(&self.trace, &self.config, self.frames.as_ref())?;
-        let probe = Probe {
-            maps: self.out.is_some(),
-            profile: self.out.is_some(),
-            pixel: None,
-            timeline: self.timeline,
-            sample_cycles: self.sample_cycles.map(NonZeroU64::get),
-        };
-        let mut names = run::file_names(&loaded.trace);
-        names.push(report::PAGE_NAME.into());
-        names.extend(timeline::file_names(&probe));
-        let out = claim(self.out.as_deref(), "run", &names)?;
+        let (config, trace) = self.replay.load(&self.trace)?;
         let progress = Progress::new("Simulating");
         let options =
             RunOptions { threads: self.threads, progress: Some(&|share| progress.advance(share)) };
-        let run = Run::probed(&loaded, &config, &options, &probe)?;
-        if let Some(out) = out {
-            let mut files = run.files(&config)?;
-            let threads = self.threads.unwrap_or_else(fragsim::all_cores);
-            files.extend(report::files(
-                &run,
-                &loaded.trace,
-                &config,
-                &self.config.name(),
-                threads,
-            )?);
-            files.extend(timeline::files(&run, &probe)?);
-            out.write(&files)?;
-        }
-        if self.json { run.to_json() } else { Ok(run.summary(&self.config.name())) }
+        let save = SaveOptions {
+            config_name: self.replay.config.name(),
+            mapped_passes: self.maps,
+            timeline: self.timeline,
+            sample_cycles: self.sample_cycles.map(NonZeroU64::get),
+        };
+        let run = match &self.out {
+            Some(out) => Run::saved(&trace, &config, &options, out, &save)?,
+            None => Run::observed(&trace, &config, &options, &StatsOnly)?,
+        };
+        if self.json { run.to_json() } else { Ok(run.summary(&save.config_name)) }
     }
-}
-
-/// Loads the config and the trace, each with the settings that are meant for it.
-pub fn load(
-    trace: &Path,
-    config: &ConfigArguments,
-    frames: Option<&FrameRange>,
-) -> Result<(Config, LoadedTrace)> {
-    let (mut trace_settings, mut config_settings) = (Vec::new(), Vec::new());
-    for setting in &config.set {
-        match setting.trim_start().strip_prefix("trace.") {
-            Some(rest) => trace_settings.push(rest.to_string()),
-            None => config_settings.push(setting),
-        }
-    }
-    let config = fragsim::config::load(&config.config, &config_settings)?;
-    let loaded = run::load_with(trace, &trace_settings, frames)?;
-    Ok((config, loaded))
 }

@@ -18,10 +18,10 @@ pub struct Arguments {
     /// Only check the points, and count them
     #[arg(long, conflicts_with_all = ["shard", "slurm"])]
     check: bool,
-    /// Points to simulate at once [default: one for each core]
+    /// Points, or frames of recordings, to simulate at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Simulate only every Nth point from point I, counting from 0; the last shard to end merges
+    /// Simulate only every Nth point or recorded frame from number I, counting from 0; the last shard to end merges
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Load only this shard's traces, and leave merging to a later run
@@ -60,7 +60,14 @@ impl Arguments {
             ([], false) => "The last shard to end writes the tables.".into(),
             (files, _) => format!("Wrote {} in {}.", files.join(", "), out.display()),
         };
-        let summary = format!("{}\n{files}", self.counts(&outcome));
+        let incomplete = match outcome.incomplete {
+            0 => String::new(),
+            count => format!(
+                "! Work was left out of {}; see the column `left_out_causes`.\n",
+                counted(count as f64, "point")
+            ),
+        };
+        let summary = format!("{}\n{incomplete}{files}", self.counts(&outcome));
         if outcome.failures.is_empty() && outcome.chart_failures.is_empty() {
             return Ok(summary + "\n");
         }
@@ -80,13 +87,15 @@ impl Arguments {
         }
     }
 
-    fn counts(&self, &Outcome { points, simulated, .. }: &Outcome) -> String {
+    fn counts(&self, &Outcome { points, frames, simulated, .. }: &Outcome) -> String {
         let shard = self.shard.map(|shard| format!(" in shard {shard}")).unwrap_or_default();
         let [simulated, reused] =
-            [simulated, points - simulated].map(|count| grouped(count as f64));
+            [simulated, frames - simulated].map(|count| grouped(count as f64));
+        let frames = (frames > points).then(|| format!(", {}", counted(frames as f64, "frame")));
         format!(
-            "{}{shard}: {simulated} simulated, {reused} reused.",
-            counted(points as f64, "point")
+            "{}{}{shard}: {simulated} simulated, {reused} reused.",
+            counted(points as f64, "point"),
+            frames.unwrap_or_default()
         )
     }
 }

@@ -3,10 +3,12 @@
 mod saved;
 mod summary;
 
+use crate::Result;
+use crate::picture::{self, Difference};
 use crate::run::{HEADLINES, picture_name};
-use crate::{Result, picture};
+use crate::trace::LeftOut;
 use fragsim_sim::counters;
-use saved::SavedRun;
+use saved::{PlacedDraw, SavedRun};
 use serde::Serialize;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -41,6 +43,10 @@ pub struct Side {
     pub trace: String,
     /// The numbers of the frames simulated.
     pub frames: Vec<u32>,
+    /// Whether the trace is a recording that lost its end.
+    pub cut_short: bool,
+    /// The work that its results lack.
+    pub left_out: Vec<LeftOut>,
     /// The stage that held it back most.
     pub limiter: Option<String>,
 }
@@ -56,14 +62,15 @@ pub struct Change<Value> {
     pub b: Option<Value>,
 }
 
-/// A draw's cycles in each run. Draws are paired by frame, pass and name, and then in order.
+/// A draw's cycles in each run. Draws are paired by frame and name, and then by their number if
+/// both runs have it under that name, or else in order.
 #[derive(Clone, Debug, Serialize)]
 pub struct DrawChange {
     /// Its frame's number.
     pub frame: u32,
     /// Its pass's index.
     pub pass: usize,
-    /// Its index in that pass: in A, unless only B has it.
+    /// Its number in the frame: in A, unless only B has it.
     pub draw: usize,
     /// Its name and cycles.
     #[serde(flatten)]
@@ -81,17 +88,6 @@ pub struct PictureError {
     pub difference: Option<Difference>,
 }
 
-/// The difference of two pictures, over red, green and blue.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Difference {
-    /// Pixels that differ at all.
-    pub pixels: usize,
-    /// The largest difference in a channel, of 255.
-    pub largest_levels: u8,
-    /// The peak signal-to-noise ratio: infinite, and null in JSON, for equal pictures.
-    pub psnr_decibels: f64,
-}
-
 impl Change<f64> {
     fn amount(&self) -> f64 {
         self.b.unwrap_or(0.0) - self.a.unwrap_or(0.0)
@@ -107,6 +103,8 @@ impl Comparison {
             version: run.version.clone(),
             trace: run.trace.clone(),
             frames: run.frames.iter().map(|frame| frame.number).collect(),
+            cut_short: run.cut_short,
+            left_out: run.left_out.clone(),
             limiter: run.limiter.as_ref().map(|limiter| limiter.stage.clone()),
         });
         let paths: BTreeSet<_> = a.config.keys().chain(b.config.keys()).collect();
@@ -154,14 +152,31 @@ fn counter_changes(a: &SavedRun, b: &SavedRun) -> Vec<Change<f64>> {
 }
 
 fn draw_changes(a: &SavedRun, b: &SavedRun) -> Vec<DrawChange> {
-    let (a, b) = (a.draws(), b.draws());
-    let all = a.iter().chain(b.iter().filter(|(key, _)| !a.contains_key(key)));
-    let changes = all.map(|(key, &(draw, _))| {
-        let [a, b] = [&a, &b].map(|draws| draws.get(key).map(|&(_, cycles)| cycles));
-        let cycles = Change { name: key.name.into(), a, b };
-        DrawChange { frame: key.frame, pass: key.pass, draw, cycles }
+    let (a, mut b) = (a.draws(), b.draws());
+    let mut pairs = Vec::new();
+    for (key, mut ours) in a {
+        let mut theirs = b.remove(&key).unwrap_or_default();
+        // Edits keep the numbers of draws, but a changed scene keeps only their names.
+        for (number, draw) in std::mem::take(&mut ours) {
+            match theirs.remove(&number) {
+                Some(other) => pairs.push((key, Some(draw), Some(other))),
+                None => _ = ours.insert(number, draw),
+            }
+        }
+        let mut theirs = theirs.into_values();
+        pairs.extend(ours.into_values().map(|draw| (key, Some(draw), theirs.next())));
+        pairs.extend(theirs.map(|other| (key, None, Some(other))));
+    }
+    for (key, theirs) in b {
+        pairs.extend(theirs.into_values().map(|other| (key, None, Some(other))));
+    }
+    let changes = pairs.into_iter().filter_map(|((frame, name), a, b)| {
+        let PlacedDraw { pass, number, .. } = a.or(b)?;
+        let [a, b] = [a, b].map(|draw| draw.map(|draw| draw.cycles));
+        let cycles = Change { name: name.into(), a, b };
+        (a != b).then_some(DrawChange { frame, pass, draw: number, cycles })
     });
-    let mut changes: Vec<_> = changes.filter(|draw| draw.cycles.a != draw.cycles.b).collect();
+    let mut changes: Vec<_> = changes.collect();
     let size = |draw: &DrawChange| draw.cycles.amount().abs();
     changes.sort_by(|first, second| size(second).total_cmp(&size(first)));
     changes
@@ -173,17 +188,7 @@ fn picture_error(frame: u32, folders: [&Path; 2]) -> Result<Option<PictureError>
         return Ok(None);
     }
     let (a, b) = (picture::read(&paths[0])?, picture::read(&paths[1])?);
-    let difference = picture::psnr(&a, &b).map(|psnr_decibels| {
-        let levels = a
-            .pixels()
-            .zip(b.pixels())
-            .map(|(a, b)| (0..3).map(|channel| a[channel].abs_diff(b[channel])).fold(0, u8::max));
-        Difference {
-            pixels: levels.clone().filter(|&levels| levels > 0).count(),
-            largest_levels: levels.fold(0, u8::max),
-            psnr_decibels,
-        }
-    });
+    let difference = (a.dimensions() == b.dimensions()).then(|| Difference::between(&b, &a));
     let sizes = [a, b].map(|picture| picture.dimensions().into());
     Ok(Some(PictureError { frame, sizes, difference }))
 }

@@ -1,6 +1,6 @@
 //! Reads back the folder of a run.
 
-use crate::{Error, Result, config};
+use crate::{Error, Result, config, trace::LeftOut};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +11,8 @@ use std::{fs, path::Path};
 pub struct SavedRun {
     pub version: String,
     pub trace: String,
+    pub cut_short: bool,
+    pub left_out: Vec<LeftOut>,
     pub limiter: Option<Limiter>,
     pub totals: HashMap<String, Option<f64>>,
     pub frames: Vec<Frame>,
@@ -38,6 +40,7 @@ struct Pass {
 #[derive(Deserialize)]
 struct Draw {
     name: String,
+    number: usize,
     totals: DrawTotals,
 }
 
@@ -46,14 +49,11 @@ struct DrawTotals {
     cycles: f64,
 }
 
-/// What makes a draw the same one in two runs, even if their draws come in another order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DrawKey<'a> {
-    pub frame: u32,
+#[derive(Clone, Copy)]
+pub struct PlacedDraw {
     pub pass: usize,
-    pub name: &'a str,
-    /// How many earlier draws of the pass have this name.
-    pub repeat: usize,
+    pub number: usize,
+    pub cycles: f64,
 }
 
 impl SavedRun {
@@ -85,16 +85,15 @@ impl SavedRun {
         self.totals.get(name).copied().flatten()
     }
 
-    /// Each draw's index in its pass, and its cycles.
-    pub fn draws(&self) -> BTreeMap<DrawKey<'_>, (usize, f64)> {
-        let mut draws = BTreeMap::new();
+    /// The draws of each frame and name, by number. The parts that an edit makes of one are added.
+    pub fn draws(&self) -> BTreeMap<(u32, &str), BTreeMap<usize, PlacedDraw>> {
+        let mut draws = BTreeMap::<_, BTreeMap<_, _>>::new();
         for frame in &self.frames {
             for (pass, Pass { draws: listed }) in frame.passes.iter().enumerate() {
-                let mut seen = HashMap::new();
-                for (index, Draw { name, totals }) in listed.iter().enumerate() {
-                    let repeat = *seen.entry(name).and_modify(|count| *count += 1).or_insert(0);
-                    let key = DrawKey { frame: frame.number, pass, name, repeat };
-                    draws.insert(key, (index, totals.cycles));
+                for &Draw { ref name, number, ref totals } in listed {
+                    let named = draws.entry((frame.number, name.as_str())).or_default();
+                    let new = PlacedDraw { pass, number, cycles: 0.0 };
+                    named.entry(number).or_insert(new).cycles += totals.cycles;
                 }
             }
         }

@@ -1,11 +1,13 @@
 //! A comparison for a person.
 
 use super::{Change, Comparison, PictureError};
-use crate::run::{HEADLINES, percent, printable, stage_name};
-use crate::table::{self, NO_VALUE, counted, grouped};
+use crate::run::{HEADLINES, stage_name};
+use crate::table::{self, NO_VALUE, counted, grouped, percent, printable};
+use crate::trace::LeftOut;
 
 const COUNTERS_SHOWN: usize = 10;
 const DRAWS_SHOWN: usize = 5;
+const CAUSES_SHOWN: usize = 3;
 const NAME_CHARACTERS: usize = 28;
 
 impl Comparison {
@@ -40,7 +42,11 @@ impl Comparison {
         ];
         let cautions =
             cautions.into_iter().filter(|caution| caution.0).map(|(_, text)| text.into());
-        titles.into_iter().chain(cautions).chain([String::new()]).collect()
+        let lacks = [("A", a), ("B", b)].into_iter().flat_map(|(letter, run)| {
+            let lines = LeftOut::cautions(&run.left_out, run.cut_short, CAUSES_SHOWN);
+            lines.into_iter().map(move |line| format!("! {letter}: {line}"))
+        });
+        titles.into_iter().chain(cautions).chain(lacks).chain([String::new()]).collect()
     }
 
     fn headline_rows(&self) -> Vec<Vec<String>> {
@@ -61,22 +67,17 @@ impl Comparison {
     }
 
     fn draw_rows(&self) -> impl Iterator<Item = Vec<String>> {
-        let first = self.draws.first().map(|draw| (draw.frame, draw.pass));
-        let one_pass = self.draws.iter().all(|draw| Some((draw.frame, draw.pass)) == first);
+        let one_frame = self.runs.iter().all(|run| run.frames.len() == 1);
         self.draws.iter().take(DRAWS_SHOWN).map(move |draw| {
             let name: String = printable(&draw.cycles.name).chars().take(NAME_CHARACTERS).collect();
-            let label = if one_pass {
-                format!("{} {name}", draw.draw)
-            } else {
-                format!("{}/{}/{} {name}", draw.frame, draw.pass, draw.draw)
-            };
-            row(&label, &draw.cycles)
+            let frame = if one_frame { String::new() } else { format!("{}/", draw.frame) };
+            row(&format!("{frame}{} {name}", draw.draw), &draw.cycles)
         })
     }
 
     /// The worst frame stands for all.
     fn picture_line(&self) -> String {
-        let psnr = |error: &PictureError| error.difference.map_or(-1.0, |it| it.psnr_decibels);
+        let psnr = |error: &PictureError| error.difference.map_or(-1.0, |it| it.psnr());
         let Some(worst) = self.pictures.iter().min_by(|a, b| psnr(a).total_cmp(&psnr(b))) else {
             return "Picture: no frame has one in both runs".into();
         };
@@ -92,12 +93,12 @@ impl Comparison {
                     "{title}: the sizes differ, {width}×{height} and {other_width}×{other_height}"
                 )
             }
-            Some(difference) if difference.pixels == 0 => format!("{title}: identical"),
+            Some(difference) if difference.changed_pixels == 0 => format!("{title}: identical"),
             Some(difference) => format!(
                 "{title}: PSNR {:.1} dB; {} ({}) changed, by up to {} of 255",
-                difference.psnr_decibels,
-                counted(difference.pixels as f64, "pixel"),
-                percent(Some(difference.pixels as f64 / f64::from(width) / f64::from(height))),
+                difference.psnr(),
+                counted(difference.changed_pixels as f64, "pixel"),
+                percent(Some(difference.changed_share())),
                 difference.largest_levels,
             ),
         }

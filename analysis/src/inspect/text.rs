@@ -1,13 +1,17 @@
 //! An inspection for a person: a list of the quads, and then a table for each that was shaded.
 
 use super::{InspectedFrame, InspectedQuad, Inspection};
-use crate::run::printable;
-use crate::table::{NO_VALUE, aligned, counted, grouped};
+use crate::table::{NO_VALUE, aligned, counted, grouped, numbered};
+use crate::trace::LeftOut;
 use fragsim_sim::{Fate, Invocation, LaneTrace, QuadTrace, QuadValues, Role, Scalar};
 use std::fmt::{Display, Formatter, Result};
 
+const CAUSES_SHOWN: usize = 10;
+
 impl Display for Inspection {
     fn fmt(&self, out: &mut Formatter) -> Result {
+        let cautions = LeftOut::cautions(&self.left_out, self.cut_short, CAUSES_SHOWN);
+        cautions.iter().try_for_each(|line| writeln!(out, "! {line}"))?;
         let [x, y] = self.pixel;
         let lane = (x % 2 + y % 2 * 2) as usize;
         for (index, frame) in self.frames.iter().enumerate() {
@@ -37,10 +41,6 @@ fn write_table(out: &mut Formatter, alignment: &str, rows: &[Vec<String>]) -> Re
     aligned(alignment, rows).iter().try_for_each(|line| writeln!(out, "  {line}"))
 }
 
-fn named(index: usize, name: &str) -> String {
-    format!("{index} {}", printable(name)).trim_end().into()
-}
-
 fn triangle(quad: &QuadTrace) -> String {
     match quad.instance {
         0 => quad.triangle.to_string(),
@@ -62,8 +62,8 @@ fn overview(frame: &InspectedFrame, lane: usize) -> Vec<Vec<String>> {
         };
         vec![
             number.to_string(),
-            named(found.pass, &found.pass_name),
-            named(quad.draw, &found.draw_name),
+            numbered(found.pass, &found.pass_name),
+            numbered(found.draw_in_frame, &found.draw_name),
             triangle(quad),
             format!("{:.1}", quad.area_pixels),
             grouped(quad.cycle as f64),
@@ -80,7 +80,7 @@ fn heading(number: usize, found: &InspectedQuad, invocation: &Invocation) -> Str
     format!(
         "Quad {number}{}: draw {}, triangle {}, facing {}",
         invocation.sample.map(|sample| format!(", sample {sample}")).unwrap_or_default(),
-        named(found.quad.draw, &found.draw_name),
+        numbered(found.draw_in_frame, &found.draw_name),
         triangle(&found.quad),
         if found.quad.faces_front { "front" } else { "back" },
     )

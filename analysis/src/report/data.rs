@@ -1,12 +1,15 @@
 //! The page's numbers and text, with null in the place of each picture, map and set of footprints.
 
-use super::{heatmap, source};
-use crate::run::{DrawResult, FUNNEL, HEADLINES, PassResult, Run, stage_name};
-use crate::{Result, config};
+use super::heatmap;
+use crate::run::{DrawResult, FUNNEL, FrameResult, HEADLINES, PassResult, Run, stage_name};
+use crate::trace::LeftOut;
+use crate::{Result, config, shader_source};
 use fragsim_sim::{Config, ShaderProfile, Stats, counters};
-use fragsim_trace::{Frame, Trace};
+use fragsim_trace::Frame;
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+const CAUSES_SHOWN: usize = 20;
 
 /// What the table of draws needs. All counters of thousands of draws would swell the page.
 const DRAW_COUNTERS: [&str; 12] = [
@@ -24,40 +27,50 @@ const DRAW_COUNTERS: [&str; 12] = [
     "fragments_overwritten",
 ];
 
-/// Texts that recur, such as a shader's source in every frame, are held once and named by index.
-#[derive(Default)]
-struct Texts(HashMap<String, usize>);
+/// Texts that recur, such as a shader's source in every frame, are held once and named by a hash.
+pub type Texts = BTreeMap<String, String>;
 
-impl Texts {
-    fn index(&mut self, text: &str) -> usize {
-        let next = self.0.len();
-        *self.0.entry(text.into()).or_insert(next)
-    }
-
-    fn into_list(self) -> Vec<String> {
-        let mut list = vec![String::new(); self.0.len()];
-        self.0.into_iter().for_each(|(text, index)| list[index] = text);
-        list
-    }
+fn key(text: &str, texts: &mut Texts) -> String {
+    let key = &blake3::hash(text.as_bytes()).to_hex()[..12];
+    texts.entry(key.into()).or_insert_with(|| text.into());
+    key.into()
 }
 
-pub fn of(run: &Run, trace: &Trace, config: &Config, config_name: &str) -> Result<Value> {
-    let mut texts = Texts::default();
-    let frames = run.frames.iter().zip(&trace.frames).map(|(result, frame)| {
-        let passes = result.passes.iter().map(|result| pass(result, frame, &mut texts));
-        json!({
-            "number": result.number,
-            "totals": totals(&result.totals),
-            "picture": null,
-            "passes": Vec::from_iter(passes),
-        })
-    });
-    let frames = Vec::from_iter(frames);
+/// A frame with its passes and draws.
+pub fn detailed_frame(result: &FrameResult, frame: &Frame, texts: &mut Texts) -> Value {
+    let mut data = brief_frame(result);
+    data["passes"] = result.passes.iter().map(|result| pass(result, frame, texts)).collect();
+    data
+}
+
+fn brief_frame(frame: &FrameResult) -> Value {
+    let left_out = LeftOut::by_cause([(frame.number, &frame.left_out)]);
+    json!({
+        "number": frame.number,
+        "totals": totals(&frame.totals),
+        "drawCount": frame.draws().count(),
+        "cautions": LeftOut::cautions(&left_out, false, CAUSES_SHOWN),
+        "notes": frame.picture_notes(),
+        "picture": null,
+        "passes": null,
+    })
+}
+
+/// `detailed` holds the data of the first frames, by index.
+pub fn of(
+    run: &Run,
+    mut detailed: HashMap<usize, Value>,
+    texts: Texts,
+    config: &Config,
+    config_name: &str,
+) -> Result<Value> {
+    let frames = (run.frames.iter().enumerate())
+        .map(|(index, frame)| detailed.remove(&index).unwrap_or_else(|| brief_frame(frame)));
     let catalogue = counters().iter().map(|counter| {
         let stage = counter.name.strip_suffix(".busy_cycles").map(stage_name);
         json!({ "name": counter.name, "unit": counter.unit, "meaning": counter.meaning, "stage": stage })
     });
-    Ok(json!({
+    let mut data = json!({
         "version": run.version,
         "trace": run.trace,
         "configName": config_name,
@@ -68,9 +81,12 @@ pub fn of(run: &Run, trace: &Trace, config: &Config, config_name: &str) -> Resul
         "funnel": FUNNEL,
         "palette": heatmap::palette(),
         "totals": totals(&run.totals),
-        "frames": frames,
-        "texts": texts.into_list(),
-    }))
+        "cautions": LeftOut::cautions(&run.left_out, run.cut_short, CAUSES_SHOWN),
+        "notes": run.picture_notes(),
+        "texts": texts,
+    });
+    data["frames"] = frames.collect();
+    Ok(data)
 }
 
 fn totals(stats: &Stats) -> Value {
@@ -85,7 +101,7 @@ fn pass(pass: &PassResult, frame: &Frame, texts: &mut Texts) -> Value {
     let histograms = [&pass.histograms.warp_latency_cycles, &pass.histograms.resident_warps]
         .map(|bins| Vec::from_iter(bins.iter().map(|bin| [bin.low, bin.high, bin.warps])));
     json!({
-        "name": pass.name,
+        "name": pass.label(),
         "size": pass.size,
         "totals": totals(&pass.totals),
         "latency": histograms[0],
@@ -101,17 +117,18 @@ fn draw(draw: &DrawResult, texts: &mut Texts) -> Value {
     json!([
         draw.name,
         draw.limiter.map(|limiter| stage_name(limiter.stage)),
-        texts.index(&json!(draw.depth_placement).to_string()),
+        key(&json!(draw.depth_placement).to_string(), texts),
         DRAW_COUNTERS.map(|name| draw.totals.get(name).unwrap_or(0.0) as u64),
         draw.derivative_warnings,
+        draw.number,
     ])
 }
 
 fn shader(profile: &ShaderProfile, frame: &Frame, texts: &mut Texts) -> Value {
     let shader = &frame.shaders[profile.shader.0];
-    let sources = source::embedded(&shader.spirv);
+    let sources = shader_source::embedded(&shader.spirv);
     let files = profile.files.iter().map(
-        |name| json!({ "name": name, "text": sources.get(name).map(|text| texts.index(text)) }),
+        |name| json!({ "name": name, "text": sources.get(name).map(|text| key(text, texts)) }),
     );
     let files = Vec::from_iter(files);
     let lines = profile.lines.iter().map(|line| {
@@ -131,7 +148,7 @@ fn shader(profile: &ShaderProfile, frame: &Frame, texts: &mut Texts) -> Value {
         "name": shader.name,
         "draws": profile.draws,
         "files": files,
-        "listing": texts.index(&profile.listing),
+        "listing": key(&profile.listing, texts),
         "lines": Vec::from_iter(lines),
     })
 }

@@ -1,21 +1,26 @@
 //! Pictures and sets of pixels as text, small enough for the page.
 
 use crate::run::PassResult;
-use crate::{Error, Result};
+use crate::{Error, Result, picture::encode_png};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use image::codecs::jpeg::JpegEncoder;
 use image::{RgbImage, RgbaImage};
 use serde_json::{Value, json};
 
 const JPEG_QUALITY: u8 = 88;
+/// About what a rendered picture takes as a JPEG file. It spares attempts that cannot fit.
+const JPEG_BYTES_PER_PIXEL: f64 = 0.15;
+/// An exact picture is tried only if it may take at least this.
+const PNG_BYTES_PER_PIXEL: f64 = 0.05;
 
-/// Encodes with ever larger steps between the pixels kept, until the result fits in `most_bytes`.
+/// Encodes with ever larger steps between the pixels kept, from `step`, until the result fits in
+/// `most_bytes`.
 pub fn fit(
     most_bytes: usize,
     size: [u32; 2],
+    mut step: u32,
     encode: impl Fn(u32) -> Result<Vec<u8>>,
 ) -> Result<(u32, Vec<u8>)> {
-    let mut step = 1;
     loop {
         let bytes = encode(step)?;
         if bytes.len() <= most_bytes || step >= size[0].max(size[1]) {
@@ -26,23 +31,9 @@ pub fn fit(
     }
 }
 
-/// An encoder of one byte for each pixel, which it stores as the difference from the row above.
-pub fn fast_png(
-    file: &mut Vec<u8>,
-    [width, height]: [u32; 2],
-) -> png::Encoder<'static, &mut Vec<u8>> {
-    let mut encoder = png::Encoder::new(file, width, height);
-    encoder.set_compression(png::Compression::Fast);
-    encoder.set_filter(png::Filter::Up);
-    encoder
-}
-
 /// Compresses rows of bytes as a grey PNG file, which `unpack` in `page/decode.js` reads.
 pub fn pack(bytes: &[u8], size: [u32; 2]) -> Result<Vec<u8>> {
-    let mut file = Vec::new();
-    let writer = fast_png(&mut file, size).write_header();
-    writer.and_then(|mut writer| writer.write_image_data(bytes)).map_err(Error::new)?;
-    Ok(file)
+    encode_png(bytes, size, png::ColorType::Grayscale)
 }
 
 pub fn base64(bytes: &[u8]) -> String {
@@ -53,15 +44,23 @@ pub fn base64(bytes: &[u8]) -> String {
 pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
     let size: [u32; 2] = picture.dimensions().into();
     let colors = |step: u32| {
-        RgbImage::from_fn(size[0].div_ceil(step), size[1].div_ceil(step), |x, y| {
-            let [red, green, blue, _] = picture[(x * step, y * step)].0;
-            [red, green, blue].into()
-        })
+        let mut colors = RgbImage::new(size[0].div_ceil(step), size[1].div_ceil(step));
+        let rows = picture.as_chunks::<4>().0.chunks(size[0] as usize).step_by(step as usize);
+        let width = colors.width() as usize;
+        for (kept, row) in colors.as_chunks_mut::<3>().0.chunks_mut(width).zip(rows) {
+            for (x, pixel) in kept.iter_mut().enumerate() {
+                let [red, green, blue, _] = row[x * step as usize];
+                *pixel = [red, green, blue];
+            }
+        }
+        colors
     };
-    let mut png = std::io::Cursor::new(Vec::new());
-    colors(1).write_to(&mut png, image::ImageFormat::Png).map_err(Error::new)?;
-    let (format, (step, bytes)) = if png.get_ref().len() <= most_bytes {
-        ("png", (1, png.into_inner()))
+    let bytes_per_pixel = most_bytes as f64 / f64::from(size[0]) / f64::from(size[1]);
+    let png = (bytes_per_pixel >= PNG_BYTES_PER_PIXEL)
+        .then(|| encode_png(&colors(1), size, png::ColorType::Rgb));
+    let png = png.transpose()?.filter(|png| png.len() <= most_bytes);
+    let (format, (step, bytes)) = if let Some(png) = png {
+        ("png", (1, png))
     } else {
         let jpeg = |step| {
             let mut file = Vec::new();
@@ -69,7 +68,8 @@ pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
                 JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY).encode_image(&colors(step));
             encoded.map(|()| file).map_err(Error::new)
         };
-        ("jpeg", fit(most_bytes, size, jpeg)?)
+        let step = (JPEG_BYTES_PER_PIXEL / bytes_per_pixel).sqrt().ceil() as u32;
+        ("jpeg", fit(most_bytes, size, step, jpeg)?)
     };
     let url = format!("data:image/{format};base64,{}", base64(&bytes));
     Ok(json!({ "size": size, "step": step, "exact": format == "png", "url": url }))
@@ -92,7 +92,7 @@ pub fn footprints(pass: &PassResult, most_bytes: usize) -> Result<Value> {
         Ok(bytes)
     };
     // However coarse, a draw takes a few bytes.
-    let (step, bytes) = fit(most_bytes.max(32 * pass.draws.len()), pass.size, encode)?;
+    let (step, bytes) = fit(most_bytes.max(32 * pass.draws.len()), pass.size, 1, encode)?;
     Ok(json!({ "step": step, "runs": base64(&bytes) }))
 }
 

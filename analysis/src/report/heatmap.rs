@@ -1,7 +1,8 @@
 //! A map of a pass as a raw array, as a coloured picture, and as the page holds it.
 
-use super::{Files, embed};
-use crate::{Error, Result};
+use super::embed;
+use crate::output::OutputFolder;
+use crate::{Error, Result, picture};
 use fragsim_sim::PixelMap;
 use plotters::style::colors::colormaps::ViridisRGB;
 use serde::Serialize;
@@ -26,13 +27,14 @@ struct Range {
     logarithmic: bool,
 }
 
-/// The files `stem.npy` and `stem.png`, and the map in about `page_bytes` for the page.
-pub fn encode(
+/// Saves `stem.npy` and `stem.png`, and gives the map in about `page_bytes` for the page.
+pub fn save(
     map: &PixelMap,
     size: [u32; 2],
+    folder: &OutputFolder,
     stem: &str,
     page_bytes: usize,
-) -> Result<(Files, Value)> {
+) -> Result<Value> {
     let codes: Vec<u16> = map.values.iter().map(|&value| shorten(value)).collect();
     let present = present_values(&codes);
     let range = Range::of(&present, map.name == "triangle_size");
@@ -41,12 +43,12 @@ pub fn encode(
         .iter()
         .for_each(|&(value, _)| indices[usize::from(shorten(value))] = range.index(value));
     let indices: Vec<u8> = codes.iter().map(|&code| indices[usize::from(code)]).collect();
-    let files = vec![
-        (format!("{stem}.npy"), to_npy(&map.values, size)),
-        (format!("{stem}.png"), to_png(&indices, size, map, range).map_err(Error::new)?),
-    ];
-    let (step, bytes) = embed::fit(page_bytes, size, |step| planes(&codes, size, step))?;
-    let value = json!({
+    let values = bytemuck::cast_slice(&map.values);
+    folder.save(&format!("{stem}.npy"), &[&npy_header(size), values])?;
+    let png = to_png(&indices, size, map, range).map_err(Error::new)?;
+    folder.save(&format!("{stem}.png"), &[&png])?;
+    let (step, bytes) = embed::fit(page_bytes, size, 1, |step| planes(&codes, size, step))?;
+    Ok(json!({
         "name": map.name,
         "unit": map.unit,
         "meaning": map.meaning,
@@ -55,8 +57,7 @@ pub fn encode(
         "extremes": present.first().zip(present.last()).map(|(least, most)| [least.0, most.0]),
         "step": step,
         "packed": embed::base64(&bytes),
-    });
-    Ok((files, value))
+    }))
 }
 
 /// The upper half of the float, rounded: exact for whole numbers up to 256, and else within 0.4%.
@@ -103,15 +104,13 @@ impl Range {
 }
 
 /// NumPy's format, version 1.0, whose header is padded to a multiple of 64 bytes.
-fn to_npy(values: &[f32], [width, height]: [u32; 2]) -> Vec<u8> {
+fn npy_header([width, height]: [u32; 2]) -> Vec<u8> {
     const HEADER_BYTES: u16 = 118;
+    let order = if cfg!(target_endian = "little") { '<' } else { '>' };
     let header =
-        format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({height}, {width}), }}");
+        format!("{{'descr': '{order}f4', 'fortran_order': False, 'shape': ({height}, {width}), }}");
     let header = format!("{header:0$}\n", usize::from(HEADER_BYTES) - 1);
-    let mut file =
-        [b"\x93NUMPY\x01\x00", &HEADER_BYTES.to_le_bytes()[..], header.as_bytes()].concat();
-    file.extend(values.iter().flat_map(|value| value.to_le_bytes()));
-    file
+    [b"\x93NUMPY\x01\x00", &HEADER_BYTES.to_le_bytes()[..], header.as_bytes()].concat()
 }
 
 fn to_png(
@@ -121,7 +120,7 @@ fn to_png(
     Range { low, high, logarithmic }: Range,
 ) -> Result<Vec<u8>, png::EncodingError> {
     let mut file = Vec::new();
-    let mut encoder = embed::fast_png(&mut file, size);
+    let mut encoder = picture::fast_png(&mut file, size);
     encoder.set_color(png::ColorType::Indexed);
     encoder.set_palette([palette(), vec![0; 3]].concat());
     encoder.set_trns([vec![u8::MAX; COLORS], vec![0]].concat());

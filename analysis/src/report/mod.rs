@@ -1,19 +1,25 @@
 //! `report.html`, and the heatmaps beside it.
 //!
 //! The page is the files of `page/` around one JSON value, which `data.rs` builds and
-//! `page/data.js` describes.
+//! `page/data.js` describes. Frames are added as they finish, as far as the `budget` allows.
 
+mod budget;
 mod data;
 mod embed;
 mod heatmap;
-mod source;
 
-use crate::run::Run;
-use crate::{Result, parallel};
-use fragsim_sim::Config;
-use fragsim_trace::Trace;
+use crate::output::OutputFolder;
+use crate::run::{FrameResult, Run};
+use crate::trace::OpenTrace;
+use crate::{Error, Result, parallel};
+use budget::Budget;
+use data::Texts;
+use fragsim_sim::{Config, Probe};
+use fragsim_trace::Frame;
 use serde_json::Value;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
 
 /// The page's file name.
 pub const PAGE_NAME: &str = "report.html";
@@ -37,70 +43,116 @@ const SCRIPTS: [&str; 9] = [
     include_str!("page/main.js"),
 ];
 
-type Files = Vec<(String, Vec<u8>)>;
-/// Encodes something large: its files, and its value in the page's data.
-type Job<'a> = Box<dyn Fn() -> Result<(Files, Value)> + Sync + 'a>;
+/// Encodes something large, and gives its value in the page's data.
+type Job<'a> = Box<dyn Fn() -> Result<Value> + Sync + 'a>;
 
-/// The name and contents of the page and of each heatmap. `run` must be a run of `trace`, and has
-/// heatmaps and shader profiles if [`Run::probed`] was asked for them.
-pub fn files(
-    run: &Run,
-    trace: &Trace,
-    config: &Config,
-    config_name: &str,
+/// The report of a run that is under way.
+pub struct Report {
+    budget: Budget,
+    /// For the jobs of one frame.
     threads: NonZeroUsize,
-) -> Result<Files> {
-    let mut data = data::of(run, trace, config, config_name)?;
-    let (places, jobs): (Vec<_>, Vec<_>) = jobs(run).into_iter().unzip();
-    let mut files = Vec::new();
-    for (place, (saved, value)) in places.iter().zip(parallel::map(&jobs, threads, |job| job())?) {
-        *data.pointer_mut(place).expect("`data::of` leaves a place for each job") = value;
-        files.extend(saved);
-    }
-    files.push((PAGE_NAME.into(), page(&data).into()));
-    Ok(files)
+    /// The data of the frames that are shown in full, by index, and the texts that it names.
+    detailed: Mutex<(HashMap<usize, Value>, Texts)>,
 }
 
-/// Each job, after the JSON pointer to its place in the data.
-fn jobs(run: &Run) -> Vec<(String, Job<'_>)> {
-    let passes = run.frames.iter().flat_map(|frame| &frame.passes);
-    let share = |bytes: usize, count: usize| (bytes / count.max(1)).max(2000);
-    let picture_bytes = share(PICTURE_BYTES, run.frames.len());
-    let map_bytes = share(MAP_BYTES, passes.clone().map(|pass| pass.maps.len()).sum());
-    let footprint_bytes =
-        share(FOOTPRINT_BYTES, passes.filter(|pass| !pass.maps.is_empty()).count());
-
-    let mut jobs: Vec<(String, Job)> = Vec::new();
-    for (frame_index, frame) in run.frames.iter().enumerate() {
-        if let Some(picture) = &frame.picture {
-            let job = move || Ok((Vec::new(), embed::picture(picture, picture_bytes)?));
-            jobs.push((format!("/frames/{frame_index}/picture"), Box::new(job)));
+impl Report {
+    /// `mapped_passes` get heatmaps in every frame. Without them, the report chooses a few.
+    pub fn new(
+        trace: &OpenTrace,
+        mapped_passes: Option<Vec<usize>>,
+        threads: NonZeroUsize,
+    ) -> Result<Self> {
+        let (first, frames) = (trace.frame(0)?, trace.numbers().len());
+        let passes = first.passes().count();
+        if let Some(pass) = mapped_passes.iter().flatten().find(|&&pass| pass >= passes) {
+            let cause = format!("frame {} has no pass {pass}; `fragsim info` lists them", first.number);
+            return Err(Error::at("--maps", cause));
         }
+        Ok(Self {
+            budget: Budget::new(&first, frames, mapped_passes),
+            threads: NonZeroUsize::new(threads.get() / frames).unwrap_or(NonZeroUsize::MIN),
+            detailed: Mutex::default(),
+        })
+    }
+
+    /// What the report needs of the run's frame at `index`.
+    pub fn probe(&self, index: usize, frame: &Frame) -> Probe {
+        let mapped_passes = Some(self.budget.mapped_passes(index, frame));
+        let profile = index < self.budget.detailed_frames;
+        Probe { maps: true, mapped_passes, profile, ..Probe::default() }
+    }
+
+    /// Takes what the page needs of a frame, and saves its heatmaps.
+    pub fn add(
+        &self,
+        index: usize,
+        frame: &Frame,
+        result: &FrameResult,
+        folder: &OutputFolder,
+    ) -> Result<()> {
+        let is_detailed = index < self.budget.detailed_frames;
+        let (places, jobs): (Vec<_>, Vec<_>) = self.jobs(result, is_detailed, folder).into_iter().unzip();
+        let values = parallel::map(&jobs, self.threads, |job| job())?;
+        if is_detailed {
+            let mut texts = Texts::default();
+            let mut data = data::detailed_frame(result, frame, &mut texts);
+            for (place, value) in places.iter().zip(values) {
+                *data.pointer_mut(place).expect("the data leaves a place for each job") = value;
+            }
+            let mut detailed = self.detailed.lock().unwrap_or_else(PoisonError::into_inner);
+            detailed.0.insert(index, data);
+            detailed.1.extend(texts);
+        }
+        Ok(())
+    }
+
+    /// Each job, after the JSON pointer to its place in the frame's data.
+    fn jobs<'a>(
+        &self,
+        frame: &'a FrameResult,
+        is_detailed: bool,
+        folder: &'a OutputFolder,
+    ) -> Vec<(String, Job<'a>)> {
+        let share = |bytes: usize, count: usize| (bytes / count.max(1)).max(2000);
         let mapped = frame.passes.iter().enumerate().filter(|(_, pass)| !pass.maps.is_empty());
+        let mapped_in_page = mapped.clone().count() * self.budget.mapped_frames;
+
+        let mut jobs: Vec<(String, Job)> = Vec::new();
+        if let Some(picture) = frame.picture.as_ref().filter(|_| is_detailed) {
+            let bytes = share(PICTURE_BYTES, self.budget.detailed_frames);
+            jobs.push(("/picture".into(), Box::new(move || embed::picture(picture, bytes))));
+        }
         for (pass_index, pass) in mapped {
-            let place = format!("/frames/{frame_index}/passes/{pass_index}");
-            let job = move || Ok((Vec::new(), embed::footprints(pass, footprint_bytes)?));
-            jobs.push((format!("{place}/footprints"), Box::new(job)));
+            let place = format!("/passes/{pass_index}");
+            if is_detailed {
+                let bytes = share(FOOTPRINT_BYTES, mapped_in_page);
+                let job = move || embed::footprints(pass, bytes);
+                jobs.push((format!("{place}/footprints"), Box::new(job)));
+            }
+            let bytes = share(MAP_BYTES, mapped_in_page * pass.maps.len());
             for (map_index, map) in pass.maps.iter().enumerate() {
                 let stem =
                     format!("maps/frame-{:04}-pass-{pass_index:02}-{}", frame.number, map.name);
-                let job = move || heatmap::encode(map, pass.size, &stem, map_bytes);
+                let job = move || heatmap::save(map, pass.size, folder, &stem, bytes);
                 jobs.push((format!("{place}/maps/{map_index}"), Box::new(job)));
             }
         }
+        jobs
     }
-    jobs
-}
 
-fn page(data: &Value) -> String {
-    // With no `<`, no name can end the element that holds the data, or open a comment in it.
-    let data = data.to_string().replace('<', "\\u003c");
-    let script = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
-    let script: String = script.filter(|line| !line.starts_with("import ")).collect();
-    format!(
-        include_str!("page/report.html"),
-        style = include_str!("page/report.css"),
-        data = data,
-        script = script
-    )
+    /// The text of the page, once each frame of `run` has been added.
+    pub fn page(self, run: &Run, config: &Config, config_name: &str) -> Result<String> {
+        let (detailed, texts) = self.detailed.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let data = data::of(run, detailed, texts, config, config_name)?;
+        // With no `<`, no name can end the element that holds the data, or open a comment in it.
+        let data = data.to_string().replace('<', "\\u003c");
+        let script = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
+        let script: String = script.filter(|line| !line.starts_with("import ")).collect();
+        Ok(format!(
+            include_str!("page/report.html"),
+            style = include_str!("page/report.css"),
+            data = data,
+            script = script
+        ))
+    }
 }

@@ -1,60 +1,26 @@
 //! Simulates a trace, and holds the results in the shape of `stats.json`.
 
 mod files;
-mod frames;
-mod map_budget;
+mod json;
+mod notices;
 mod results;
+mod save;
 mod summary;
 
-pub use files::file_names;
-pub(crate) use files::{DRAW_HEADINGS, counter_cells, counter_headings, picture_name};
-pub use frames::FrameRange;
+pub(crate) use files::{counter_cells, counter_headings, picture_name};
 pub use results::{Bin, DrawResult, FrameResult, Histograms, PassResult};
-pub(crate) use summary::{FUNNEL, HEADLINES, percent, printable, stage_name};
+pub use save::SaveOptions;
+pub(crate) use summary::{FUNNEL, HEADLINES, stage_name};
 
-use crate::{Error, Result, parallel};
+use crate::picture::{self, Difference};
+use crate::trace::{Choices, LeftOut, OpenTrace, Played, Replay};
+use crate::{Result, parallel};
 use fragsim_sim::{CompiledFrame, Config, Limiter, Probe, Stats};
-use fragsim_trace::{Frame, Trace};
+use fragsim_trace::Frame;
+use image::RgbaImage;
 use serde::Serialize;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{num::NonZeroUsize, path::Path, time::Instant};
-
-/// A trace that is ready to run.
-#[derive(Clone, Debug)]
-pub struct LoadedTrace {
-    /// The frames to simulate.
-    pub trace: Trace,
-    /// How long loading them took.
-    pub seconds: f64,
-}
-
-/// Loads a file or a built-in scene, and keeps the chosen frames.
-pub fn load(path: &Path, frames: Option<&FrameRange>) -> Result<LoadedTrace> {
-    load_with(path, &[], frames)
-}
-
-/// As [`load`], with settings such as `target.samples=4` applied to the trace.
-pub fn load_with(
-    path: &Path,
-    settings: &[String],
-    frames: Option<&FrameRange>,
-) -> Result<LoadedTrace> {
-    let start = Instant::now();
-    let mut trace = fragsim_import::load_with(path, settings)?;
-    if let (Some(range), Some(first), Some(last)) =
-        (frames, trace.frames.first(), trace.frames.last())
-    {
-        let held = FrameRange(first.number.into()..u64::from(last.number) + 1);
-        trace.frames.retain(|frame| range.0.contains(&frame.number.into()));
-        if trace.frames.is_empty() {
-            return Err(Error::at(
-                path.display(),
-                format!("it has no frame in {range}; its frames are {held}"),
-            ));
-        }
-    }
-    Ok(LoadedTrace { trace, seconds: start.elapsed().as_secs_f64() })
-}
 
 /// How to run. Nothing here changes a result.
 #[derive(Clone, Copy, Default)]
@@ -65,6 +31,41 @@ pub struct RunOptions<'a> {
     pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
 }
 
+/// Decides what is observed in each frame of a run, and how much of it is kept. `index` counts the
+/// run's frames from 0. Calls come from any thread, in any order.
+pub trait Observer: Sync {
+    /// What to observe beside the counters, in the frame as it is about to run.
+    fn probe(&self, index: usize, frame: &Frame) -> Probe;
+
+    /// Takes what it wants out of a finished frame's result. The rest stays in the [`Run`].
+    fn finished(&self, index: usize, frame: &Frame, result: &mut FrameResult) -> Result<()>;
+}
+
+/// Observes all frames alike, and keeps all that it sees.
+impl Observer for Probe {
+    fn probe(&self, _: usize, _: &Frame) -> Probe {
+        self.clone()
+    }
+
+    fn finished(&self, _: usize, _: &Frame, _: &mut FrameResult) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Keeps no pictures, so that a long recording takes no more memory than its stats.
+pub struct StatsOnly;
+
+impl Observer for StatsOnly {
+    fn probe(&self, _: usize, _: &Frame) -> Probe {
+        Probe::default()
+    }
+
+    fn finished(&self, _: usize, _: &Frame, result: &mut FrameResult) -> Result<()> {
+        result.drop_bulk();
+        Ok(())
+    }
+}
+
 /// The results of a trace on a config.
 #[derive(Clone, Debug, Serialize)]
 pub struct Run {
@@ -72,6 +73,16 @@ pub struct Run {
     pub version: &'static str,
     /// The trace's name.
     pub trace: String,
+    /// Whether the trace is a recording that lost its end.
+    pub cut_short: bool,
+    /// The work that the results lack.
+    pub left_out: Vec<LeftOut>,
+    /// Whether what-if edits changed the frames.
+    pub edited: bool,
+    /// The sum over the frames that have one.
+    pub against_reference: Option<Difference>,
+    /// Likewise.
+    pub against_unedited: Option<Difference>,
     /// What the run cost the machine that it ran on.
     pub host: HostTimes,
     /// What held the run back most.
@@ -94,71 +105,99 @@ pub struct HostTimes {
 }
 
 impl Run {
-    /// Loads a file or a built-in scene, and simulates all of it.
+    /// Opens a file or a built-in scene, and simulates all of it.
     pub fn new(trace: &Path, config: &Config, options: &RunOptions) -> Result<Self> {
-        Self::of(&load(trace, None)?, config, options)
+        Self::of(&OpenTrace::new(trace, &Choices::default())?, config, options)
     }
 
-    /// Simulates every frame of a trace.
-    pub fn of(loaded: &LoadedTrace, config: &Config, options: &RunOptions) -> Result<Self> {
-        Self::probed(loaded, config, options, &Probe::default())
+    /// Simulates the chosen frames of a trace, and keeps their pictures.
+    pub fn of(trace: &OpenTrace, config: &Config, options: &RunOptions) -> Result<Self> {
+        Self::observed(trace, config, options, &Probe::default())
     }
 
-    /// As [`Run::of`], with observations beside the counters. Maps are large, so a long trace gets
-    /// them only for its first frames, and a frame of many passes for the longest ones.
-    pub fn probed(
-        loaded: &LoadedTrace,
+    /// As [`Run::of`], but `observer` decides what is kept beside the counters.
+    pub fn observed(
+        trace: &OpenTrace,
         config: &Config,
         options: &RunOptions,
-        probe: &Probe,
+        observer: &dyn Observer,
     ) -> Result<Self> {
-        let mapped = map_budget::mapped_frames(&loaded.trace.frames);
-        let frames: Vec<_> = loaded.trace.frames.iter().enumerate().collect();
+        let indices = Vec::from_iter(0..trace.numbers().len());
         let progress =
-            |share: f64| options.progress.iter().for_each(|tell| tell(share / frames.len() as f64));
+            |share: f64| options.progress.iter().for_each(|tell| tell(share / indices.len() as f64));
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
-        let simulated = parallel::map(&frames, threads, |&(index, frame)| {
-            let probe = Probe { maps: probe.maps && index < mapped, ..probe.clone() };
-            simulate(frame, config, probe, &progress)
+        let simulated = parallel::map(&indices, threads, |&index| {
+            let start = Instant::now();
+            let frame = trace.frame(index)?;
+            let load_seconds = start.elapsed().as_secs_f64();
+            let probe = |frame: &Frame| observer.probe(index, frame);
+            let unedited = trace.replay.unedited().map(|replay| (replay, frame.clone()));
+            let Played { done: (mut result, host), frame } =
+                play(frame, &trace.replay, config, &probe, &progress)?;
+            // An edit may have removed what the simulator refuses.
+            let unedited =
+                unedited.and_then(|(replay, frame)| picture_of(frame, &replay, config).ok()?);
+            result.against_unedited = result.compare(unedited.as_ref());
+            observer.finished(index, &frame, &mut result)?;
+            Ok((result, HostTimes { load_seconds, ..host }))
         })?;
-        let host = HostTimes {
-            load_seconds: loaded.seconds,
-            compile_seconds: simulated.iter().map(|(_, host)| host.compile_seconds).sum(),
-            simulate_seconds: simulated.iter().map(|(_, host)| host.simulate_seconds).sum(),
-        };
-        let frames: Vec<_> = simulated.into_iter().map(|(frame, _)| frame).collect();
+        let (frames, times): (Vec<FrameResult>, Vec<HostTimes>) = simulated.into_iter().unzip();
+        let sum = |part: fn(&HostTimes) -> f64| times.iter().map(part).sum::<f64>();
         let totals: Stats = frames.iter().map(|frame| &frame.totals).sum();
-        let (version, trace) = (env!("CARGO_PKG_VERSION"), loaded.trace.name.clone());
-        Ok(Self { version, trace, host, limiter: totals.limiter(), totals, frames })
+        Ok(Self {
+            version: env!("CARGO_PKG_VERSION"),
+            trace: trace.frames.name.clone(),
+            cut_short: trace.frames.is_cut_short(),
+            left_out: LeftOut::by_cause(frames.iter().map(|frame| (frame.number, &frame.left_out))),
+            edited: !trace.replay.edits.is_empty(),
+            against_reference: Difference::sum(frames.iter().map(|it| it.against_reference)),
+            against_unedited: Difference::sum(frames.iter().map(|it| it.against_unedited)),
+            host: HostTimes {
+                load_seconds: trace.seconds + sum(|host| host.load_seconds),
+                compile_seconds: sum(|host| host.compile_seconds),
+                simulate_seconds: sum(|host| host.simulate_seconds),
+            },
+            limiter: totals.limiter(),
+            totals,
+            frames,
+        })
     }
 
     /// The draws of all frames and passes, in order.
     pub fn draws(&self) -> impl Iterator<Item = &DrawResult> {
-        self.frames.iter().flat_map(|frame| &frame.passes).flat_map(|pass| &pass.draws)
+        self.frames.iter().flat_map(FrameResult::draws)
     }
 }
 
-fn simulate(
-    frame: &Frame,
+/// Simulates one frame, as `replay` changes it.
+pub(crate) fn play(
+    frame: Frame,
+    replay: &Replay,
     config: &Config,
-    probe: Probe,
+    probe: &dyn Fn(&Frame) -> Probe,
     progress: &(dyn Fn(f64) + Sync),
-) -> Result<(FrameResult, HostTimes)> {
+) -> Result<Played<(FrameResult, HostTimes)>> {
     // The simulator tells how far it is; callers want to know how much further.
     let told = AtomicU64::new(0f64.to_bits());
     let reach =
         |done: f64| progress(done - f64::from_bits(told.swap(done.to_bits(), Ordering::Relaxed)));
-    let options = fragsim_sim::Options { progress: Some(&reach), probe, ..Default::default() };
+    replay.play(frame, config, |frame| {
+        let (probe, start) = (probe(frame), Instant::now());
+        let options = fragsim_sim::Options { progress: Some(&reach), probe, ..Default::default() };
+        let compiled = CompiledFrame::new(frame, config)?;
+        let compile_seconds = start.elapsed().as_secs_f64();
+        let result = fragsim_sim::simulate(&compiled, &options)?;
+        let simulate_seconds = start.elapsed().as_secs_f64() - compile_seconds;
+        reach(1.0);
+        let host = HostTimes { load_seconds: 0.0, compile_seconds, simulate_seconds };
+        Ok((FrameResult::new(frame, result), host))
+    })
+}
 
-    let start = Instant::now();
-    let compiled = CompiledFrame::new(frame, config).map_err(Error::new)?;
-    let compile_seconds = start.elapsed().as_secs_f64();
-    let mut result = fragsim_sim::simulate(&compiled, &options).map_err(Error::new)?;
-    map_budget::keep_longest(&mut result.passes);
-    let simulate_seconds = start.elapsed().as_secs_f64() - compile_seconds;
-    reach(1.0);
-    Ok((
-        FrameResult::new(frame, result),
-        HostTimes { load_seconds: 0.0, compile_seconds, simulate_seconds },
-    ))
+/// Simulates a frame for its picture alone.
+pub(crate) fn picture_of(frame: Frame, replay: &Replay, config: &Config) -> Result<Option<RgbaImage>> {
+    let played = replay.play(frame, config, |frame| {
+        fragsim_sim::simulate(&CompiledFrame::new(frame, config)?, &Default::default())
+    })?;
+    Ok(played.done.picture.as_ref().map(picture::simulated))
 }

@@ -1,11 +1,12 @@
 //! The results of frames, passes and draws.
 
-use crate::picture;
+use crate::picture::{self, Difference};
 use fragsim_sim::{
     DepthPlacement, DerivativeWarning, Distributions, Limiter, PixelMap, Samples, ShaderProfile,
     Stats, Track,
 };
-use fragsim_trace::{Format, Frame};
+use fragsim_trace::{Command, Frame, Omission};
+use image::RgbaImage;
 use serde::Serialize;
 
 /// One frame of a run.
@@ -13,15 +14,26 @@ use serde::Serialize;
 pub struct FrameResult {
     /// The frame's number in its trace.
     pub number: u32,
+    /// The width and height of its picture.
+    pub size: Option<[u32; 2]>,
+    /// The draws and commands that its results lack.
+    pub left_out: Vec<Omission>,
+    /// How far its picture is from the one that the recorded program's driver drew.
+    pub against_reference: Option<Difference>,
+    /// How far what-if edits changed its picture, on the same config.
+    pub against_unedited: Option<Difference>,
     /// What held it back most.
     pub limiter: Option<Limiter>,
     /// The sum over its passes.
     pub totals: Stats,
-    /// In submission order. A copy is a pass with no draws.
+    /// Its render passes in order, and then one with no draws for each kind of transfer.
     pub passes: Vec<PassResult>,
     /// What it shows.
     #[serde(skip)]
-    pub picture: Option<image::RgbaImage>,
+    pub picture: Option<RgbaImage>,
+    /// What the driver drew.
+    #[serde(skip)]
+    pub reference: Option<RgbaImage>,
     /// What each stage and scheduler did, if that was probed.
     #[serde(skip)]
     pub timeline: Vec<Track>,
@@ -33,8 +45,10 @@ pub struct FrameResult {
 /// One pass of a frame.
 #[derive(Clone, Debug, Serialize)]
 pub struct PassResult {
-    /// Its name in the trace.
+    /// Its name in the trace, or a kind of transfer, such as `blit`.
     pub name: String,
+    /// How many transfers it sums, or 0 for a render pass.
+    pub transfers: usize,
     /// What held it back most.
     pub limiter: Option<Limiter>,
     /// The sum over its draws.
@@ -94,6 +108,8 @@ impl From<Distributions> for Histograms {
 pub struct DrawResult {
     /// Its name in the trace, which may be empty.
     pub name: String,
+    /// Its number in the unedited frame, counted from 0 through all passes.
+    pub number: usize,
     /// Where its depth and stencil tests ran, and why.
     pub depth_placement: DepthPlacement,
     /// Its derivatives and implicit-LOD fetches that not all lanes ran together, in source order.
@@ -107,36 +123,111 @@ pub struct DrawResult {
     pub pixels: Vec<[u32; 2]>,
 }
 
-impl FrameResult {
-    pub(super) fn new(frame: &Frame, result: fragsim_sim::FrameResult) -> Self {
-        let draw = |draw: fragsim_sim::DrawResult| DrawResult {
+impl PassResult {
+    /// `numbers` are those of its draws.
+    fn new(pass: fragsim_sim::PassResult, numbers: impl Iterator<Item = usize>) -> Self {
+        let draws = pass.draws.into_iter().zip(numbers).map(|(draw, number)| DrawResult {
             name: draw.name,
+            number,
             depth_placement: draw.depth_placement,
             derivative_warnings: draw.derivative_warnings,
             limiter: draw.stats.limiter(),
             totals: draw.stats,
             pixels: draw.pixels,
-        };
-        let pass = |pass: fragsim_sim::PassResult| PassResult {
+        });
+        Self {
             name: pass.name,
+            transfers: 0,
             limiter: pass.stats.limiter(),
             totals: pass.stats,
             histograms: pass.distributions.into(),
-            draws: pass.draws.into_iter().map(draw).collect(),
+            draws: draws.collect(),
             size: pass.size,
             maps: pass.maps,
             shaders: pass.shaders,
-        };
-        Self {
-            number: frame.number,
-            limiter: result.stats.limiter(),
-            totals: result.stats,
-            passes: result.passes.into_iter().map(pass).collect(),
-            timeline: result.timeline,
-            samples: result.samples,
-            picture: result.picture.map(|shown| {
-                picture::from_texels(Format::RGBA8, shown.size, &shown.to_format(Format::RGBA8))
-            }),
         }
     }
+
+    /// Its name, with the count of its transfers.
+    pub fn label(&self) -> String {
+        match self.transfers {
+            0 => self.name.clone(),
+            count => format!("{} × {count}", self.name),
+        }
+    }
+}
+
+impl FrameResult {
+    pub(super) fn new(frame: &Frame, mut result: fragsim_sim::FrameResult) -> Self {
+        let (passes, places) = gather_passes(frame, result.passes);
+        for track in &mut result.timeline {
+            let warps = track.warps.iter_mut().map(|warp| &mut warp.0);
+            track.busy.iter_mut().chain(warps).for_each(|span| span.pass = places[span.pass]);
+        }
+        let mut gathered = Self {
+            number: frame.number,
+            size: result.picture.as_ref().map(|picture| picture.size),
+            left_out: frame.omissions.clone(),
+            against_reference: None,
+            against_unedited: None,
+            limiter: result.stats.limiter(),
+            totals: result.stats,
+            passes,
+            picture: result.picture.as_ref().map(picture::simulated),
+            reference: frame.reference.as_ref().map(picture::recorded),
+            timeline: result.timeline,
+            samples: result.samples,
+        };
+        gathered.against_reference = gathered.compare(gathered.reference.as_ref());
+        gathered
+    }
+
+    /// How far its picture is from `original`, if there are both.
+    pub(crate) fn compare(&self, original: Option<&RgbaImage>) -> Option<Difference> {
+        Some(Difference::between(self.picture.as_ref()?, original?))
+    }
+
+    /// The draws of all its passes, in order.
+    pub fn draws(&self) -> impl Iterator<Item = &DrawResult> {
+        self.passes.iter().flat_map(|pass| &pass.draws)
+    }
+
+    /// Frees its pictures, maps and profiles.
+    pub fn drop_bulk(&mut self) {
+        (self.picture, self.reference) = (None, None);
+        for pass in &mut self.passes {
+            (pass.maps, pass.shaders) = (Vec::new(), Vec::new());
+            pass.draws.iter_mut().for_each(|draw| draw.pixels = Vec::new());
+        }
+    }
+}
+
+/// From a result for each command to [`FrameResult::passes`], and each command's index there.
+/// A game's frame has hundreds of small copies, which would bury its render passes.
+fn gather_passes(
+    frame: &Frame,
+    results: Vec<fragsim_sim::PassResult>,
+) -> (Vec<PassResult>, Vec<usize>) {
+    let mut numbers = frame.draws().enumerate().map(|(at, draw)| draw.number.unwrap_or(at));
+    let (mut passes, mut kinds, mut places) = (Vec::new(), Vec::<PassResult>::new(), Vec::new());
+    let render_passes = frame.passes().count();
+    for (command, result) in frame.commands.iter().zip(results) {
+        if let Command::Pass(_) = command {
+            places.push(passes.len());
+            passes.push(PassResult::new(result, &mut numbers));
+            continue;
+        }
+        let known = kinds.iter().position(|kind| kind.name == result.name);
+        places.push(render_passes + known.unwrap_or(kinds.len()));
+        match known.map(|at| &mut kinds[at]) {
+            Some(kind) => {
+                kind.transfers += 1;
+                kind.totals += &result.stats;
+            }
+            None => kinds.push(PassResult { transfers: 1, ..PassResult::new(result, 0..0) }),
+        }
+    }
+    kinds.iter_mut().for_each(|kind| kind.limiter = kind.totals.limiter());
+    passes.append(&mut kinds);
+    (passes, places)
 }

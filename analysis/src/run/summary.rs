@@ -1,7 +1,8 @@
 //! A run's results on one screen.
 
 use super::Run;
-use crate::table::{self, NO_VALUE, counted, grouped};
+use crate::table::{self, NO_VALUE, counted, grouped, numbered, percent, printable};
+use crate::trace::LeftOut;
 use fragsim_sim::{DerivativeWarning, Stats};
 use std::{cmp::Reverse, collections::HashMap};
 
@@ -30,6 +31,8 @@ const LANES: [&str; 5] = ["live", "helper", "diverged", "retired", "empty"];
 const BAR_CELLS: f64 = 20.0;
 const SCREEN_LINES: usize = 24;
 const DRAWS_SHOWN: usize = 5;
+const LEAST_DRAWS_SHOWN: usize = 3;
+const PASSES_SHOWN: usize = 4;
 const WARNING_LINES: usize = 3;
 const NAME_CHARACTERS: usize = 18;
 
@@ -40,13 +43,17 @@ impl Run {
         let headline = |[label, counter, meaning]: [&str; 3]| {
             vec![label.into(), percent(totals.get(counter)), meaning.into()]
         };
+        let top = vec![self.title(config_name), time(totals, self.frames.len())];
+        let cautions = LeftOut::cautions(&self.left_out, self.cut_short, WARNING_LINES);
+        let cautions = cautions.iter().map(|line| format!("! {line}")).collect();
         let mut sections = vec![
-            [vec![self.title(config_name), time(totals)], self.warnings()].concat(),
+            [top, self.picture_notes(), cautions, self.warnings()].concat(),
             table::aligned("<><", &HEADLINES.map(headline)),
             side_by_side(funnel(totals), lanes(totals)),
         ];
         let used: usize = sections.iter().map(|lines| lines.len() + 1).sum();
-        sections.push(self.longest_draws((SCREEN_LINES - used - 1).min(DRAWS_SHOWN)));
+        let draws_shown = SCREEN_LINES.saturating_sub(used + 1).clamp(LEAST_DRAWS_SHOWN, DRAWS_SHOWN);
+        sections.extend([self.longest_passes(), self.longest_draws(draws_shown)]);
         let sections: Vec<_> = sections
             .iter()
             .filter(|lines| !lines.is_empty())
@@ -59,13 +66,16 @@ impl Run {
         let triangles = self.totals.get("triangles").unwrap_or(0.0);
         let mut parts =
             vec![counted(self.draws().count() as f64, "draw"), counted(triangles, "triangle")];
+        let passes = self.frames.iter().flat_map(|frame| &frame.passes);
+        let passes = passes.filter(|pass| pass.transfers == 0).count();
+        if passes > self.frames.len() {
+            parts.insert(0, format!("{} passes", grouped(passes as f64)));
+        }
         match &self.frames[..] {
             [frame] => {
-                let size = frame
-                    .picture
-                    .as_ref()
-                    .map(|picture| format!("{}×{}", picture.width(), picture.height()));
-                parts.splice(..0, size).for_each(drop);
+                let size = frame.size.map(|[width, height]| format!("{width}×{height}"));
+                let number = (frame.number > 0).then(|| format!("frame {}", frame.number));
+                parts.splice(..0, number.into_iter().chain(size)).for_each(drop);
             }
             frames => parts.insert(0, counted(frames.len() as f64, "frame")),
         }
@@ -75,12 +85,12 @@ impl Run {
     /// One line for each warned place, the worst first, however many draws share it.
     fn warnings(&self) -> Vec<String> {
         let mut places: HashMap<_, (usize, &str, DerivativeWarning)> = HashMap::new();
-        for (index, draw) in self.draws().enumerate() {
+        for draw in self.draws() {
             for warning in &draw.derivative_warnings {
                 places
                     .entry((&warning.file, warning.line, warning.operation, warning.scope))
                     .and_modify(|place| place.2.quads += warning.quads)
-                    .or_insert_with(|| (index, &draw.name, warning.clone()));
+                    .or_insert_with(|| (draw.number, &draw.name, warning.clone()));
             }
         }
         let mut places: Vec<_> = places.into_iter().collect();
@@ -101,34 +111,67 @@ impl Run {
         lines.chain(rest).collect()
     }
 
+    fn longest_passes(&self) -> Vec<String> {
+        if self.frames.iter().all(|frame| frame.passes.len() < 2) {
+            return Vec::new();
+        }
+        let passes = self.frames.iter().flat_map(|frame| {
+            let passes = frame.passes.iter().enumerate();
+            passes.map(|(index, pass)| (frame.number, index, pass.label(), &pass.totals))
+        });
+        self.longest(["Passes", "Longest passes"], passes.collect(), PASSES_SHOWN)
+    }
+
     fn longest_draws(&self, shown: usize) -> Vec<String> {
-        let mut draws: Vec<_> = self.draws().enumerate().collect();
-        if draws.len() < 2 {
+        let draws = self.frames.iter().flat_map(|frame| {
+            frame.draws().map(|draw| (frame.number, draw.number, draw.name.clone(), &draw.totals))
+        });
+        self.longest(["Draws", "Longest draws"], draws.collect(), shown)
+    }
+
+    /// A table of the longest parts, each a frame, a number, a name and stats. It has the first
+    /// title if all are shown.
+    fn longest(
+        &self,
+        titles: [&str; 2],
+        mut parts: Vec<(u32, usize, String, &Stats)>,
+        shown: usize,
+    ) -> Vec<String> {
+        if parts.len() < 2 {
             return Vec::new();
         }
         let cycles = |stats: &Stats| stats.get("cycles").unwrap_or(0.0);
-        draws.sort_by(|a, b| cycles(&b.1.totals).total_cmp(&cycles(&a.1.totals)));
-        let title = if draws.len() > shown { "Longest draws" } else { "Draws" };
+        parts.sort_by_cached_key(|part| Reverse(cycles(part.3) as u64));
+        let title = titles[usize::from(parts.len() > shown)];
         let headings = [title, "time", "lanes", "helpers", "saved", "limited by"].map(String::from);
-        let rows = draws.iter().take(shown).map(|&(index, draw)| {
+        let rows = parts.iter().take(shown).map(|(frame, number, name, stats)| {
+            let frame = if self.frames.len() > 1 { format!("{frame}/") } else { String::new() };
             let mut row = vec![
-                format!("  {}", draw_name(index, &draw.name)),
-                percent(share(draw.totals.get("cycles"), self.totals.get("cycles"))),
+                format!("  {frame}{}", numbered(number, &shortened(name))),
+                percent(share(stats.get("cycles"), self.totals.get("cycles"))),
             ];
-            row.extend(HEADLINES.map(|[_, counter, _]| percent(draw.totals.get(counter))));
-            row.push(draw.limiter.map_or(NO_VALUE.into(), |limiter| stage_name(limiter.stage)));
+            row.extend(HEADLINES.map(|[_, counter, _]| percent(stats.get(counter))));
+            row.push(stats.limiter().map_or(NO_VALUE.into(), |limiter| stage_name(limiter.stage)));
             row
         });
         table::aligned("<>>>><", &[headings.to_vec()].into_iter().chain(rows).collect::<Vec<_>>())
     }
 }
 
-fn time(totals: &Stats) -> String {
+fn duration(microseconds: f64) -> String {
+    match microseconds {
+        ..1000.0 => format!("{microseconds:.1} µs"),
+        _ => format!("{:.2} ms", microseconds / 1000.0),
+    }
+}
+
+fn time(totals: &Stats, frames: usize) -> String {
     let cycles = counted(totals.get("cycles").unwrap_or(0.0), "cycle");
-    let time = match totals.get("microseconds").unwrap_or(0.0) {
-        microseconds @ ..1000.0 => format!("{microseconds:.1} µs"),
-        microseconds => format!("{:.2} ms", microseconds / 1000.0),
-    };
+    let microseconds = totals.get("microseconds").unwrap_or(0.0);
+    let mut time = duration(microseconds);
+    if frames > 1 {
+        time += &format!(" ({} a frame)", duration(microseconds / frames as f64));
+    }
     let limit = totals.limiter().map(|limiter| {
         format!(
             ", limited by {} ({:.0}% of the time)",
@@ -142,8 +185,12 @@ fn time(totals: &Stats) -> String {
 fn draw_name(index: usize, name: &str) -> String {
     match name {
         "" => format!("draw {index}"),
-        name => printable(name).chars().take(NAME_CHARACTERS).collect(),
+        name => shortened(name),
     }
+}
+
+fn shortened(name: &str) -> String {
+    printable(name).chars().take(NAME_CHARACTERS).collect()
 }
 
 /// What people call the stage whose counters have this prefix.
@@ -190,12 +237,3 @@ fn share(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
     whole.filter(|&whole| whole > 0.0).map(|whole| part.unwrap_or(0.0) / whole)
 }
 
-/// A ratio as a percentage.
-pub fn percent(ratio: Option<f64>) -> String {
-    ratio.map_or(NO_VALUE.into(), |ratio| format!("{:.1}%", 100.0 * ratio))
-}
-
-/// A name from a trace must not steer the terminal.
-pub fn printable(name: &str) -> String {
-    name.replace(char::is_control, " ")
-}

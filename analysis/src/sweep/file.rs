@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, Pairs, text};
 use super::charts::DeclaredChart;
-use crate::run::FrameRange;
+use crate::trace::FrameRange;
 use crate::{Error, Result};
 use fragsim_configs::{DEFAULT_PRESET, Settings, Source};
 use ron::value::RawValue;
@@ -21,6 +21,8 @@ struct Written<'a> {
     #[serde(default)]
     vary: Pairs<'a>,
     reference: Option<Pairs<'a>>,
+    #[serde(default)]
+    skip_unsupported: bool,
     #[serde(default)]
     charts: Vec<&'a RawValue>,
     #[serde(default)]
@@ -91,6 +93,7 @@ pub struct SweepFile {
     pub changes: Changes,
     /// The config settings that give the picture which each point's is compared with.
     pub reference: Option<Vec<Axis>>,
+    pub skip_unsupported: bool,
     pub charts: Vec<DeclaredChart>,
 }
 
@@ -126,7 +129,15 @@ impl SweepFile {
             source,
             [&written.charts, &written.frame_charts, &written.draw_charts],
         )?;
-        Ok(Self { path: own_path, traces, configs, changes, reference, charts })
+        let skip_unsupported = written.skip_unsupported;
+        Ok(Self { path: own_path, traces, configs, changes, reference, skip_unsupported, charts })
+    }
+
+    /// Those of the traces, then of the configs, then of the whole sweep.
+    pub fn all_changes(&self) -> impl Iterator<Item = &Changes> {
+        let of_traces = self.traces.iter().map(|entry| &entry.changes);
+        let of_configs = self.configs.iter().map(|entry| &entry.changes);
+        of_traces.chain(of_configs).chain([&self.changes])
     }
 }
 

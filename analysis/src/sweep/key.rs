@@ -1,12 +1,16 @@
 //! Hashes of all that a result depends on: the trace's content, the config and the executable.
 
+use crate::trace::{Frames, Replay};
 use crate::{Error, Result, config, output};
 use blake3::{Hash, Hasher};
 use fragsim_sim::Config;
-use fragsim_trace::Trace;
+use fragsim_trace::Frame;
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// What an open recording counts as at least, which bounds how many files are open.
+const LEAST_RECORDING_BYTES: usize = 2 << 20;
 
 /// The program that is running.
 pub struct Executable {
@@ -35,13 +39,25 @@ pub struct Content {
 }
 
 impl Content {
+    /// A recording is hashed as a file, with no decoding.
+    pub fn of(frames: &Frames, path: &Path) -> Result<Self> {
+        if let Some(frames) = frames.in_memory() {
+            return Ok(Self::of_frames(frames));
+        }
+        let mut hasher = Hasher::new();
+        let read = std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
+        read.map_err(|error| Error::unreadable(path, error))?;
+        let bytes = (hasher.count() as usize).max(LEAST_RECORDING_BYTES);
+        Ok(Self { hash: hasher.finalize(), bytes })
+    }
+
     /// Bulk data is hashed as it lies, and all else as its `Debug` text, so that no field can be
     /// forgotten. That text need only be stable for one executable.
-    pub fn of(trace: &Trace) -> Self {
+    fn of_frames(frames: &[Frame]) -> Self {
         let mut text = BufWriter::new(Hasher::new());
         // Frames share their bulk data.
         let mut blocks = HashMap::new();
-        for frame in &trace.frames {
+        for frame in frames {
             let buffers = frame.buffers.iter().map(|buffer| &buffer.bytes[..]);
             let images = frame.images.iter().filter_map(|image| Some(&image.bytes.as_ref()?[..]));
             let shaders = frame.shaders.iter().map(|shader| bytemuck::cast_slice(&shader.spirv));
@@ -63,13 +79,16 @@ impl Content {
     }
 }
 
-/// The hash of a point's config, and of its reference config if it has one.
-pub fn of_configs<'a>(configs: impl IntoIterator<Item = &'a Config>) -> Result<Hash> {
-    let text: Result<String> = configs.into_iter().map(config::to_ron).collect();
-    Ok(blake3::hash(text?.as_bytes()))
+/// The hash of a trace with its edits, which hold the shaders that they put in.
+pub fn of_replay(content: Hash, Replay { edits, skip_unsupported, .. }: &Replay) -> Hash {
+    blake3::hash(format!("{content} {skip_unsupported} {edits:?}").as_bytes())
 }
 
-/// The name of a point's result.
-pub fn of_point(executable: &Executable, trace: Hash, configs: Hash) -> Hash {
-    blake3::hash(format!("{} {trace} {configs}", executable.hash).as_bytes())
+pub fn of_config(config: &Config) -> Result<Hash> {
+    Ok(blake3::hash(config::to_ron(config)?.as_bytes()))
+}
+
+/// The name of the result of one frame of a point, which may have a reference config.
+pub fn of_unit(executable: &Executable, replay: Hash, frame: u32, configs: (Hash, Option<Hash>)) -> Hash {
+    blake3::hash(format!("{} {replay} {frame} {configs:?}", executable.hash).as_bytes())
 }

@@ -1,11 +1,12 @@
 //! Simulates every combination of the traces, configs and settings in a sweep file.
 //!
-//! `file` and `axis` read it, and `points` crosses it. `plan` checks each point and names it by a
-//! `key`; what the `store` lacks becomes a `record`, here or under `slurm`; `tables` merges them,
-//! and `charts` draws those.
+//! `file` and `axis` read it, and `points` crosses it. `plan` checks each point, and names each of
+//! its frames by a `key`; what the `store` lacks becomes a `record`, here or under `slurm`;
+//! `tables` merges those under their `columns`, and `charts` draws them.
 
 mod axis;
 mod charts;
+mod columns;
 mod file;
 mod key;
 mod plan;
@@ -21,8 +22,10 @@ pub use shard::Shard;
 pub use slurm::Slurm;
 
 use crate::{Error, Result, output::OutputFolder, parallel};
+use columns::Columns;
 use file::SweepFile;
-use plan::{Job, Plan};
+use plan::{Plan, Unit};
+use serde::de::IgnoredAny;
 use std::{num::NonZeroUsize, path::Path};
 use store::Store;
 
@@ -42,6 +45,15 @@ pub enum Mode {
     Slurm(Slurm),
 }
 
+impl Mode {
+    fn shard(&self) -> Option<Shard> {
+        match *self {
+            Self::Shard(shard) | Self::ShardAlone(shard) => Some(shard),
+            Self::Whole | Self::Slurm(_) => None,
+        }
+    }
+}
+
 /// What a running sweep has to tell.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
@@ -58,7 +70,7 @@ pub enum Event<'a> {
 pub struct Options<'a> {
     /// Which points to run, and where.
     pub mode: Mode,
-    /// Points to simulate at once. By default, one for each core.
+    /// Frames to simulate at once. By default, one for each core.
     pub jobs: Option<NonZeroUsize>,
     /// Told of progress, from any thread.
     pub observer: Option<&'a (dyn Fn(Event) + Sync)>,
@@ -79,9 +91,13 @@ impl Options<'_> {
 pub struct Outcome {
     /// The points of the sweep, or of the shard.
     pub points: usize,
-    /// How many of them had no result yet.
+    /// Their frames, or the shard's share of them. A scene has one.
+    pub frames: usize,
+    /// How many of those had no result yet.
     pub simulated: usize,
-    /// Each of them that failed, now or earlier, with the cause.
+    /// How many points lack work that fragsim cannot replay.
+    pub incomplete: usize,
+    /// Each point that failed, now or earlier, with the cause.
     pub failures: Vec<String>,
     /// Why each chart that is missing could not be drawn.
     pub chart_failures: Vec<Error>,
@@ -97,7 +113,7 @@ impl Sweep {
     /// Reads a sweep file and the configs that it names.
     pub fn read(path: &Path) -> Result<Self> {
         let file = SweepFile::read(path)?;
-        charts::check(&file.charts, &tables::headings(&file))?;
+        charts::check(&file.charts, &Columns::of(&file).headings())?;
         Ok(Self(file))
     }
 
@@ -119,34 +135,32 @@ impl Sweep {
         };
         let store = Store::open(out)?;
         let is_own =
-            |job: &&Job| !matches!(options.mode, Mode::Shard(shard) if !shard.holds(job.index));
-        let own: Vec<_> = plan.jobs.iter().filter(is_own).collect();
+            |unit: &&Unit| options.mode.shard().is_none_or(|shard| shard.holds(unit.slot));
+        let own: Vec<_> = plan.units.iter().filter(is_own).collect();
         let simulated = match &options.mode {
             Mode::Slurm(slurm) => slurm.run(&self.0.path, out, &plan, &store, options)?,
             _ => plan.simulate(&own, &store, options)?,
         };
-        if matches!(options.mode, Mode::Shard(_)) && plan.jobs.iter().all(|job| store.has(job.key))
+        if matches!(options.mode, Mode::Shard(_)) && plan.units.iter().all(|unit| store.has(unit.key))
         {
             // Whoever holds the folder has yet to merge, and will find the same results.
             folder = OutputFolder::claim_if_free(out, COMMAND, &names)?;
         }
-        let mut outcome = Outcome { points: own.len(), simulated, ..Outcome::default() };
-        let failure = |job: &Job| Some(format!("{}: {}", job.point, store.get(job.key)?.err()?));
+        let own_by_point = || own.chunk_by(|a, b| a.job == b.job);
+        let (points, frames) = (own_by_point().count(), own.len());
+        let mut outcome = Outcome { points, frames, simulated, ..Outcome::default() };
         match folder {
-            Some(folder) => {
-                self.merge(&plan, &store, folder, options, &mut outcome)?;
-                outcome.failures.extend(plan.jobs.iter().filter_map(failure));
-            }
-            None => outcome.failures.extend(own.into_iter().filter_map(failure)),
+            Some(folder) => self.merge(&plan, &store, folder, options, &mut outcome)?,
+            None => outcome.failures.extend(own_by_point().filter_map(|units| {
+                let cause = units.iter().find_map(|unit| store.get::<IgnoredAny>(unit.key)?.err())?;
+                Some(format!("{}: {cause}", plan.jobs[units[0].job].point))
+            })),
         }
         Ok(outcome)
     }
 
     fn plan(&self, options: &Options) -> Result<Plan<'_>> {
-        let is_wanted =
-            |index| !matches!(options.mode, Mode::ShardAlone(shard) if !shard.holds(index));
-        let points = points::all(&self.0)?.into_iter().enumerate();
-        Plan::new(points.filter(|&(index, _)| is_wanted(index)), options)
+        Plan::new(&self.0, options)
     }
 
     fn file_names(&self) -> Vec<&str> {
@@ -158,13 +172,13 @@ impl Sweep {
         &self,
         plan: &Plan,
         store: &Store,
-        mut folder: OutputFolder,
+        folder: OutputFolder,
         options: &Options,
         outcome: &mut Outcome,
     ) -> Result<()> {
         let [results, frames, draws] = tables::NAMES.map(|name| folder.stage(name));
         let paths = [results?, frames?, draws?];
-        tables::write(&self.0, &plan.jobs, store, &paths, options)?;
+        tables::write(&Columns::of(&self.0), plan, store, &paths, options, outcome)?;
         let mut files = Vec::new();
         for chart in &self.0.charts {
             match chart.draw(&paths, options) {

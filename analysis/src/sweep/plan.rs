@@ -1,80 +1,137 @@
-//! Checks points, gives each its key, and simulates those that have no result.
+//! Checks points, gives each of their frames a key, and simulates those that have no result.
 
+use super::file::SweepFile;
 use super::key::{self, Executable};
-use super::points::Point;
+use super::points::{self, Point};
+use super::record::Simulator;
 use super::store::Store;
-use super::traces::{self, SharedTrace};
-use super::{Event, Options, record};
-use crate::run::RunOptions;
-use crate::{Error, Result, parallel};
+use super::traces::{self, Traces};
+use super::{Event, Mode, Options};
+use crate::trace::{Frames, is_recording};
+use crate::{Error, Result, parallel, table};
 use blake3::Hash;
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::Once;
+
+const UNITS_LIMIT: usize = 5_000_000;
 
 /// A point whose config resolves and whose trace loads.
 pub struct Job<'a> {
     pub point: Point<'a>,
-    /// Its row in `results.csv`.
-    pub index: usize,
+    /// The hashes of its config and of any reference config.
+    pub configs: (Hash, Option<Hash>),
+    /// Tells of its first failure.
+    failed: Once,
+}
+
+/// One frame of one point: what is simulated, stored and dealt to shards.
+pub struct Unit {
+    /// An index into [`Plan::jobs`].
+    pub job: usize,
+    /// An index into its trace's frames.
+    pub frame: usize,
+    /// Its place among the units of the whole sweep.
+    pub slot: usize,
     pub key: Hash,
-    trace: usize,
 }
 
 pub struct Plan<'a> {
     pub jobs: Vec<Job<'a>>,
+    /// By job, and then by frame.
+    pub units: Vec<Unit>,
+    pub traces: Traces<'a>,
     pub executable: Executable,
-    traces: Vec<SharedTrace<'a>>,
+}
+
+/// Each point, with the slots of its units. Only the indices of recordings are read for this.
+fn slotted(file: &SweepFile) -> Result<Vec<(Point<'_>, Range<usize>)>> {
+    let (mut slotted, mut end) = (Vec::new(), 0);
+    for points in points::all(file)?.chunk_by(|a, b| std::ptr::eq(a.trace, b.trace)) {
+        let trace = &points[0].trace.base;
+        let count = || Ok(Frames::open(&trace.path, &[])?.choose(trace.frames.as_ref())?.len());
+        let frames = if is_recording(&trace.path) { count() } else { Ok(1) };
+        let frames = frames.map_err(|error| traces::placed(&points[0], error))?;
+        for &point in points {
+            slotted.push((point, end..end + frames));
+            end += frames;
+        }
+        if end > UNITS_LIMIT {
+            let limit = table::grouped(UNITS_LIMIT as f64);
+            let cause = format!("the sweep's points have more frames in all than the limit of {limit}");
+            return Err(Error::at(file.path.display(), cause));
+        }
+    }
+    Ok(slotted)
 }
 
 impl<'a> Plan<'a> {
-    /// Checks points, each with its index.
-    pub fn new(
-        points: impl Iterator<Item = (usize, Point<'a>)>,
-        options: &Options,
-    ) -> Result<Self> {
-        let (indices, points): (Vec<_>, Vec<_>) = points.unzip();
+    pub fn new(file: &'a SweepFile, options: &Options) -> Result<Self> {
+        let mut slotted = slotted(file)?;
+        if let Mode::ShardAlone(shard) = options.mode {
+            slotted.retain(|(_, slots)| slots.clone().any(|slot| shard.holds(slot)));
+        }
+        let (points, slots): (Vec<_>, Vec<_>) = slotted.into_iter().unzip();
         let executable = Executable::current()?;
         options.tell(Event::Started("Checking configs"));
-        let configs = parallel::map(&points, options.threads(), |point| {
+        let jobs = parallel::map(&points, options.threads(), |&point| {
             options.tell(Event::Advanced(1.0 / points.len() as f64));
-            let hash =
-                || key::of_configs([point.config()?].iter().chain(&point.reference_config()?));
-            hash().map_err(|error| Error::new(format!("{error}\n  at the point {point}")))
+            let hashes = || {
+                let own = key::of_config(&point.config()?)?;
+                Ok((own, point.reference_config()?.as_ref().map(key::of_config).transpose()?))
+            };
+            let placed = |error: Error| Error::new(format!("{error}\n  at the point {point}"));
+            Ok(Job { point, configs: hashes().map_err(placed)?, failed: Once::new() })
         })?;
         options.tell(Event::Started("Loading traces"));
         let progress = |share| options.tell(Event::Advanced(share));
-        let (traces, trace_indices) =
-            traces::load_all(&points, traces::KEPT_BYTES, options.threads(), &progress)?;
-        let job = |at: usize| {
-            let trace = trace_indices[at];
-            let key = key::of_point(&executable, traces[trace].content.hash, configs[at]);
-            Job { point: points[at], index: indices[at], key, trace }
-        };
-        Ok(Self { jobs: (0..points.len()).map(job).collect(), executable, traces })
+        let traces = Traces::load(&points, traces::KEPT_BYTES, options.threads(), &progress)?;
+        for trace in traces.shared.iter().filter(|trace| trace.is_cut_short) {
+            options.tell(Event::Note(&format!("note: the recording `{}` was cut short", trace.label())));
+        }
+        let mut units = Vec::new();
+        for (job, slots) in slots.into_iter().enumerate() {
+            let variant = traces.variant(job);
+            for (frame, slot) in variant.replay.chosen.clone().zip(slots.start..) {
+                let number = traces.shared[variant.trace].numbers[frame];
+                let key = key::of_unit(&executable, variant.hash, number, jobs[job].configs);
+                units.push(Unit { job, frame, slot, key });
+            }
+        }
+        Ok(Self { jobs, units, traces, executable })
     }
 
-    /// Simulates the jobs that the store lacks, and returns how many those were.
-    pub fn simulate(&self, jobs: &[&Job], store: &Store, options: &Options) -> Result<usize> {
+    /// What messages call a unit.
+    pub fn unit_noun(&self) -> &'static str {
+        if self.units.len() > self.jobs.len() { "frame" } else { "point" }
+    }
+
+    /// Simulates the units that the store lacks, and returns how many those were.
+    pub fn simulate(&self, units: &[&Unit], store: &Store, options: &Options) -> Result<usize> {
         // Points that resolve alike share a result.
         let mut keys = HashSet::new();
         let mut missing: Vec<_> =
-            jobs.iter().filter(|job| keys.insert(job.key) && !store.has(job.key)).collect();
-        missing.sort_by_key(|job| job.trace);
-        missing.iter().for_each(|job| self.traces[job.trace].reserve());
+            units.iter().filter(|unit| keys.insert(unit.key) && !store.has(unit.key)).collect();
+        // Neighbours then share a frame's data, and the picture that edits are compared with.
+        missing.sort_by_key(|unit| {
+            let (variant, config) = (self.traces.variant(unit.job), self.jobs[unit.job].configs.0);
+            (variant.trace, unit.frame, *config.as_bytes(), variant.unedited.is_some())
+        });
+        let trace_of = |unit: &Unit| &self.traces.shared[self.traces.variant(unit.job).trace];
+        missing.iter().for_each(|unit| trace_of(unit).reserve());
 
         options.tell(Event::Started("Simulating"));
         let progress = |share| options.tell(Event::Advanced(share / missing.len() as f64));
-        // Threads that have no point of their own take frames.
-        let threads = NonZeroUsize::new(options.threads().get().div_ceil(missing.len().max(1)));
-        let run_options = RunOptions { threads, progress: Some(&progress) };
-        parallel::map(&missing, options.threads(), |job| {
-            let (config, reference) = (job.point.config()?, job.point.reference_config()?);
-            let trace = self.traces[job.trace].take()?;
-            let record = record::simulate(&trace, &config, reference.as_ref(), &run_options);
+        let simulator = Simulator::new(options.threads(), &progress);
+        parallel::map(&missing, options.threads(), |unit| {
+            let job = &self.jobs[unit.job];
+            let frame = trace_of(unit).take()?.frame(unit.frame);
+            let record = simulator.simulate(frame, job, self.traces.variant(unit.job));
             if let Err(cause) = &record {
-                options.tell(Event::Note(&format!("failed: {}: {cause}", job.point)));
+                let note = || options.tell(Event::Note(&format!("failed: {}: {cause}", job.point)));
+                job.failed.call_once(note);
             }
-            store.put(job.key, &record)
+            store.put(unit.key, &record)
         })?;
         Ok(missing.len())
     }

@@ -2,12 +2,12 @@
 
 use super::axis::{self, Axis};
 use super::file::{Changes, Entry, SweepFile, TraceFile};
+use crate::trace::{self, Choices};
 use crate::{Error, Result, config, table};
 use fragsim_configs::Settings;
 use fragsim_sim::Config;
 
 const POINTS_LIMIT: usize = 1_000_000;
-const TRACE_PREFIX: &str = "trace.";
 
 /// One trace on one config, with one row of each axis. All else is derived when it is needed.
 #[derive(Clone, Copy)]
@@ -46,9 +46,7 @@ pub fn all(file: &SweepFile) -> Result<Vec<Point<'_>>> {
 
 /// Each path that any point varies, once.
 pub fn varied_paths(file: &SweepFile) -> Vec<&str> {
-    let of_traces = file.traces.iter().map(|entry| &entry.changes);
-    let of_configs = file.configs.iter().map(|entry| &entry.changes);
-    let axes = of_traces.chain(of_configs).chain([&file.changes]).flat_map(|changes| &changes.vary);
+    let axes = file.all_changes().flat_map(|changes| &changes.vary);
     let mut seen = std::collections::HashSet::new();
     axes.flat_map(|axis| &axis.paths)
         .map(String::as_str)
@@ -92,12 +90,15 @@ impl<'a> Point<'a> {
         fixed.flat_map(|axis| row_settings(axis, 0)).chain(varied)
     }
 
-    /// As the importers take them.
-    pub fn trace_settings(&self) -> Vec<String> {
-        let line = |Setting { path, value, .. }| {
-            Some(format!("{}={value}", path.strip_prefix(TRACE_PREFIX)?))
-        };
-        self.settings().filter_map(line).collect()
+    /// What it takes of its trace, and how it changes it.
+    pub fn choices(&self) -> Choices {
+        let line = |Setting { path, value, .. }| Some(format!("{}={value}", trace::setting(path)?));
+        Choices {
+            settings: self.settings().filter_map(line).collect(),
+            folder: self.file.path.parent().unwrap_or(&self.file.path).into(),
+            frames: self.trace.base.frames.clone(),
+            skip_unsupported: self.file.skip_unsupported,
+        }
     }
 
     pub fn config(&self) -> Result<Config> {
@@ -111,7 +112,7 @@ impl<'a> Point<'a> {
 
     fn config_with(&self, last: &'a [Axis]) -> Result<Config> {
         let mut settings = self.config.base.clone();
-        let own = self.settings().filter(|setting| !setting.path.starts_with(TRACE_PREFIX));
+        let own = self.settings().filter(|setting| trace::setting(setting.path).is_none());
         for Setting { path, value, place } in
             own.chain(last.iter().flat_map(|axis| row_settings(axis, 0)))
         {

@@ -1,79 +1,126 @@
-//! Simulates one point, and gives its part of each table.
+//! Simulates one frame of one point, and gives its part of each table.
 
-use crate::run::{DRAW_HEADINGS, LoadedTrace, Run, RunOptions, counter_cells, counter_headings};
-use crate::table::number_cell;
-use crate::{Result, picture};
-use fragsim_sim::{Config, Stats};
+use super::plan::Job;
+use super::traces::Variant;
+use crate::Result;
+use crate::picture::Difference;
+use crate::run::{self, counter_cells, counter_headings};
+use crate::trace::Replay;
+use blake3::Hash;
+use fragsim_sim::{Config, Probe, Stats};
+use fragsim_trace::{Frame, Omission};
+use image::RgbaImage;
 use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-type Row = Vec<String>;
+pub type Row = Vec<String>;
 
-/// A point's rows, without the cells that name the point, or else why it failed.
-pub type Record = Result<Rows, String>;
+/// A frame's results, or else why it failed. A reader that has no use for the draws skips them.
+pub type Record<Draws = Vec<Row>> = Result<Results<Draws>, String>;
 
 #[derive(Serialize, Deserialize)]
-pub struct Rows {
-    pub total: Row,
-    pub frames: Vec<Row>,
-    pub draws: Vec<Row>,
+pub struct Results<Draws> {
+    pub number: u32,
+    /// As [`Stats::to_bits`], so that frames add up as they do in a run.
+    pub totals: (u64, Vec<Option<u64>>),
+    pub left_out: Vec<Omission>,
+    pub against_reference: Option<Difference>,
+    pub against_unedited: Option<Difference>,
+    /// Against the picture of the sweep's reference config.
+    pub picture_error: Option<Difference>,
+    /// Without the cells that name the point.
+    pub draws: Draws,
 }
 
-/// The headings of [`Rows`].
-pub fn headings(has_reference: bool) -> [Vec<&'static str>; 3] {
-    let around = |before: &[&'static str], after: Option<&'static str>| {
-        before.iter().copied().chain(counter_headings()).chain(["limiter"]).chain(after).collect()
-    };
-    [
-        around(&[], has_reference.then_some("picture_error")),
-        around(&["frame"], None),
-        around(&DRAW_HEADINGS, None),
-    ]
+/// The headings of [`stats_cells`].
+pub fn stats_headings() -> Vec<&'static str> {
+    counter_headings().chain(["limiter"]).collect()
 }
 
-pub fn simulate(
-    trace: &LoadedTrace,
-    config: &Config,
-    reference: Option<&Config>,
-    options: &RunOptions,
-) -> Record {
-    let rows = || -> Result<Rows> {
-        let run = Run::of(trace, config, options)?;
-        let mut rows = Rows::of(&run);
-        if let Some(reference) = reference {
-            let reference = Run::of(trace, reference, &RunOptions { progress: None, ..*options })?;
-            rows.total.push(number_cell(picture_error(&run, &reference)));
-        }
-        Ok(rows)
-    };
-    // A slip in a policy that someone is developing must not cost the other points.
-    match catch_unwind(AssertUnwindSafe(rows)) {
-        Ok(rows) => rows.map_err(|error| error.to_string()),
-        Err(_) => Err("the simulator panicked; `fragsim run` on this point shows where".into()),
-    }
-}
-
-impl Rows {
-    fn of(run: &Run) -> Self {
-        let frames = run.frames.iter().map(|frame| row([frame.number.to_string()], &frame.totals));
-        let draws = run.named_draws().map(|(first, draw)| row(first, &draw.totals));
-        Self { total: row([], &run.totals), frames: frames.collect(), draws: draws.collect() }
-    }
-}
-
-fn row(first: impl IntoIterator<Item = String>, stats: &Stats) -> Row {
+pub fn stats_cells(stats: &Stats) -> Row {
     let limiter = stats.limiter().map_or("", |limiter| limiter.stage);
-    first.into_iter().chain(counter_cells(stats)).chain([limiter.into()]).collect()
+    counter_cells(stats).chain([limiter.into()]).collect()
 }
 
-/// The root-mean-square difference of the pictures, in 8-bit levels.
-fn picture_error(run: &Run, reference: &Run) -> Option<f64> {
-    let squares = run.frames.iter().zip(&reference.frames).filter_map(|(frame, reference)| {
-        let psnr = picture::psnr(frame.picture.as_ref()?, reference.picture.as_ref()?)?;
-        Some(255.0 * 255.0 * 10f64.powf(-psnr / 10.0))
-    });
-    let squares: Vec<_> = squares.collect();
-    let error = (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
-    // Rounding hides how the hosts' logarithms differ.
-    (!squares.is_empty()).then(|| (error * 1e6).round() / 1e6)
+/// The hash of a trace with its edits, a frame's number, and the hash of a config.
+type PictureKey = (Hash, u32, Hash);
+type Picture = Option<Arc<RgbaImage>>;
+
+pub struct Simulator<'a> {
+    progress: &'a (dyn Fn(f64) + Sync),
+    /// The pictures that were used last, which neighbouring points are often compared with.
+    pictures: Mutex<VecDeque<(PictureKey, Picture)>>,
+    pictures_kept: usize,
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(threads: NonZeroUsize, progress: &'a (dyn Fn(f64) + Sync)) -> Self {
+        Self { progress, pictures: Mutex::default(), pictures_kept: 2 + 2 * threads.get() }
+    }
+
+    pub fn simulate(&self, frame: Result<Frame>, job: &Job, variant: &Variant) -> Record {
+        // A slip in a policy that someone is developing must not cost the other points.
+        match catch_unwind(AssertUnwindSafe(|| self.results(&frame?, job, variant))) {
+            Ok(results) => results.map_err(|error| error.to_string()),
+            Err(_) => Err("the simulator panicked; `fragsim run` on this point shows where".into()),
+        }
+    }
+
+    fn results(&self, frame: &Frame, job: &Job, variant: &Variant) -> Result<Results<Vec<Row>>> {
+        let (config, (config_hash, reference_hash)) = (job.point.config()?, job.configs);
+        let no_probe = |_: &Frame| Probe::default();
+        let played = run::play(frame.clone(), &variant.replay, &config, &no_probe, self.progress)?;
+        let mut result = played.done.0;
+        let own = result.picture.take().map(Arc::new);
+        self.keep((variant.hash, frame.number, config_hash), &own);
+        let compare = |original: Picture| Some(Difference::between(own.as_ref()?, &*original?));
+        let picture_error = match job.point.reference_config()?.zip(reference_hash) {
+            Some((config, hash)) => {
+                compare(self.picture(frame, (&variant.replay, variant.hash), (&config, hash))?)
+            }
+            None => None,
+        };
+        let against_unedited = match &variant.unedited {
+            // An edit may have removed what the simulator refuses.
+            Some((replay, hash)) => {
+                self.picture(frame, (replay, *hash), (&config, config_hash)).ok().and_then(compare)
+            }
+            None => own.as_ref().map(|own| Difference::none(own.dimensions())),
+        };
+        Ok(Results {
+            number: result.number,
+            totals: result.totals.to_bits(),
+            against_reference: result.against_reference,
+            against_unedited,
+            picture_error,
+            draws: result.draw_rows(stats_headings().len(), |draw| stats_cells(&draw.totals)),
+            left_out: result.left_out,
+        })
+    }
+
+    /// The picture of a frame on a config. Each of the two comes with its hash.
+    fn picture(&self, frame: &Frame, replay: (&Replay, Hash), config: (&Config, Hash)) -> Result<Picture> {
+        let key = (replay.1, frame.number, config.1);
+        let known = self.pictures().iter().find(|kept| kept.0 == key).map(|kept| kept.1.clone());
+        let picture = match known {
+            Some(picture) => picture,
+            None => run::picture_of(frame.clone(), replay.0, config.0)?.map(Arc::new),
+        };
+        self.keep(key, &picture);
+        Ok(picture)
+    }
+
+    fn keep(&self, key: PictureKey, picture: &Picture) {
+        let mut pictures = self.pictures();
+        pictures.retain(|kept| kept.0 != key);
+        pictures.push_front((key, picture.clone()));
+        pictures.truncate(self.pictures_kept);
+    }
+
+    fn pictures(&self) -> MutexGuard<'_, VecDeque<(PictureKey, Picture)>> {
+        self.pictures.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

@@ -1,8 +1,8 @@
-//! A fixed share of a sweep's points.
+//! A fixed share of a sweep's work.
 
 use std::{fmt, str::FromStr};
 
-/// Every Nth point, from point I. It is written `I/N`, and counts from 0.
+/// Every Nth frame from frame I, counting through the frames of all points. It is written `I/N`, and counts from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: usize,
@@ -10,8 +10,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(super) fn holds(&self, point: usize) -> bool {
-        point % self.count == self.index
+    pub(super) fn holds(&self, slot: usize) -> bool {
+        slot % self.count == self.index
     }
 }
 

@@ -1,6 +1,6 @@
 //! Runs a sweep's shards as a Slurm job array.
 //!
-//! The job's name is a hash of the folder and the points' keys. Finding that name in the queue is
+//! The job's name is a hash of the folder and the results' keys. Finding that name in the queue is
 //! all that reattaching takes, so there is no record that a kill could leave half written.
 
 use super::plan::Plan;
@@ -40,7 +40,7 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    /// Returns once every point has a result, with how many had none before.
+    /// Returns once every frame of every point has a result, with how many had none before.
     pub(super) fn run(
         &self,
         sweep: &Path,
@@ -51,7 +51,7 @@ impl Slurm {
     ) -> Result<usize> {
         self.refuse_reserved_options()?;
         let out = out.canonicalize().map_err(|error| Error::unreadable(out, error))?;
-        let missing: Vec<_> = plan.jobs.iter().filter(|job| !store.has(job.key)).collect();
+        let missing: Vec<_> = plan.units.iter().filter(|unit| !store.has(unit.key)).collect();
         if missing.is_empty() {
             return Ok(0);
         }
@@ -60,8 +60,8 @@ impl Slurm {
         if let Some(job) = queued_job(&name)? {
             options.tell(Event::Note(&format!("Job {job} is still in the queue; waiting for it.")));
         } else {
-            let shards = self.tasks.get().min(array_limit()?).min(plan.jobs.len());
-            let tasks: BTreeSet<_> = missing.iter().map(|job| job.index % shards).collect();
+            let shards = self.tasks.get().min(array_limit()?).min(plan.units.len());
+            let tasks: BTreeSet<_> = missing.iter().map(|unit| unit.slot % shards).collect();
             fs::create_dir_all(&folder).map_err(|error| Error::unwritable(&folder, error))?;
             let executable = folder.join(format!("fragsim-{}", &plan.executable.hash[..16]));
             write_whole(&executable, |copy| {
@@ -78,13 +78,13 @@ impl Slurm {
                 "Submitted job {job}, of {tasks}. If you stop waiting, the same command reattaches."
             )));
         }
-        let keys: HashSet<_> = missing.iter().map(|job| job.key).collect();
+        let keys: HashSet<_> = missing.iter().map(|unit| unit.key).collect();
         wait(&name, &keys, store, options)?;
-        match missing.iter().filter(|job| !store.has(job.key)).count() {
+        match missing.iter().filter(|unit| !store.has(unit.key)).count() {
             0 => Ok(keys.len()),
             left => Err(Error::new(format!(
                 "the job ended, and left {} with no result. Its logs are in {}; the same command submits what is missing",
-                counted(left as f64, "point"),
+                counted(left as f64, plan.unit_noun()),
                 folder.display()
             ))),
         }
@@ -124,7 +124,7 @@ impl Slurm {
 fn job_name(out: &Path, plan: &Plan) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(out.as_os_str().as_encoded_bytes());
-    plan.jobs.iter().for_each(|job| _ = hasher.update(job.key.as_bytes()));
+    plan.units.iter().for_each(|unit| _ = hasher.update(unit.key.as_bytes()));
     format!("fragsim-{}", &hasher.finalize().to_hex()[..16])
 }
 

@@ -1,8 +1,9 @@
-//! Finished points, one file each. Any number of processes may share the folder, with no lock.
+//! The finished frames of points, one file each. Any number of processes may share the folder, with no lock.
 
 use super::record::Record;
 use crate::{Error, Result};
 use blake3::Hash;
+use serde::de::DeserializeOwned;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -28,7 +29,7 @@ impl Store {
         self.checked_text(key).is_some()
     }
 
-    pub fn get(&self, key: Hash) -> Option<Record> {
+    pub fn get<Draws: DeserializeOwned>(&self, key: Hash) -> Option<Record<Draws>> {
         serde_json::from_str(&self.checked_text(key)?).ok()
     }
 

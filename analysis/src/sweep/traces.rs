@@ -1,9 +1,11 @@
 //! The distinct traces of a sweep, each loaded once for all of its points.
 
-use super::key::Content;
+use super::key::{self, Content};
 use super::points::Point;
-use crate::run::{self, LoadedTrace};
+use crate::edit::Edits;
+use crate::trace::{Choices, Frames, Replay};
 use crate::{Error, Result, parallel};
+use blake3::Hash;
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,57 +15,121 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// loaded a second time, so that memory does not grow with their number.
 pub const KEPT_BYTES: usize = 256 << 20;
 
-/// A trace with one choice of frames and settings.
+/// A file or built-in scene, with one choice of its importer's settings.
 pub struct SharedTrace<'a> {
     first_point: Point<'a>,
-    pub content: Content,
-    loaded: Mutex<Option<Arc<LoadedTrace>>>,
+    settings: Vec<String>,
+    content: Content,
+    pub numbers: Vec<u32>,
+    pub is_cut_short: bool,
+    loaded: Mutex<Option<Arc<Frames>>>,
     users: AtomicUsize,
 }
 
-/// Loads the distinct traces of `points`. Also returns the index of each point's trace.
-pub fn load_all<'a>(
-    points: &[Point<'a>],
-    kept_bytes: usize,
-    jobs: NonZeroUsize,
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<(Vec<SharedTrace<'a>>, Vec<usize>)> {
-    let (mut first_points, mut known) = (Vec::new(), HashMap::new());
-    let indices = points.iter().map(|point| {
-        let trace = &point.trace.base;
-        let frames = trace.frames.as_ref().map(|frames| &frames.0);
-        *known.entry((&trace.path, frames, point.trace_settings())).or_insert_with(|| {
-            first_points.push(*point);
-            first_points.len() - 1
-        })
-    });
-    let indices = indices.collect();
-    let room = AtomicUsize::new(kept_bytes);
-    let traces = parallel::map(&first_points, jobs, |&first_point| {
-        let (loaded, content) = load(&first_point)?;
-        let take_room = |room: usize| room.checked_sub(content.bytes);
-        let is_kept = first_points.len() == 1
-            || room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room).is_ok();
-        progress(1.0 / first_points.len() as f64);
-        let loaded = Mutex::new(is_kept.then_some(loaded));
-        Ok(SharedTrace { first_point, content, loaded, users: AtomicUsize::new(0) })
-    })?;
-    Ok((traces, indices))
+/// A [`SharedTrace`] with one choice of frames and edits.
+pub struct Variant {
+    pub trace: usize,
+    pub replay: Replay,
+    /// Of the trace and the edits.
+    pub hash: Hash,
+    /// The same with no edits, if it has any.
+    pub unedited: Option<(Replay, Hash)>,
+}
+
+pub struct Traces<'a> {
+    pub shared: Vec<SharedTrace<'a>>,
+    /// Those of each shared trace.
+    variants: Vec<Vec<Variant>>,
+    /// For each point, where its variant is in `variants`.
+    places: Vec<(usize, usize)>,
+}
+
+/// A trace to load, with its importer's settings and the first point of each of its variants.
+type Wanted<'a> = (Vec<String>, Vec<(Point<'a>, Choices, Edits)>);
+
+impl<'a> Traces<'a> {
+    /// Loads the distinct traces of `points`.
+    pub fn load(
+        points: &[Point<'a>],
+        kept_bytes: usize,
+        jobs: NonZeroUsize,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Self> {
+        let (mut wanted, mut places) = (Vec::<Wanted>::new(), Vec::new());
+        let (mut known_traces, mut known_variants) = (HashMap::new(), HashMap::new());
+        for point in points {
+            let (file, choices) = (&point.trace.base, point.choices());
+            let variant = (&file.path, file.frames.as_ref().map(|it| &it.0), choices.settings.clone());
+            if let Some(&place) = known_variants.get(&variant) {
+                places.push(place);
+                continue;
+            }
+            let (edits, settings) = choices.split(&file.path).map_err(|error| placed(point, error))?;
+            let trace = *known_traces.entry((&file.path, settings.clone())).or_insert_with(|| {
+                wanted.push((settings, Vec::new()));
+                wanted.len() - 1
+            });
+            places.push(*known_variants.entry(variant).or_insert((trace, wanted[trace].1.len())));
+            wanted[trace].1.push((*point, choices, edits));
+        }
+        let room = AtomicUsize::new(kept_bytes);
+        let loaded = parallel::map(&Vec::from_iter(0..wanted.len()), jobs, |&trace| {
+            let (settings, variants) = &wanted[trace];
+            let first_point = variants[0].0;
+            let (frames, content) = load(&first_point, settings)?;
+            let variants = variants.iter().map(|(point, choices, edits)| {
+                let replay = Replay::new(&frames, edits.clone(), choices);
+                let hashed = |replay| {
+                    let hash = key::of_replay(content.hash, &replay);
+                    (replay, hash)
+                };
+                let (replay, hash) = hashed(replay.map_err(|error| placed(point, error))?);
+                Ok(Variant { trace, unedited: replay.unedited().map(hashed), replay, hash })
+            });
+            let variants = variants.collect::<Result<Vec<_>>>()?;
+            let take_room = |room: usize| room.checked_sub(content.bytes);
+            let is_kept = wanted.len() == 1
+                || room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room).is_ok();
+            progress(1.0 / wanted.len() as f64);
+            let shared = SharedTrace {
+                first_point,
+                settings: settings.clone(),
+                content,
+                numbers: frames.numbers().into(),
+                is_cut_short: frames.is_cut_short(),
+                loaded: Mutex::new(is_kept.then_some(frames)),
+                users: AtomicUsize::new(0),
+            };
+            Ok((shared, variants))
+        })?;
+        let (shared, variants) = loaded.into_iter().unzip();
+        Ok(Self { shared, variants, places })
+    }
+
+    /// The variant of the point at this index of those that were loaded.
+    pub fn variant(&self, point: usize) -> &Variant {
+        let (trace, variant) = self.places[point];
+        &self.variants[trace][variant]
+    }
 }
 
 impl SharedTrace<'_> {
+    pub fn label(&self) -> &str {
+        &self.first_point.trace.label
+    }
+
     /// Announces one call of [`Self::take`].
     pub fn reserve(&self) {
         self.users.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// The trace, which is freed when the last point that reserved it is done.
-    pub fn take(&self) -> Result<Arc<LoadedTrace>> {
+    /// The trace, which is freed when the last user that reserved it is done.
+    pub fn take(&self) -> Result<Arc<Frames>> {
         let mut slot = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let loaded = match slot.take() {
             Some(loaded) => loaded,
             None => {
-                let (loaded, content) = load(&self.first_point)?;
+                let (loaded, content) = load(&self.first_point, &self.settings)?;
                 if content.hash != self.content.hash {
                     let cause = "it changed while the sweep ran; run the sweep again";
                     return Err(Error::at(self.first_point.trace.base.path.display(), cause));
@@ -78,18 +144,19 @@ impl SharedTrace<'_> {
     }
 }
 
-fn load(point: &Point) -> Result<(Arc<LoadedTrace>, Content)> {
-    let trace = &point.trace;
-    let loaded =
-        run::load_with(&trace.base.path, &point.trace_settings(), trace.base.frames.as_ref());
-    let loaded = loaded.map_err(|error| {
-        // The importers place a bad setting as the argument of `fragsim run` that would give it.
-        let cause = error.to_string();
-        let cause = cause.strip_prefix("--set ").unwrap_or(&cause);
-        Error::at(&trace.place, format!("the trace `{}`: {cause}", trace.label))
-    })?;
-    let content = Content::of(&loaded.trace);
-    Ok((Arc::new(loaded), content))
+fn load(point: &Point, settings: &[String]) -> Result<(Arc<Frames>, Content)> {
+    let path = &point.trace.base.path;
+    let frames = Frames::open(path, settings).map_err(|error| placed(point, error))?;
+    let content = Content::of(&frames, path)?;
+    Ok((Arc::new(frames), content))
+}
+
+/// Places a fault of a point's trace in the sweep file.
+pub fn placed(point: &Point, error: Error) -> Error {
+    // A bad setting is placed as the argument of `fragsim run` that would give it.
+    let cause = error.to_string();
+    let cause = cause.strip_prefix("--set ").unwrap_or(&cause);
+    Error::at(&point.trace.place, format!("the trace `{}`: {cause}", point.trace.label))
 }
 
 #[cfg(test)]
@@ -102,13 +169,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let write = |name, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
         let triangle = |y| format!("v 0 0 0\nv 1 0 0\nv 0 {y} 0\nf 1 2 3");
-        write("s.ron", r#"(traces: ["*.obj"], vary: {"core.count": [1, 2]})"#);
+        write("s.ron", r#"(traces: ["*.obj"], vary: {"trace.edit.prepass": [false, true]})"#);
         for (kept_bytes, is_kept) in [(KEPT_BYTES, true), (0, false)] {
             ["a.obj", "b.obj"].into_iter().for_each(|name| write(name, &triangle(1)));
             let file = SweepFile::read(&folder.path().join("s.ron")).unwrap();
             let points = points::all(&file).unwrap();
-            let (traces, indices) =
-                load_all(&points, kept_bytes, NonZeroUsize::MIN, &drop).unwrap();
+            let loaded = Traces::load(&points, kept_bytes, NonZeroUsize::MIN, &drop).unwrap();
+            let (traces, indices) = (&loaded.shared, [0, 1, 2, 3].map(|at| loaded.variant(at).trace));
             assert_eq!(indices, [0, 0, 1, 1]);
             indices.iter().for_each(|&index| traces[index].reserve());
 

@@ -71,9 +71,10 @@ impl Events {
         self.label("thread", name)?;
         for (&Stretch { pass, draw, ref cycles }, live_lanes) in stretches {
             let (ts, end) = (rounded(cycles.start), rounded(cycles.end));
-            let name = match &frame.passes[pass].draws[draw].name[..] {
-                "" => &format!("draw {draw}"),
-                name => name,
+            let name = match frame.passes[pass].draws.get(draw) {
+                Some(draw) if draw.name.is_empty() => &format!("draw {}", draw.number),
+                Some(draw) => &draw.name,
+                None => &frame.passes[pass].name,
             };
             if end > ts {
                 let (pid, tid, args) =

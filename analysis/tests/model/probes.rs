@@ -2,8 +2,8 @@
 
 use crate::support::random::{cases, gpu, scene};
 use crate::support::*;
-use fragsim::run::{LoadedTrace, Run, RunOptions};
-use fragsim::{inspect::Inspection, timeline};
+use fragsim::run::{Run, RunOptions};
+use fragsim::{inspect::Inspection, timeline, trace::OpenTrace};
 use fragsim_sim::{Fate, FrameResult, Options, PassResult, Probe, QuadValues, Role, Scalar};
 use fragsim_trace::*;
 use proptest::prelude::*;
@@ -290,23 +290,23 @@ fn derivatives_and_mip_levels_show_by_line_and_by_pixel() {
 }
 
 /// Two passes over one target, whose draws have a name that needs escaping.
-fn two_passes() -> LoadedTrace {
+fn two_passes() -> OpenTrace {
     let mut canvas = Canvas::square(48);
     let draw = canvas.draw(&[layer(0.5), layer(0.7)], &fragment("", "color = tint * 0.2;"));
     (draw.name, draw.depth) = ("a \"b\"".into(), LESS);
     canvas.frame.commands.push(canvas.frame.commands[0].clone());
-    LoadedTrace { trace: Trace { name: "twice".into(), frames: vec![canvas.frame] }, seconds: 0.0 }
+    OpenTrace::of(Trace { name: "twice".into(), frames: vec![canvas.frame] }).unwrap()
 }
 
 #[test]
 fn an_inspection_lists_each_pass_and_refuses_a_pixel_outside() {
     let inspect =
-        |pixel| Inspection::of(&two_passes().trace, &config("simd32", &[]), pixel, &|_| {});
+        |pixel| Inspection::of(&two_passes(), &config("simd32", &[]), pixel, &|_| {});
     let found = inspect([47, 2]).unwrap();
     assert_eq!(Vec::from_iter(found.frames[0].quads.iter().map(|quad| quad.pass)), [0, 0, 1, 1]);
     let text = found.to_string();
     for part in
-        ["4 quads, final colour 51 51 51 51", "Quad 3: draw 0 a \"b\", triangle 0", "[47,2]"]
+        ["4 quads, final colour 51 51 51 51", "Quad 3: draw 1 a \"b\", triangle 0", "[47,2]"]
     {
         assert!(text.contains(part), "{text}");
     }
@@ -316,7 +316,7 @@ fn an_inspection_lists_each_pass_and_refuses_a_pixel_outside() {
 #[test]
 fn the_timeline_keeps_to_its_window_and_the_samples_add_up() {
     let (loaded, config) = (two_passes(), config("simd32", &[]));
-    let run = |probe: Probe| Run::probed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
+    let run = |probe: Probe| Run::observed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
     let whole = run(Probe { sample_cycles: Some(50), ..Probe::default() });
     let mut table =
         csv::Reader::from_reader(std::io::Cursor::new(timeline::samples_csv(&whole).unwrap()));

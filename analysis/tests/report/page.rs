@@ -2,7 +2,8 @@
 
 use crate::browser::Browser;
 use crate::common::{FLAT, Workspace};
-use fragsim::run::{self, Run, RunOptions};
+use fragsim::run::{Run, RunOptions, SaveOptions};
+use fragsim::trace::OpenTrace;
 use fragsim_trace::{Command, Frame, Rect};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Operand};
@@ -18,15 +19,14 @@ const NAMES: &str = "return $$('#draw-rows .name').map((cell) => cell.lastChild.
 
 /// Opens the report of a scene, whose frames `edit` makes from its one frame.
 fn open(workspace: &Workspace, edit: impl Fn(Frame) -> Vec<Frame>) -> (Run, Browser) {
-    let mut loaded = run::load(&workspace.path("s.ron"), None).unwrap();
-    loaded.trace.frames = edit(loaded.trace.frames.remove(0));
-    loaded.trace.name = HOSTILE[0].into();
-    let config = fragsim::config::load("simd32", &[""; 0]).unwrap();
-    let probe = fragsim_sim::Probe { maps: true, profile: true, ..Default::default() };
-    let run = Run::probed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
-    let files = fragsim::report::files(&run, &loaded.trace, &config, "gpu", fragsim::all_cores());
-    files.unwrap().iter().for_each(|(name, bytes)| workspace.write(name, bytes));
-    (run, Browser::open(&workspace.path("report.html")))
+    let frames = edit(fragsim_import::load(workspace.path("s.ron")).unwrap().frames.remove(0));
+    let trace = OpenTrace::of(fragsim_trace::Trace { name: HOSTILE[0].into(), frames }).unwrap();
+    let (config, options) = (fragsim::config::load("simd32", &[""; 0]).unwrap(), RunOptions::default());
+    let save = SaveOptions { config_name: "gpu".into(), ..SaveOptions::default() };
+    Run::saved(&trace, &config, &options, &workspace.path("out"), &save).unwrap();
+    let probe = fragsim_sim::Probe { profile: true, ..Default::default() };
+    let run = Run::observed(&trace, &config, &options, &probe).unwrap();
+    (run, Browser::open(&workspace.path("out/report.html")))
 }
 
 fn pixel(browser: &mut Browser, x: u32, y: u32) -> Value {

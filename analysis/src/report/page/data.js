@@ -12,8 +12,10 @@
  * @property {[label: string, counter: string][]} funnel
  * @property {number[]} palette Red, green and blue for each colour.
  * @property {Totals} totals
+ * @property {string[]} cautions What the numbers lack.
+ * @property {string[]} notes How far the pictures are from others.
  * @property {FrameData[]} frames
- * @property {string[]} texts What other fields name by index.
+ * @property {Record<string, string>} texts What other fields name by key.
  *
  * @typedef {object} Totals
  * @property {(?number)[]} values In the order of the report's counters.
@@ -22,8 +24,11 @@
  * @typedef {object} FrameData
  * @property {number} number
  * @property {Totals} totals
+ * @property {number} drawCount
+ * @property {string[]} cautions
+ * @property {string[]} notes
  * @property {?{size: number[], step: number, exact: boolean, url: string}} picture
- * @property {Pass[]} passes
+ * @property {?Pass[]} passes Only the first frames of a long run have them.
  *
  * @typedef {object} Pass
  * @property {string} name
@@ -33,7 +38,8 @@
  * @property {Bin[]} occupancy
  * @property {Heatmap[]} maps
  * @property {?{step: number, runs: string}} footprints
- * @property {[name: string, limiter: ?string, placement: number, values: number[], Warning[]][]} draws
+ * @property {[name: string, limiter: ?string, placement: string, values: number[], Warning[],
+ *   number: number][]} draws
  * @property {Profile[]} shaders
  *
  * @typedef {object} Heatmap
@@ -49,8 +55,8 @@
  * @typedef {object} Profile
  * @property {string} name
  * @property {number[]} draws
- * @property {{name: string, text: ?number}[]} files
- * @property {number} listing
+ * @property {{name: string, text: ?string}[]} files
+ * @property {string} listing
  * @property {number[][]} lines File, line, cycles, instructions, then all, active and live slots.
  *
  * @typedef {[low: number, high: number, warps: number]} Bin
@@ -58,7 +64,7 @@
  * @typedef {{file: string, line: number, operation: string, scope: string,
  *   after_terminate: boolean, quads: number}} Warning
  * @typedef {{frame: FrameData, pass: Pass}} Place
- * @typedef {{totals: Totals, frame: FrameData, places: Place[]}} Scope The passes in view.
+ * @typedef {{totals: Totals, drawCount: number, places: Place[]}} Scope The passes in view.
  */
 
 /** @type {Report} */
@@ -76,4 +82,10 @@ export const share = (part, whole) => (whole ? (part ?? 0) / whole : null);
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /** @type {(place: Place) => string} */
-export const passName = ({ frame, pass }) => `${frame.passes.indexOf(pass)} ${pass.name}`.trim();
+export const passName = ({ frame, pass }) => `${frame.passes?.indexOf(pass)} ${pass.name}`.trim();
+
+/** @type {(pass: Pass, index: number) => number} A draw's number, counted through its frame. */
+export const drawNumber = (pass, index) => pass.draws[index][5];
+
+/** @type {(pass: Pass, index: number) => string} */
+export const drawName = (pass, index) => pass.draws[index][0] || `draw ${drawNumber(pass, index)}`;

@@ -1,6 +1,6 @@
 // The table of draws.
 
-import { passName, report, share, sum } from "./data.js";
+import { drawName, drawNumber, passName, report, share, sum } from "./data.js";
 import { bar, compact, counted, fileName, grouped, make, note, part, percent } from "./dom.js";
 import { sentence, span, warningText } from "./dom.js";
 
@@ -53,7 +53,7 @@ const COLUMNS = [
   {
     label: "#",
     key: ({ order }) => order,
-    cell: (draw) => make("td", { className: "note" }, drawNumber(draw)),
+    cell: (draw) => make("td", { className: "note" }, numberInView(draw)),
     ascends: true,
   },
   { label: "Draw", key: ({ name }) => name, cell: nameCell, ascends: true },
@@ -79,16 +79,14 @@ let onChoice = () => {};
 let sorting = { column: wastedColumn, ascends: false };
 let rowLimit = ROWS_AT_ONCE;
 let mostWasted = 0;
-/** Which of frame and pass tell the draws in view apart. */
-let several = { frames: false, passes: false };
+let hasSeveralFrames = false;
 
 /** @type {(draw: Draw) => ?number} */
 const liveShare = ({ counts }) => share(counts.lanes_live, counts.lane_slots);
 
 /** @param {Draw} draw */
-function drawNumber({ place: { frame, pass }, index }) {
-  const numbers = [frame.number, frame.passes.indexOf(pass), index];
-  return numbers.slice(several.frames ? 0 : several.passes ? 1 : 2).join("/");
+function numberInView({ place: { frame, pass }, index }) {
+  return `${hasSeveralFrames ? `${frame.number}/` : ""}${drawNumber(pass, index)}`;
 }
 
 /** @param {Draw} draw */
@@ -97,7 +95,7 @@ function nameCell({ name, place, index }) {
   const flag = warnings.length
     ? [make("span", { className: "flag", title: "Derivative warnings" }, "!")]
     : [];
-  return make("td", { className: "name", title: name }, ...flag, name || `draw ${index}`);
+  return make("td", { className: "name", title: name }, ...flag, drawName(place.pass, index));
 }
 
 /**
@@ -119,10 +117,7 @@ export function showDraws({ places }, tell) {
       return { place, index, order: order++, name, counts, wastes };
     }),
   );
-  several = {
-    frames: places.some(({ frame }) => frame !== places[0].frame),
-    passes: places.length > 1,
-  };
+  hasSeveralFrames = places.some(({ frame }) => frame !== places[0].frame);
   mostWasted = draws.reduce((most, { wastes }) => Math.max(most, sum(wastes)), 0);
   [chosenDraw, onChoice, rowLimit] = [null, tell, ROWS_AT_ONCE];
   showRows();
@@ -184,11 +179,14 @@ function showDetails() {
     return details.replaceChildren(
       note("Choose a draw to highlight its pixels and open its shader."),
     );
-  const { place, index, name, counts } = chosenDraw;
+  const { place, index, counts } = chosenDraw;
   const [, limiter, placement, , warnings] = place.pass.draws[index];
   const { reject, update, reason } = JSON.parse(report.texts[placement]);
   const facts = [
-    ["Place", `frame ${place.frame.number}, pass ${passName(place)}, draw ${index}`],
+    [
+      "Place",
+      `draw ${drawNumber(place.pass, index)} of frame ${place.frame.number}, in pass ${passName(place)}`,
+    ],
     ["Time", `${counted(counts.cycles, "cycle")}${limiter ? `, limited by ${limiter}` : ""}`],
     [
       "Work",
@@ -209,7 +207,7 @@ function showDetails() {
     ? []
     : [note("This pass has no heatmaps, so its pixels are not known.")];
   details.replaceChildren(
-    make("h3", {}, name || `draw ${index}`),
+    make("h3", {}, drawName(place.pass, index)),
     make("dl", {}, ...facts),
     ...cautions,
     ...unmapped,

@@ -1,7 +1,7 @@
 // Chooses the frames and passes in view, and ties the sections together.
 
-import { counter, passName, report } from "./data.js";
-import { counted, part } from "./dom.js";
+import { counter, passName, report, sum } from "./data.js";
+import { counted, make, note, part } from "./dom.js";
 import { showDraws } from "./draws.js";
 import { showOverview } from "./overview.js";
 import { showPipeline } from "./pipeline.js";
@@ -20,7 +20,7 @@ const chosenFrame = () =>
 
 function listPasses() {
   const frame = chosenFrame();
-  const options = frame?.passes.map(
+  const options = frame?.passes?.map(
     (pass) =>
       new Option(`${passName({ frame, pass })}: ${counted(cyclesOf(pass.totals), "cycle")}`),
   );
@@ -29,16 +29,35 @@ function listPasses() {
   showScope();
 }
 
+/** @param {import("./data.js").FrameData[]} frames Those in view. */
+function showNotices(frames) {
+  const { cautions, notes } = frames.length === report.frames.length ? report : frames[0];
+  const detailed = counted(report.frames.filter(({ passes }) => passes).length, "frame");
+  const brief = `Pictures, draws, histograms and shaders cover only the first ${detailed}, and the counters all. --frames chooses others.`;
+  const lines = [
+    ...cautions.map((text) => make("p", { className: "warning" }, text)),
+    ...notes.map((text) => make("p", {}, text)),
+    ...(frames.some(({ passes }) => !passes) ? [note(brief)] : []),
+  ];
+  part("section", "notices").replaceChildren(...lines);
+  part("section", "notices").hidden = lines.length === 0;
+}
+
 function showScope() {
   const onlyFrame = chosenFrame();
-  const onlyPass = onlyFrame?.passes[passChoice.selectedIndex - 1];
+  const onlyPass = onlyFrame?.passes?.[passChoice.selectedIndex - 1];
   const frames = onlyFrame ? [onlyFrame] : report.frames;
   const places = frames.flatMap((frame) =>
-    (onlyPass ? [onlyPass] : frame.passes).map((pass) => ({ frame, pass })),
+    (onlyPass ? [onlyPass] : (frame.passes ?? [])).map((pass) => ({ frame, pass })),
   );
-  const scope = { totals: (onlyPass ?? onlyFrame ?? report).totals, frame: frames[0], places };
-  const [longest] = [...scope.frame.passes].sort((a, b) => cyclesOf(b.totals) - cyclesOf(a.totals));
-  const atRest = { frame: scope.frame, pass: onlyPass ?? longest };
+  const drawCount = onlyPass?.draws.length ?? sum(frames.map((frame) => frame.drawCount));
+  const scope = { totals: (onlyPass ?? onlyFrame ?? report).totals, drawCount, places };
+  // The longest pass that has heatmaps.
+  const [longest] = [...(frames[0].passes ?? [])].sort(
+    (a, b) => b.maps.length - a.maps.length || cyclesOf(b.totals) - cyclesOf(a.totals),
+  );
+  const atRest = { frame: frames[0], pass: onlyPass ?? longest };
+  showNotices(frames);
   showOverview(scope);
   showPipeline(scope);
   showShaders(scope);

@@ -1,14 +1,14 @@
 // The headline numbers, the fragment funnel, the lane breakdown and the list of counters.
 
-import { counter, report, share, sum } from "./data.js";
+import { counter, report, share } from "./data.js";
 import { bar, compact, counted, decimal, grouped, make, part, percent } from "./dom.js";
 import { rounded, sentence, span } from "./dom.js";
 
 /** @typedef {import("./data.js").Totals} Totals */
 
 /** @param {import("./data.js").Scope} scope */
-export function showOverview({ totals, places }) {
-  showHeadlines(totals, sum(places.map(({ pass }) => pass.draws.length)));
+export function showOverview({ totals, drawCount }) {
+  showHeadlines(totals, drawCount);
   showFunnel(totals);
   const lanes = ["live", "helper", "diverged", "retired", "empty"].flatMap((kind) => {
     const name = `lanes_${kind}`;

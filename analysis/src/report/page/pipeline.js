@@ -50,7 +50,7 @@ function roundStep(number) {
 
 /** @type {(id: string, bins: import("./data.js").Bin[], axis: string) => void} */
 function showHistogram(id, bins, axis) {
-  if (bins.length === 0) return part("div", id).replaceChildren(note("No fragment warps ran."));
+  if (bins.length === 0) return part("div", id).replaceChildren(note("No warps to show."));
   bins.sort((a, b) => a[0] - b[0]);
   const total = sum(bins.map(([, , warps]) => warps));
   /** @param {number} rank */

@@ -1,6 +1,6 @@
 // Each fragment shader's source or IR, with its cost by line.
 
-import { report, share, sum } from "./data.js";
+import { drawName, report, share, sum } from "./data.js";
 import { bar, compact, counted, fileName, make, note, part, percent, span } from "./dom.js";
 import { warningText } from "./dom.js";
 
@@ -63,8 +63,8 @@ function addProfile(program, profile, pass) {
     program.cycles += cost[0];
   }
   for (const index of profile.draws) {
-    const [name, , , , warnings] = pass.draws[index];
-    program.drawNames.push(name || `draw ${index}`);
+    const [, , , , warnings] = pass.draws[index];
+    program.drawNames.push(drawName(pass, index));
     for (const warning of warnings) {
       const key = JSON.stringify({ ...warning, quads: 0 });
       program.warnings.set(key, {
@@ -87,7 +87,7 @@ export function openShaderOf(pass, drawIndex) {
 
 function showProgram() {
   const program = programs[shaderChoice.selectedIndex];
-  if (!program) return part("div", "source").replaceChildren(note("No fragment shader ran."));
+  if (!program) return part("div", "source").replaceChildren(note("No shader to show."));
   const { files, listing, name } = program.profile;
   const ir = report.texts[listing];
   const headings = ["Issue cycles", "Instructions", "Active", "Live", "Line", ""].map((text) =>

@@ -1,6 +1,6 @@
 // The picture or a heatmap, with the chosen draw's pixels picked out.
 
-import { passName, report } from "./data.js";
+import { drawNumber, passName, report } from "./data.js";
 import { drawRuns, mapValues } from "./decode.js";
 import { compact, make, part, rounded, sentence, span } from "./dom.js";
 
@@ -58,8 +58,10 @@ async function paint() {
   view.ariaBusy = "true";
   showTabs(names, current);
   part("div", "range").hidden = !map;
-  const picked = shown.draw !== undefined && pass?.footprints;
-  const hint = picked ? `Draw ${shown.draw} is highlighted; choose it again to clear that. ` : "";
+  const hint =
+    shown.draw !== undefined && pass?.footprints
+      ? `Draw ${drawNumber(pass, shown.draw)} is highlighted; choose it again to clear that. `
+      : "";
   part("p", "caption").textContent = hint + caption(map);
 
   /** @type {?CanvasImageSource} */
@@ -113,17 +115,17 @@ function showTabs(names, current) {
 function caption(map) {
   const { frame, pass } = shown;
   if (map && pass) {
-    const where = frame.passes.length > 1 ? `, pass ${passName({ frame, pass })}` : "";
+    const where = frame.passes?.length !== 1 ? `, pass ${passName({ frame, pass })}` : "";
     const thinned = map.step > 1 ? ` One pixel in ${map.step}×${map.step} is shown.` : "";
     const blank = map.extremes ? "" : " It is undefined everywhere.";
     return `Frame ${frame.number}${where}. ${map.meaning}${blank}${thinned} Exact values: ${map.file}.npy`;
   }
   const picture = frame.picture
     ? `Frame ${frame.number}, ${frame.picture.size.join("×")}${frame.picture.exact ? "" : ", compressed for this page"}.`
-    : `Frame ${frame.number} shows no picture.`;
+    : `The page holds no picture of frame ${frame.number}.`;
   const unmapped = pass?.draws.length && !pass.maps.length;
   const advice =
-    " A long trace keeps heatmaps only for its first frames' longest passes; choose others with --frames.";
+    " Heatmaps are kept for the first frames' busiest passes; choose others with --maps and --frames.";
   return picture + (unmapped ? advice : "");
 }
 

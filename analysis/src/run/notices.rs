@@ -1,0 +1,40 @@
+//! What a reader must know beside the counters: what they lack, and how right the picture is.
+
+use super::{FrameResult, Run};
+use crate::picture::Difference;
+
+const REFERENCE: &str = "Against the driver's picture";
+const UNEDITED: &str = "Against the unedited picture";
+
+impl Run {
+    /// How far the pictures are from the driver's, and from those before the edits.
+    pub(crate) fn picture_notes(&self) -> Vec<String> {
+        let reference = self.picture_note(REFERENCE, |frame| frame.against_reference);
+        let unedited = self.picture_note(UNEDITED, |frame| frame.against_unedited);
+        let unknown = || format!("{UNEDITED}: unknown, as there is none or it cannot be simulated");
+        reference.into_iter().chain(unedited.or_else(|| self.edited.then(unknown))).collect()
+    }
+
+    fn picture_note(&self, title: &str, of: fn(&FrameResult) -> Option<Difference>) -> Option<String> {
+        let all = Difference::sum(self.frames.iter().map(of))?;
+        let known = self.frames.iter().filter_map(|frame| Some((frame.number, of(frame)?.psnr())));
+        let scope = match (known.clone().count(), self.frames.len()) {
+            (known, all) if known < all => format!(", in {known} of {all} frames"),
+            _ => String::new(),
+        };
+        let (number, psnr) = known.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let worst = match self.frames.len() > 1 && psnr.is_finite() {
+            true => format!(" (worst: frame {number}, {psnr:.1} dB)"),
+            false => String::new(),
+        };
+        Some(format!("{title}{scope}: {all}{worst}"))
+    }
+}
+
+impl FrameResult {
+    /// As [`Run::picture_notes`].
+    pub(crate) fn picture_notes(&self) -> Vec<String> {
+        let notes = [(REFERENCE, self.against_reference), (UNEDITED, self.against_unedited)];
+        notes.iter().filter_map(|&(title, found)| Some(format!("{title}: {}", found?))).collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! A run that fills a folder, writing each frame's pictures as soon as they are made.
+
+use super::{FrameResult, Observer, Run, RunOptions, picture_name};
+use crate::output::OutputFolder;
+use crate::report::{self, Report};
+use crate::trace::OpenTrace;
+use crate::{Result, config, parallel, picture, timeline};
+use fragsim_sim::{Config, Probe};
+use fragsim_trace::Frame;
+use std::ops::Range;
+use std::path::Path;
+
+const STATS_NAME: &str = "stats.json";
+const DRAWS_NAME: &str = "draws.csv";
+const CONFIG_NAME: &str = "config.ron";
+
+fn reference_name(frame: u32) -> String {
+    format!("reference-{frame:04}.png")
+}
+
+/// What goes into the folder, beyond what always does.
+#[derive(Clone, Debug, Default)]
+pub struct SaveOptions {
+    /// What the report calls the config.
+    pub config_name: String,
+    /// The render passes that get heatmaps in every frame. By default, a few of the first frames.
+    pub mapped_passes: Option<Vec<usize>>,
+    /// The cycles of each frame that `timeline.json` shows, if it is wanted.
+    pub timeline: Option<Range<u64>>,
+    /// The length of the intervals of `samples.csv`, if it is wanted.
+    pub sample_cycles: Option<u64>,
+}
+
+struct Saver<'a> {
+    folder: &'a OutputFolder,
+    report: &'a Report,
+    over_time: &'a Probe,
+    /// A window ignores alpha, so programs leave anything in it.
+    is_opaque: bool,
+}
+
+impl Observer for Saver<'_> {
+    fn probe(&self, index: usize, frame: &Frame) -> Probe {
+        let Probe { timeline, sample_cycles, .. } = self.over_time.clone();
+        Probe { timeline, sample_cycles, ..self.report.probe(index, frame) }
+    }
+
+    fn finished(&self, index: usize, frame: &Frame, result: &mut FrameResult) -> Result<()> {
+        let pictures = [
+            (picture_name(frame.number), &mut result.picture),
+            (reference_name(frame.number), &mut result.reference),
+        ];
+        for (name, picture) in pictures {
+            let Some(picture) = picture else { continue };
+            if self.is_opaque {
+                picture.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
+            }
+            self.folder.save(&name, &[&picture::to_png(picture)?])?;
+        }
+        self.report.add(index, frame, result, self.folder)?;
+        result.drop_bulk();
+        Ok(())
+    }
+}
+
+impl Run {
+    /// Simulates the chosen frames of a trace, and writes the results, the pictures and the report
+    /// to the folder `out`. The run that it returns holds no pictures, maps or profiles.
+    pub fn saved(
+        trace: &OpenTrace,
+        config: &Config,
+        options: &RunOptions,
+        out: &Path,
+        save: &SaveOptions,
+    ) -> Result<Self> {
+        let SaveOptions { config_name, mapped_passes, timeline, sample_cycles } = save.clone();
+        let over_time = Probe { timeline, sample_cycles, ..Probe::default() };
+        let is_recording = trace.frames.in_memory().is_none();
+        let threads = options.threads.unwrap_or_else(parallel::all_cores);
+        let report = Report::new(trace, mapped_passes, threads)?;
+
+        let mut names = Vec::from([STATS_NAME, DRAWS_NAME, CONFIG_NAME, report::PAGE_NAME].map(String::from));
+        names.extend(timeline::file_names(&over_time));
+        for &number in trace.numbers() {
+            names.push(picture_name(number));
+            names.extend(is_recording.then(|| reference_name(number)));
+        }
+        let folder = OutputFolder::claim(out, "run", &names)?;
+        let saver =
+            Saver { folder: &folder, report: &report, over_time: &over_time, is_opaque: is_recording };
+        let run = Self::observed(trace, config, options, &saver)?;
+
+        folder.stream(STATS_NAME, |file| run.write_json(file))?;
+        folder.stream(DRAWS_NAME, |file| run.write_draws(file))?;
+        let mut files = timeline::files(&run, &over_time)?;
+        files.push((CONFIG_NAME.into(), config::to_ron(config)?.into()));
+        files.push((report::PAGE_NAME.into(), report.page(&run, config, &config_name)?.into()));
+        folder.write(&files)?;
+        Ok(run)
+    }
+}
