@@ -13,6 +13,7 @@ pub mod compare;
 pub mod config;
 pub mod edit;
 mod error;
+pub mod info;
 pub mod inspect;
 pub mod measure;
 pub mod output;

@@ -242,6 +242,14 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Workspace::new().succeed(&format!("completions {shell}"));
+        assert!(script.contains("inspect") && script.contains("skip-unsupported"), "{shell}");
+    }
+}
+
+#[test]
 fn measure_without_vulkan_says_so() {
     let workspace = Workspace::new();
     workspace.scene("s.ron", FLAT, &[""]);

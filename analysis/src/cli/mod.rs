@@ -1,6 +1,7 @@
 //! The command line. Each command does its work, writes its files, and returns the text to print.
 
 mod compare;
+mod info;
 mod inspect;
 mod measure;
 mod plot;
@@ -10,6 +11,7 @@ mod run;
 mod sweep;
 mod validate;
 
+use clap::CommandFactory;
 use fragsim::trace::{self, Choices, FrameRange, OpenTrace};
 use fragsim::{Error, Result, output::OutputFolder};
 use fragsim_sim::Config;
@@ -34,6 +36,8 @@ pub enum Command {
     Compare(compare::Arguments),
     /// Show every quad that touched one pixel, and what became of it
     Inspect(inspect::Arguments),
+    /// Show a trace's frames, passes, draws and shaders, or list the built-in scenes
+    Info(info::Arguments),
     /// List the presets, or show one
     Configs(reference::ConfigsArguments),
     /// List the counters, with their units and meanings
@@ -42,6 +46,11 @@ pub enum Command {
     Measure(measure::Arguments),
     /// Simulate a folder of scenes, and compare with measurements
     Validate(validate::Arguments),
+    /// Print a script that completes fragsim's commands in a shell
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -52,10 +61,16 @@ impl Command {
             Self::Plot(arguments) => arguments.execute(),
             Self::Compare(arguments) => arguments.execute(),
             Self::Inspect(arguments) => arguments.execute(),
+            Self::Info(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),
             Self::Measure(arguments) => arguments.execute(),
             Self::Validate(arguments) => arguments.execute(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "fragsim", &mut script);
+                String::from_utf8(script).map_err(Error::new)
+            }
         }
     }
 }

@@ -47,7 +47,7 @@ pub fn counters() -> String {
 }
 
 /// Wraps a paragraph under its heading.
-fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match lines.last_mut() {

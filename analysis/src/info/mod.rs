@@ -1,0 +1,193 @@
+//! What a trace holds, without simulating it.
+
+mod export;
+mod text;
+
+pub use export::export_shaders;
+
+use crate::trace::OpenTrace;
+use crate::{Error, Result};
+use fragsim_trace::{Attachment, Draw, Frame, Omission, Pass, Topology};
+use serde::Serialize;
+
+/// The contents of a trace. It prints as text for a person.
+#[derive(Clone, Debug, Serialize)]
+pub struct Info {
+    /// The trace's name.
+    pub trace: String,
+    /// Whether it is a recording that lost its end.
+    pub cut_short: bool,
+    /// The chosen frames, in order.
+    pub frames: Vec<FrameInfo>,
+}
+
+/// One frame.
+#[derive(Clone, Debug, Serialize)]
+pub struct FrameInfo {
+    /// As in the trace.
+    pub number: u32,
+    /// The width and height of its picture.
+    pub size: Option<[u32; 2]>,
+    /// Whether it holds the picture that the driver drew.
+    pub has_reference: bool,
+    /// Its copies, blits and clears outside passes.
+    pub transfers: usize,
+    /// The size of all its buffers.
+    pub buffer_bytes: usize,
+    /// The size of all its images.
+    pub image_bytes: usize,
+    /// Its render passes, in order.
+    pub passes: Vec<PassInfo>,
+    /// In the order of their numbers.
+    pub shaders: Vec<ShaderInfo>,
+    /// The recorded work that fragsim cannot replay.
+    pub unsupported: Vec<Omission>,
+}
+
+/// One render pass.
+#[derive(Clone, Debug, Serialize)]
+pub struct PassInfo {
+    /// As in the trace.
+    pub name: String,
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// Samples per pixel.
+    pub samples: u32,
+    /// The colour attachments, and then any of depth and stencil.
+    pub targets: Vec<TargetInfo>,
+    /// In submission order.
+    pub draws: Vec<DrawInfo>,
+}
+
+/// An attachment of a pass.
+#[derive(Clone, Debug, Serialize)]
+pub struct TargetInfo {
+    /// The image's index in its frame.
+    pub image: usize,
+    /// The format that the pass sees.
+    pub format: String,
+}
+
+/// One draw.
+#[derive(Clone, Debug, Serialize)]
+pub struct DrawInfo {
+    /// Counted from 0 through the frame. Edits name the draw by it.
+    pub number: usize,
+    /// As in the trace.
+    pub name: String,
+    /// How its vertices join.
+    pub topology: Topology,
+    /// Triangles, lines or points, in all instances.
+    pub primitives: u64,
+    /// A shader's number.
+    pub vertex_shader: usize,
+    /// Likewise.
+    pub fragment_shader: Option<usize>,
+    /// The depth test, if it is on.
+    pub depth: Option<fragsim_trace::DepthState>,
+    /// Whether it blends into any attachment.
+    pub blends: bool,
+}
+
+/// One shader of a frame.
+#[derive(Clone, Debug, Serialize)]
+pub struct ShaderInfo {
+    /// Its index in the frame. Edits name the shader by it.
+    pub number: usize,
+    /// As in the trace.
+    pub name: String,
+    /// `vertex` or `fragment`, if a draw uses it.
+    pub stage: Option<&'static str>,
+    /// The size of its SPIR-V.
+    pub bytes: usize,
+    /// How many draws use it.
+    pub draws: usize,
+}
+
+impl Info {
+    /// Reads each chosen frame of a trace, with no edits.
+    pub fn of(trace: &OpenTrace) -> Result<Self> {
+        let frames = (0..trace.numbers().len()).map(|at| Ok(FrameInfo::of(&trace.frame(at)?)));
+        Ok(Self {
+            trace: trace.frames.name.clone(),
+            cut_short: trace.frames.is_cut_short(),
+            frames: frames.collect::<Result<_>>()?,
+        })
+    }
+
+    /// All of it as JSON.
+    pub fn to_json(&self) -> Result<String> {
+        Ok(serde_json::to_string_pretty(self).map_err(Error::new)? + "\n")
+    }
+}
+
+impl FrameInfo {
+    fn of(frame: &Frame) -> Self {
+        let size = frame.picture.map(|shown| frame.images[shown.image.0].level_size(shown.level));
+        Self {
+            number: frame.number,
+            size: size.map(|[width, height, _]| [width, height]),
+            has_reference: frame.reference.is_some(),
+            transfers: frame.commands.len() - frame.passes().count(),
+            buffer_bytes: frame.buffers.iter().map(|buffer| buffer.bytes.len()).sum(),
+            image_bytes: frame.images.iter().map(|image| image.total_bytes()).sum(),
+            passes: frame.passes().map(|pass| PassInfo::of(pass, frame)).collect(),
+            shaders: ShaderInfo::of_all(frame),
+            unsupported: frame.omissions.clone(),
+        }
+    }
+}
+
+impl PassInfo {
+    fn of(pass: &Pass, frame: &Frame) -> Self {
+        let colors = pass.colors.iter().map(|color| TargetInfo::of(color, frame));
+        let depth = pass.depth_stencil.iter().map(|depth| TargetInfo::of(depth, frame));
+        Self {
+            name: pass.name.clone(),
+            size: pass.size,
+            samples: pass.samples,
+            targets: colors.chain(depth).collect(),
+            draws: pass.draws.iter().map(DrawInfo::of).collect(),
+        }
+    }
+}
+
+impl TargetInfo {
+    fn of<Value>(attachment: &Attachment<Value>, frame: &Frame) -> Self {
+        let format = format!("{:?}", attachment.format_in(frame));
+        Self { image: attachment.target.image.0, format }
+    }
+}
+
+impl DrawInfo {
+    fn of(draw: &Draw) -> Self {
+        Self {
+            number: draw.number.expect("an open trace numbers its draws"),
+            name: draw.name.clone(),
+            topology: draw.geometry.topology,
+            primitives: draw.geometry.primitives(),
+            vertex_shader: draw.vertex_shader.0,
+            fragment_shader: draw.fragment_shader.map(|shader| shader.0),
+            depth: draw.depth,
+            blends: draw.colors.iter().any(|color| color.blend.is_some()),
+        }
+    }
+}
+
+impl ShaderInfo {
+    fn of_all(frame: &Frame) -> Vec<Self> {
+        let shaders = frame.shaders.iter().enumerate().map(|(number, shader)| {
+            let bytes = size_of_val(&shader.spirv[..]);
+            Self { number, name: shader.name.clone(), stage: None, bytes, draws: 0 }
+        });
+        let mut shaders = Vec::from_iter(shaders);
+        for draw in frame.draws() {
+            let fragment = draw.fragment_shader.map(|shader| (shader, "fragment"));
+            for (shader, stage) in fragment.into_iter().chain([(draw.vertex_shader, "vertex")]) {
+                shaders[shader.0].stage = Some(stage);
+                shaders[shader.0].draws += 1;
+            }
+        }
+        shaders
+    }
+}
