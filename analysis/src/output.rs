@@ -73,7 +73,8 @@ impl OutputFolder {
     /// that were staged.
     pub fn write(mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
         files.iter().try_for_each(|(name, bytes)| self.save(name, &[bytes]))?;
-        let mut staged = Vec::from_iter(std::mem::take(&mut *self.staged()).into_iter().enumerate());
+        let mut staged =
+            Vec::from_iter(std::mem::take(&mut *self.staged()).into_iter().enumerate());
         // Threads stage their files in any order.
         staged.sort_by(|a, b| a.1.name.cmp(&b.1.name));
         let mut entries = String::new();
@@ -120,9 +121,13 @@ impl OutputFolder {
     }
 
     fn enlist(&self, name: &str, hash: Option<String>) -> Result<PathBuf> {
-        let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_inside =
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         if !is_inside || name.contains(char::is_control) {
-            return Err(Error::at(self.path.display(), format!("{name:?} is not a name for a file here")));
+            return Err(Error::at(
+                self.path.display(),
+                format!("{name:?} is not a name for a file here"),
+            ));
         }
         let made = fs::create_dir_all(self.path.join(STAGING_NAME));
         made.map_err(|error| Error::unwritable(&self.path, error))?;
@@ -155,7 +160,10 @@ impl OutputFolder {
     }
 
     /// The files that the last run left, provided that they and `names` can all be replaced.
-    fn earlier_files<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<HashSet<PathBuf>> {
+    fn earlier_files<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Result<HashSet<PathBuf>> {
         let mut list = String::new();
         let read = self.list.rewind().and_then(|()| self.list.read_to_string(&mut list));
         let root = read

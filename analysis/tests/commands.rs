@@ -97,7 +97,6 @@ fn derivative_warnings_are_summarised_and_all_saved() {
     assert!(workspace.read("out/draws.csv").contains(",never,never,false,no_test,"));
 }
 
-
 #[test]
 fn out_holds_a_run_that_can_be_repeated() {
     let workspace = Workspace::new();

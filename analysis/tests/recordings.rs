@@ -42,7 +42,8 @@ fn recorded(change: impl Fn(&mut Frame)) -> Workspace {
 
 /// Gives draw 1 a shader that is not SPIR-V, and frame 11 an omission.
 fn spoil(frame: &mut Frame) {
-    let broken = frame.add_shader(Shader { spirv: Arc::new(vec![1, 2, 3]), ..frame.shaders[0].clone() });
+    let broken =
+        frame.add_shader(Shader { spirv: Arc::new(vec![1, 2, 3]), ..frame.shaders[0].clone() });
     frame.passes_mut().next().unwrap().draws[1].fragment_shader = Some(broken);
     let omission = Omission { place: "dispatch 0".into(), cause: "compute".into() };
     frame.omissions.extend((frame.number == 11).then_some(omission));
@@ -65,10 +66,16 @@ fn a_run_saves_both_pictures_and_sums_the_copies() {
     let summary = workspace.succeed("run r.ftrace --frames 11..13 --out out");
     // One channel of 768 is wrong by the whole range.
     let psnr = 10.0 * 768f64.log10();
-    assert_has(&summary, &["2 frames, 4 passes, 8 draws", &format!("driver's picture: PSNR {psnr:.1} dB")]);
+    assert_has(
+        &summary,
+        &["2 frames, 4 passes, 8 draws", &format!("driver's picture: PSNR {psnr:.1} dB")],
+    );
     assert_has(&workspace.read("out/report.html"), &[&format!("PSNR {psnr:.1} dB")]);
     let corner = |name| fragsim::picture::read(&workspace.path(name)).unwrap()[(0, 0)].0;
-    assert_eq!(["out/frame-0012.png", "out/reference-0012.png"].map(corner), [[255, 51, 0, 255], [0, 51, 0, 255]]);
+    assert_eq!(
+        ["out/frame-0012.png", "out/reference-0012.png"].map(corner),
+        [[255, 51, 0, 255], [0, 51, 0, 255]]
+    );
     assert!(!workspace.path("out/frame-0013.png").exists());
 
     let stats: Value = serde_json::from_str(&workspace.read("out/stats.json")).unwrap();
@@ -86,12 +93,15 @@ fn a_run_saves_both_pictures_and_sums_the_copies() {
 fn threads_change_no_file_and_maps_can_be_chosen() {
     let workspace = recorded(|_| {});
     let [one, four] = [1, 4].map(|threads| {
-        workspace.succeed(&format!("run r.ftrace --threads {threads} --out {threads} --maps 1 --timeline 0.."));
+        workspace.succeed(&format!(
+            "run r.ftrace --threads {threads} --out {threads} --maps 1 --timeline 0.."
+        ));
         let list = workspace.read(&format!("{threads}/.fragsim-files"));
         Vec::from_iter(list.lines().filter(|line| !line.ends_with("stats.json")).map(String::from))
     });
     assert_eq!(one, four);
-    let maps = ["00", "01"].map(|pass| workspace.path(&format!("1/maps/frame-0014-pass-{pass}-cost.npy")));
+    let maps =
+        ["00", "01"].map(|pass| workspace.path(&format!("1/maps/frame-0014-pass-{pass}-cost.npy")));
     assert_eq!(maps.map(|path| path.exists()), [false, true]);
     workspace.fail("run r.ftrace --out 1 --maps 2", &["has no pass 2"]);
 }
@@ -100,14 +110,18 @@ fn threads_change_no_file_and_maps_can_be_chosen() {
 fn unsupported_work_is_refused_or_named_in_every_output() {
     let workspace = recorded(spoil);
     workspace.fail("run r.ftrace", &["r.ftrace: frame 10: ", "draw 1 (b)", "--skip-unsupported"]);
-    workspace.fail("inspect r.ftrace --pixel 1,1 --frames 11", &["frame 11: dispatch 0", "compute"]);
+    workspace
+        .fail("inspect r.ftrace --pixel 1,1 --frames 11", &["frame 11: dispatch 0", "compute"]);
     let parts = ["draw 1 (b) and 4 more", "frame 11, dispatch 0: compute"];
     assert_has(&workspace.succeed("run r.ftrace --skip-unsupported --out out"), &parts);
     assert_has(&workspace.succeed("inspect r.ftrace --pixel 1,1 --skip-unsupported"), &parts);
     assert_has(&workspace.succeed("compare out out"), &parts);
     assert_has(&workspace.read("out/report.html"), &parts);
     let stats: Value = serde_json::from_str(&workspace.read("out/stats.json")).unwrap();
-    assert_eq!(stats["frames"][1]["left_out"][0], json!({"place": "dispatch 0", "cause": "compute"}));
+    assert_eq!(
+        stats["frames"][1]["left_out"][0],
+        json!({"place": "dispatch 0", "cause": "compute"})
+    );
     assert_eq!(column(&workspace, "out/draws.csv", "draw_in_frame")[..4], ["0", "2", "3", ""]);
     assert_eq!(column(&workspace, "out/draws.csv", "left_out")[7], "compute");
 
@@ -148,11 +162,12 @@ fn an_edit_tells_how_far_the_picture_changed() {
     let change = &scaled["against_unedited"];
     assert_eq!([&change["scaled"], &change["pixels"]], [&json!(true), &json!(5 * 256)]);
 
-    let sweep = r#"(traces: ["../r.ftrace"], vary: {"trace.edit.shaders": [None, {1: "blue.frag"}]})"#;
+    let sweep =
+        r#"(traces: ["../r.ftrace"], vary: {"trace.edit.shaders": [None, {1: "blue.frag"}]})"#;
     workspace.write("study/sweep.ron", sweep);
     workspace.succeed("sweep study/sweep.ron --out out");
     assert_eq!(column(&workspace, "out/results.csv", "edit_changed_share"), ["0", "0.25"]);
-    assert_eq!(column(&workspace, "out/results.csv", "edit_psnr"), ["inf", &format!("{psnr:.6}")]);
+    assert_eq!(column(&workspace, "out/results.csv", "edit_psnr"), ["", &format!("{psnr:.6}")]);
     workspace.write("study/blue.frag", blue.replace("< 4", "< 8"));
     assert_has(&workspace.succeed("sweep study/sweep.ron --out out"), &["5 simulated, 5 reused"]);
     assert_eq!(column(&workspace, "out/results.csv", "edit_changed_share"), ["0", "0.5"]);
@@ -163,7 +178,8 @@ fn sweeps_resume_and_shard_by_frame_and_add_up_as_a_run_does() {
     let workspace = recorded(|_| {});
     let sweep = |frames: &str, options: &str| {
         let trace = format!("(trace: \"r.ftrace\", frames: \"{frames}\")");
-        workspace.write("sweep.ron", format!("(traces: [{trace}], vary: {{\"core.count\": [1, 2]}})"));
+        workspace
+            .write("sweep.ron", format!("(traces: [{trace}], vary: {{\"core.count\": [1, 2]}})"));
         workspace.succeed(&format!("sweep sweep.ron {options}"))
     };
     assert_has(&sweep("11..13", "--out out"), &["2 points, 4 frames: 4 simulated"]);
@@ -178,11 +194,16 @@ fn sweeps_resume_and_shard_by_frame_and_add_up_as_a_run_does() {
     }
     for shard in 0..9 {
         let simulated = if shard == 0 { "2 simulated" } else { "1 simulated" };
-        assert_has(&sweep("10..15", &format!("--out parts --no-merge --shard {shard}/9")), &[simulated]);
+        assert_has(
+            &sweep("10..15", &format!("--out parts --no-merge --shard {shard}/9")),
+            &[simulated],
+        );
     }
     assert_has(&sweep("10..15", "--out parts"), &["0 simulated"]);
     for table in ["results.csv", "frames.csv", "draws.csv"] {
-        assert!(workspace.read(&format!("out/{table}")) == workspace.read(&format!("parts/{table}")));
+        assert!(
+            workspace.read(&format!("out/{table}")) == workspace.read(&format!("parts/{table}"))
+        );
     }
     record(&workspace, |frame| frame.commands.truncate(4));
     assert_has(&sweep("10..15", "--out out"), &["10 simulated"]);
@@ -201,7 +222,10 @@ fn a_cut_recording_says_so_and_a_damaged_one_keeps_the_last_results() {
     bytes[at] ^= 1;
     workspace.write("r.ftrace", bytes);
     workspace.fail("run r.ftrace --out out", &["r.ftrace: frame 14: ", "damaged"]);
-    assert!(workspace.read("out/stats.json") == stats && !workspace.path("out/.fragsim-staging").exists());
+    assert!(
+        workspace.read("out/stats.json") == stats
+            && !workspace.path("out/.fragsim-staging").exists()
+    );
     workspace.succeed("run r.ftrace --frames 10..14");
     workspace.fail("info s.ftrace", &["no such file"]);
 }
@@ -223,7 +247,10 @@ fn info_lists_what_edits_name_and_keeps_exports_in_their_folder() {
     assert_eq!([&draw["number"], &draw["primitives"], &draw["fragment_shader"]], [3, 24, 1]);
 
     let text = workspace.succeed("info r.ftrace --shaders a/b");
-    assert!(text.contains("r: 5 frames") && text.contains("\n3 b ") && !text.contains('\u{1b}'), "{text}");
+    assert!(
+        text.contains("r: 5 frames") && text.contains("\n3 b ") && !text.contains('\u{1b}'),
+        "{text}"
+    );
     let scene = fragsim_import::load(workspace.path("s.ron")).unwrap().frames.remove(0);
     let saved = std::fs::read(workspace.path("a/b/shader-1.frag.spv")).unwrap();
     assert_eq!(saved, bytemuck::cast_slice::<u32, u8>(&scene.shaders[1].spirv));

@@ -76,7 +76,8 @@ impl<'a> CompiledFrame<'a> {
 
 fn plan(pass: &Pass, index: usize, compiler: &mut Compiler) -> Result<DrawPlan, SimError> {
     let draw = &pass.draws[index];
-    DrawPlan::new(draw, pass, compiler).map_err(|cause| SimError { place: draw.place(index), cause })
+    DrawPlan::new(draw, pass, compiler)
+        .map_err(|cause| SimError { place: draw.place(index), cause })
 }
 
 /// How the host runs a simulation. None of it changes any result.

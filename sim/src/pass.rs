@@ -135,8 +135,7 @@ impl<'a> Gpu<'a> {
         let rows = draws.len().max(1);
         self.memory.begin_pass(rows);
         let agenda = pipeline::agenda(self.config).recorded_by(self.recorder.clone());
-        let probes =
-            Probes::new(probe, self.config, &draws, grid, self.memory.pass_start());
+        let probes = Probes::new(probe, self.config, &draws, grid, self.memory.pass_start());
         let mut shared = Shared {
             config: self.config,
             draws: &draws,

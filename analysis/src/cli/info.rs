@@ -27,7 +27,9 @@ pub struct Arguments {
 }
 
 fn setting(text: &str) -> Result<String, &'static str> {
-    trace::setting(text).map(String::from).ok_or("only a path that starts with `trace.` applies here")
+    trace::setting(text)
+        .map(String::from)
+        .ok_or("only a path that starts with `trace.` applies here")
 }
 
 impl Arguments {

@@ -123,7 +123,11 @@ impl ReplayArguments {
         let ConfigArguments { config, set } = &self.config;
         let overlays = Vec::from_iter(set.iter().filter(|text| trace::setting(text).is_none()));
         let choices = Choices {
-            settings: set.iter().filter_map(|text| trace::setting(text)).map(String::from).collect(),
+            settings: set
+                .iter()
+                .filter_map(|text| trace::setting(text))
+                .map(String::from)
+                .collect(),
             frames: self.frames.clone(),
             skip_unsupported: self.skip_unsupported,
             ..Choices::default()

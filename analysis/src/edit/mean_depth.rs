@@ -1,6 +1,6 @@
 //! How far away each draw is, found by drawing the frame small with a shader that adds up depths.
 
-use super::{Edited, passes_mut};
+use super::Edited;
 use fragsim_import::{Stage, compile_glsl};
 use fragsim_sim::{CompiledFrame, Options, simulate};
 use fragsim_trace::{Binding, BufferRange, Draw, Frame, Resource, Slot};
@@ -30,7 +30,7 @@ pub fn mean_depths(frame: &Frame, wanted: &[bool]) -> Edited<Vec<Option<f64>>> {
     let shader = small.add_shader(shader.map_err(|error| error.to_string())?);
     let buffer = small.add_buffer(vec![0; wanted.len() * SUMS_BYTES].into());
     let mut numbers = 0..wanted.len();
-    for pass in passes_mut(&mut small) {
+    for pass in small.passes_mut() {
         let factor = (SIDE / pass.size[0].max(pass.size[1]) as f32).min(1.0);
         pass.draws.retain_mut(|draw| {
             let Some(number) = numbers.next().filter(|&number| wanted[number]) else {

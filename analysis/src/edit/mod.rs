@@ -22,7 +22,7 @@ mod sort;
 
 use crate::{Error, Result};
 use fragsim_import::{Setting, wording};
-use fragsim_trace::{Command, Draw, Frame, Pass};
+use fragsim_trace::Frame;
 use replace::Replacement;
 use selection::Selection;
 use std::path::{Path, PathBuf};
@@ -157,14 +157,14 @@ impl Edits {
         }
         frame.check().map_err(Error::new)?;
         let mut edited = frame.clone();
-        let mut kept = vec![true; draws(frame).count()];
+        let mut kept = vec![true; frame.draws().count()];
         for (asked, keeps) in [(&self.drop, false), (&self.only, true)] {
             let Some(Asked { value, place }) = asked else { continue };
             let chosen = value.choose(frame).map_err(|cause| Error::at(place, cause))?;
             kept.iter_mut().zip(chosen).for_each(|(kept, chosen)| *kept &= chosen == keeps);
         }
         let mut kept = kept.into_iter();
-        passes_mut(&mut edited).for_each(|pass| pass.draws.retain(|_| kept.next() == Some(true)));
+        edited.passes_mut().for_each(|pass| pass.draws.retain(|_| kept.next() == Some(true)));
         step(&self.shaders, &mut edited, |frame, all| replace::apply(frame, all))?;
         step(&self.scale, &mut edited, |frame, &factor| scale::apply(frame, factor))?;
         step(&self.samples, &mut edited, |frame, &count| samples::apply(frame, count))?;
@@ -172,15 +172,4 @@ impl Edits {
         step(&self.prepass, &mut edited, |frame, ()| prepass::apply(frame))?;
         Ok(edited)
     }
-}
-
-fn draws(frame: &Frame) -> impl Iterator<Item = &Draw> {
-    frame.passes().flat_map(|pass| &pass.draws)
-}
-
-fn passes_mut(frame: &mut Frame) -> impl Iterator<Item = &mut Pass> {
-    frame.commands.iter_mut().filter_map(|command| match command {
-        Command::Pass(pass) => Some(pass),
-        Command::Transfer(_) => None,
-    })
 }

@@ -1,8 +1,8 @@
 //! Draws the depth of opaque draws first, so that they shade only what stays visible.
 
+use super::Edited;
 use super::depth_order::{Nearer, Role, channels, role};
 use super::programs::Programs;
-use super::{Edited, passes_mut};
 use fragsim_trace::{ColorState, Compare, DepthState, Draw, Frame};
 
 pub fn apply(frame: &mut Frame) -> Edited {
@@ -19,10 +19,10 @@ pub fn apply(frame: &mut Frame) -> Edited {
             run.done
         })
         .collect();
-    if edited.iter().map(Vec::len).sum::<usize>() == super::draws(frame).count() {
+    if edited.iter().map(Vec::len).sum::<usize>() == frame.draws().count() {
         return Err("no opaque draw writes both colour and depth".into());
     }
-    passes_mut(frame).zip(edited).for_each(|(pass, draws)| pass.draws = draws);
+    frame.passes_mut().zip(edited).for_each(|(pass, draws)| pass.draws = draws);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Puts a user's shader in the place of one of the frame's.
 
+use super::Edited;
 use super::programs::{Programs, stages};
-use super::{Edited, draws};
 use crate::Result;
 use fragsim_import::Setting;
 use fragsim_shader::ir::{Input, Location, Output, Stage};
@@ -45,7 +45,7 @@ impl Replacement {
             Key::Number(number) => shader.0 == *number,
             Key::Name(name) => frame.shaders.get(shader.0).is_some_and(|it| it.name == *name),
         };
-        let mut meant: Vec<_> = draws(frame).flat_map(stages).filter(is_meant).collect();
+        let mut meant: Vec<_> = frame.draws().flat_map(stages).filter(is_meant).collect();
         meant.sort_by_key(|&(shader, stage)| (stage as usize, shader.0));
         meant.dedup();
         let key = match &self.key {
@@ -91,7 +91,7 @@ pub fn apply(frame: &mut Frame, replacements: &[Replacement]) -> Edited {
     let after = Programs::new(frame);
     let is_changed =
         |(_, draw): &(usize, &Draw)| stages(draw).any(|(shader, _)| replaced[shader.0]);
-    for (number, draw) in draws(frame).enumerate().filter(is_changed) {
+    for (number, draw) in frame.draws().enumerate().filter(is_changed) {
         let known = unwritten_varyings(draw, &before).unwrap_or_default();
         if let Some(at) = unwritten_varyings(draw, &after)?.iter().find(|at| !known.contains(at)) {
             return Err(format!(

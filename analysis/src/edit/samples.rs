@@ -1,6 +1,6 @@
 //! Draws the frame's main passes with another number of samples.
 
-use super::{Edited, draws, passes_mut};
+use super::Edited;
 use fragsim_trace::{
     Attachment, Command, Draw, Frame, Image, ImageId, Pass, Region, Resource, Subresource, Transfer,
 };
@@ -44,7 +44,7 @@ fn with_samples(image: &Image, samples: u32) -> Edited<Image> {
 fn change_count(frame: &mut Frame, samples: u32) -> Edited {
     let changes = |count: u32| count > 1 && count != samples;
     let counts = frame.passes().flat_map(|pass| pass.draws.iter().map(|_| pass.samples));
-    for ((number, draw), count) in draws(frame).enumerate().zip(counts) {
+    for ((number, draw), count) in frame.draws().enumerate().zip(counts) {
         let cause = if read_images(draw).any(|image| changes(frame.images[image.0].samples)) {
             "it reads the samples of an image one by one"
         } else if changes(count) && draw.multisample.sample_mask.trailing_ones() < count {
@@ -57,7 +57,7 @@ fn change_count(frame: &mut Frame, samples: u32) -> Edited {
     for image in frame.images.iter_mut().filter(|image| changes(image.samples)) {
         *image = with_samples(image, samples)?;
     }
-    for pass in passes_mut(frame).filter(|pass| changes(pass.samples)) {
+    for pass in frame.passes_mut().filter(|pass| changes(pass.samples)) {
         pass.samples = samples;
         pass.draws.iter_mut().for_each(|draw| draw.multisample.sample_mask = u32::MAX);
         if samples == 1 {

@@ -27,7 +27,8 @@ impl Selection {
     pub fn choose(&self, frame: &Frame) -> Edited<Vec<bool>> {
         let names =
             frame.passes().flat_map(|pass| pass.draws.iter().map(|draw| [&pass.name, &draw.name]));
-        let mut chosen = vec![false; super::draws(frame).count()];
+        let numbers = frame.draws().enumerate().map(|(at, draw)| draw.number.unwrap_or(at));
+        let mut chosen = vec![false; frame.draws().count()];
         let (meant, text): (Vec<bool>, _) = match self {
             Self::List(parts) => {
                 for part in parts {
@@ -35,9 +36,7 @@ impl Selection {
                 }
                 return Ok(chosen);
             }
-            Self::Number(number) => {
-                ((0..chosen.len()).map(|at| at == *number).collect(), number.to_string())
-            }
+            Self::Number(number) => (numbers.map(|at| at == *number).collect(), number.to_string()),
             Self::Text(text) => {
                 let range = (text.split_once(".."))
                     .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
@@ -45,7 +44,7 @@ impl Selection {
                     Some(range) => range.contains(&at),
                     None => names.iter().any(|name| fits(text, name)),
                 };
-                (names.enumerate().map(is_meant).collect(), format!("`{text}`"))
+                (numbers.zip(names).map(is_meant).collect(), format!("`{text}`"))
             }
         };
         if meant.contains(&true) {

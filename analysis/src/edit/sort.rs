@@ -1,9 +1,9 @@
 //! Sorts opaque draws by depth.
 
+use super::Edited;
 use super::depth_order::{Nearer, Role, role};
 use super::mean_depth::mean_depths;
 use super::programs::Programs;
-use super::{Edited, passes_mut};
 use fragsim_trace::{Draw, Frame};
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub fn apply(frame: &mut Frame, order: Order) -> Edited {
     let is_opaque: Vec<_> = roles.iter().map(|role| matches!(role, Role::Opaque { .. })).collect();
     let depths = mean_depths(frame, &is_opaque)?;
     let (mut facts, mut longest_run) = (roles.into_iter().zip(depths), 0);
-    for pass in passes_mut(frame) {
+    for pass in frame.passes_mut() {
         let mut groups = groups(&pass.draws, facts.by_ref());
         let commute =
             |a: &Group, b: &Group| a.role == b.role && matches!(a.role, Role::Opaque { .. });

@@ -9,7 +9,12 @@ type Row = Vec<String>;
 
 impl Display for Info {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        writeln!(out, "{}: {}", printable(&self.trace), counted(self.frames.len() as f64, "frame"))?;
+        writeln!(
+            out,
+            "{}: {}",
+            printable(&self.trace),
+            counted(self.frames.len() as f64, "frame")
+        )?;
         let cautions = LeftOut::cautions(&[], self.cut_short, 0);
         cautions.iter().try_for_each(|line| writeln!(out, "! {line}"))?;
         let headings = "Frame|size|passes|draws|primitives|transfers|shaders|buffers|images";
@@ -25,8 +30,14 @@ impl Display for Info {
             writeln!(out, "\nIn frame {} (--frames shows another):", frame.number)?;
         }
         let passes = frame.passes.iter().enumerate();
-        table(out, "<>>>><", "Pass|size|samples|draws|primitives|targets", passes.clone().map(pass_row))?;
-        let draws = passes.flat_map(|(at, pass)| pass.draws.iter().map(move |draw| draw_row(at, draw)));
+        table(
+            out,
+            "<>>>><",
+            "Pass|size|samples|draws|primitives|targets",
+            passes.clone().map(pass_row),
+        )?;
+        let draws =
+            passes.flat_map(|(at, pass)| pass.draws.iter().map(move |draw| draw_row(at, draw)));
         table(out, "<>><>><<", "Draw|pass|primitives|topology|vertex|fragment|depth|blend", draws)?;
         let shaders = frame.shaders.iter().map(|shader| {
             let [bytes, draws] = [shader.bytes, shader.draws].map(|count| grouped(count as f64));
@@ -44,8 +55,13 @@ fn table(
     headings: &str,
     rows: impl Iterator<Item = Row>,
 ) -> Result {
-    let rows = Vec::from_iter([headings.split('|').map(String::from).collect()].into_iter().chain(rows));
-    if rows.len() > 1 { writeln!(out, "\n{}", aligned(alignment, &rows).join("\n")) } else { Ok(()) }
+    let rows =
+        Vec::from_iter([headings.split('|').map(String::from).collect()].into_iter().chain(rows));
+    if rows.len() > 1 {
+        writeln!(out, "\n{}", aligned(alignment, &rows).join("\n"))
+    } else {
+        Ok(())
+    }
 }
 
 fn size([width, height]: [u32; 2]) -> String {

@@ -101,7 +101,8 @@ fn inspect(frame: &Frame, config: &Config, [x, y]: [u32; 2]) -> Result<Inspected
     if !frame.passes().any(|pass| holds(pass.size, [x, y])) {
         return Ok(InspectedFrame { number: frame.number, rgba8: None, quads });
     }
-    let options = Options { probe: Probe { pixel: Some([x, y]), ..Probe::default() }, ..Options::default() };
+    let options =
+        Options { probe: Probe { pixel: Some([x, y]), ..Probe::default() }, ..Options::default() };
     let result = fragsim_sim::simulate(&CompiledFrame::new(frame, config)?, &options)?;
     let passes = frame.commands.iter().zip(result.passes).filter_map(|pair| match pair {
         (Command::Pass(drawn), pass) => Some((drawn, pass)),

@@ -44,7 +44,9 @@ impl Budget {
         let pixels: u64 = candidates(first).iter().map(|pass| pass.1).sum();
         let mapped_frames = match wanted {
             Some(_) => detailed_frames,
-            None => ((MAPPED_PIXELS / pixels.max(LEAST_PASS_PIXELS)) as usize).clamp(1, detailed_frames),
+            None => {
+                ((MAPPED_PIXELS / pixels.max(LEAST_PASS_PIXELS)) as usize).clamp(1, detailed_frames)
+            }
         };
         Self { detailed_frames, mapped_frames, wanted }
     }
@@ -75,7 +77,8 @@ mod tests {
 
     fn frame(passes: &[([u32; 2], usize)]) -> Frame {
         let draw = Draw::new(Geometry::default(), ShaderId(0), ShaderId(0), [1, 1]);
-        let pass = |&(size, draws)| Pass { size, draws: vec![draw.clone(); draws], ..Pass::default() };
+        let pass =
+            |&(size, draws)| Pass { size, draws: vec![draw.clone(); draws], ..Pass::default() };
         Frame { commands: passes.iter().map(pass).map(Command::Pass).collect(), ..Frame::default() }
     }
 

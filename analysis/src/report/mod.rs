@@ -65,7 +65,8 @@ impl Report {
         let (first, frames) = (trace.frame(0)?, trace.numbers().len());
         let passes = first.passes().count();
         if let Some(pass) = mapped_passes.iter().flatten().find(|&&pass| pass >= passes) {
-            let cause = format!("frame {} has no pass {pass}; `fragsim info` lists them", first.number);
+            let cause =
+                format!("frame {} has no pass {pass}; `fragsim info` lists them", first.number);
             return Err(Error::at("--maps", cause));
         }
         Ok(Self {
@@ -91,7 +92,8 @@ impl Report {
         folder: &OutputFolder,
     ) -> Result<()> {
         let is_detailed = index < self.budget.detailed_frames;
-        let (places, jobs): (Vec<_>, Vec<_>) = self.jobs(result, is_detailed, folder).into_iter().unzip();
+        let (places, jobs): (Vec<_>, Vec<_>) =
+            self.jobs(result, is_detailed, folder).into_iter().unzip();
         let values = parallel::map(&jobs, self.threads, |job| job())?;
         if is_detailed {
             let mut texts = Texts::default();

@@ -123,8 +123,9 @@ impl Run {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let indices = Vec::from_iter(0..trace.numbers().len());
-        let progress =
-            |share: f64| options.progress.iter().for_each(|tell| tell(share / indices.len() as f64));
+        let progress = |share: f64| {
+            options.progress.iter().for_each(|tell| tell(share / indices.len() as f64))
+        };
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
         let simulated = parallel::map(&indices, threads, |&index| {
             let start = Instant::now();
@@ -195,7 +196,11 @@ pub(crate) fn play(
 }
 
 /// Simulates a frame for its picture alone.
-pub(crate) fn picture_of(frame: Frame, replay: &Replay, config: &Config) -> Result<Option<RgbaImage>> {
+pub(crate) fn picture_of(
+    frame: Frame,
+    replay: &Replay,
+    config: &Config,
+) -> Result<Option<RgbaImage>> {
     let played = replay.play(frame, config, |frame| {
         fragsim_sim::simulate(&CompiledFrame::new(frame, config)?, &Default::default())
     })?;

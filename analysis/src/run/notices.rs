@@ -15,7 +15,11 @@ impl Run {
         reference.into_iter().chain(unedited.or_else(|| self.edited.then(unknown))).collect()
     }
 
-    fn picture_note(&self, title: &str, of: fn(&FrameResult) -> Option<Difference>) -> Option<String> {
+    fn picture_note(
+        &self,
+        title: &str,
+        of: fn(&FrameResult) -> Option<Difference>,
+    ) -> Option<String> {
         let all = Difference::sum(self.frames.iter().map(of))?;
         let known = self.frames.iter().filter_map(|frame| Some((frame.number, of(frame)?.psnr())));
         let scope = match (known.clone().count(), self.frames.len()) {

@@ -79,15 +79,20 @@ impl Run {
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
         let report = Report::new(trace, mapped_passes, threads)?;
 
-        let mut names = Vec::from([STATS_NAME, DRAWS_NAME, CONFIG_NAME, report::PAGE_NAME].map(String::from));
+        let mut names =
+            Vec::from([STATS_NAME, DRAWS_NAME, CONFIG_NAME, report::PAGE_NAME].map(String::from));
         names.extend(timeline::file_names(&over_time));
         for &number in trace.numbers() {
             names.push(picture_name(number));
             names.extend(is_recording.then(|| reference_name(number)));
         }
         let folder = OutputFolder::claim(out, "run", &names)?;
-        let saver =
-            Saver { folder: &folder, report: &report, over_time: &over_time, is_opaque: is_recording };
+        let saver = Saver {
+            folder: &folder,
+            report: &report,
+            over_time: &over_time,
+            is_opaque: is_recording,
+        };
         let run = Self::observed(trace, config, options, &saver)?;
 
         folder.stream(STATS_NAME, |file| run.write_json(file))?;

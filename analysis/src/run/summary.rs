@@ -52,7 +52,8 @@ impl Run {
             side_by_side(funnel(totals), lanes(totals)),
         ];
         let used: usize = sections.iter().map(|lines| lines.len() + 1).sum();
-        let draws_shown = SCREEN_LINES.saturating_sub(used + 1).clamp(LEAST_DRAWS_SHOWN, DRAWS_SHOWN);
+        let draws_shown =
+            SCREEN_LINES.saturating_sub(used + 1).clamp(LEAST_DRAWS_SHOWN, DRAWS_SHOWN);
         sections.extend([self.longest_passes(), self.longest_draws(draws_shown)]);
         let sections: Vec<_> = sections
             .iter()
@@ -236,4 +237,3 @@ fn bar(share: f64) -> String {
 fn share(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
     whole.filter(|&whole| whole > 0.0).map(|whole| part.unwrap_or(0.0) / whole)
 }
-

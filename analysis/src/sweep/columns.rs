@@ -45,20 +45,32 @@ const OF_REFERENCE_CONFIG: &[Column] = &[("picture_error", |sum| {
 })];
 
 const OF_RECORDINGS: &[Column] = &[
-    ("reference_psnr", |sum| number_cell(sum.against_reference.map(|it| it.psnr()))),
+    ("reference_changed_share", |sum| share_cell(sum.against_reference)),
+    ("reference_psnr", |sum| psnr_cell(sum.against_reference)),
     ("cut_short", |sum| sum.is_cut_short.to_string()),
 ];
 
 const OF_EDITS: &[Column] = &[
-    ("edit_changed_share", |sum| number_cell(sum.against_unedited.map(|it| it.changed_share()))),
-    ("edit_psnr", |sum| number_cell(sum.against_unedited.map(|it| it.psnr()))),
+    ("edit_changed_share", |sum| share_cell(sum.against_unedited)),
+    ("edit_psnr", |sum| psnr_cell(sum.against_unedited)),
     ("edit_scaled", |sum| number_cell(sum.against_unedited.map(|it| it.scaled))),
 ];
 
 const OF_SKIPPING: &[Column] = &[
     ("left_out", |sum| sum.left_out.iter().map(|group| group.count).sum::<usize>().to_string()),
-    ("left_out_causes", |sum| text_cell(&LeftOut::cautions(&sum.left_out, false, CAUSES_SHOWN).join("; "))),
+    ("left_out_causes", |sum| {
+        text_cell(&LeftOut::cautions(&sum.left_out, false, CAUSES_SHOWN).join("; "))
+    }),
 ];
+
+fn share_cell(difference: Option<Difference>) -> String {
+    number_cell(difference.map(|difference| difference.changed_share()))
+}
+
+/// Empty for equal pictures, since charts cannot hold infinity.
+fn psnr_cell(difference: Option<Difference>) -> String {
+    number_cell(difference.map(|difference| difference.psnr()).filter(|psnr| psnr.is_finite()))
+}
 
 pub struct Columns<'a> {
     /// Each path that any point varies.

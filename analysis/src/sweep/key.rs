@@ -89,6 +89,11 @@ pub fn of_config(config: &Config) -> Result<Hash> {
 }
 
 /// The name of the result of one frame of a point, which may have a reference config.
-pub fn of_unit(executable: &Executable, replay: Hash, frame: u32, configs: (Hash, Option<Hash>)) -> Hash {
+pub fn of_unit(
+    executable: &Executable,
+    replay: Hash,
+    frame: u32,
+    configs: (Hash, Option<Hash>),
+) -> Hash {
     blake3::hash(format!("{} {replay} {frame} {configs:?}", executable.hash).as_bytes())
 }

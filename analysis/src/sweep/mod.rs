@@ -134,14 +134,14 @@ impl Sweep {
             Mode::ShardAlone(_) => None,
         };
         let store = Store::open(out)?;
-        let is_own =
-            |unit: &&Unit| options.mode.shard().is_none_or(|shard| shard.holds(unit.slot));
+        let is_own = |unit: &&Unit| options.mode.shard().is_none_or(|shard| shard.holds(unit.slot));
         let own: Vec<_> = plan.units.iter().filter(is_own).collect();
         let simulated = match &options.mode {
             Mode::Slurm(slurm) => slurm.run(&self.0.path, out, &plan, &store, options)?,
             _ => plan.simulate(&own, &store, options)?,
         };
-        if matches!(options.mode, Mode::Shard(_)) && plan.units.iter().all(|unit| store.has(unit.key))
+        if matches!(options.mode, Mode::Shard(_))
+            && plan.units.iter().all(|unit| store.has(unit.key))
         {
             // Whoever holds the folder has yet to merge, and will find the same results.
             folder = OutputFolder::claim_if_free(out, COMMAND, &names)?;
@@ -152,7 +152,8 @@ impl Sweep {
         match folder {
             Some(folder) => self.merge(&plan, &store, folder, options, &mut outcome)?,
             None => outcome.failures.extend(own_by_point().filter_map(|units| {
-                let cause = units.iter().find_map(|unit| store.get::<IgnoredAny>(unit.key)?.err())?;
+                let cause =
+                    units.iter().find_map(|unit| store.get::<IgnoredAny>(unit.key)?.err())?;
                 Some(format!("{}: {cause}", plan.jobs[units[0].job].point))
             })),
         }

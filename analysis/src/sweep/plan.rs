@@ -58,7 +58,8 @@ fn slotted(file: &SweepFile) -> Result<Vec<(Point<'_>, Range<usize>)>> {
         }
         if end > UNITS_LIMIT {
             let limit = table::grouped(UNITS_LIMIT as f64);
-            let cause = format!("the sweep's points have more frames in all than the limit of {limit}");
+            let cause =
+                format!("the sweep's points have more frames in all than the limit of {limit}");
             return Err(Error::at(file.path.display(), cause));
         }
     }
@@ -87,7 +88,10 @@ impl<'a> Plan<'a> {
         let progress = |share| options.tell(Event::Advanced(share));
         let traces = Traces::load(&points, traces::KEPT_BYTES, options.threads(), &progress)?;
         for trace in traces.shared.iter().filter(|trace| trace.is_cut_short) {
-            options.tell(Event::Note(&format!("note: the recording `{}` was cut short", trace.label())));
+            options.tell(Event::Note(&format!(
+                "note: the recording `{}` was cut short",
+                trace.label()
+            )));
         }
         let mut units = Vec::new();
         for (job, slots) in slots.into_iter().enumerate() {

@@ -102,7 +102,12 @@ impl<'a> Simulator<'a> {
     }
 
     /// The picture of a frame on a config. Each of the two comes with its hash.
-    fn picture(&self, frame: &Frame, replay: (&Replay, Hash), config: (&Config, Hash)) -> Result<Picture> {
+    fn picture(
+        &self,
+        frame: &Frame,
+        replay: (&Replay, Hash),
+        config: (&Config, Hash),
+    ) -> Result<Picture> {
         let key = (replay.1, frame.number, config.1);
         let known = self.pictures().iter().find(|kept| kept.0 == key).map(|kept| kept.1.clone());
         let picture = match known {

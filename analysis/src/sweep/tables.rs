@@ -56,7 +56,8 @@ pub fn write(
         outcome.incomplete += usize::from(!sum.left_out.is_empty());
         write(RESULTS, &[&columns.cells(&sum), &[String::new()]])?;
         for unit in units {
-            let frame: Results<Vec<Row>> = store.get(unit.key).and_then(Result::ok).ok_or_else(lost)?;
+            let frame: Results<Vec<Row>> =
+                store.get(unit.key).and_then(Result::ok).ok_or_else(lost)?;
             let sum = Sum::of(std::slice::from_ref(&frame), is_cut_short);
             write(FRAMES, &[&[frame.number.to_string()], &columns.cells(&sum)])?;
             frame.draws.iter().try_for_each(|row| write(DRAWS, &[row]))?;

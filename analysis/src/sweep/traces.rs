@@ -59,12 +59,14 @@ impl<'a> Traces<'a> {
         let (mut known_traces, mut known_variants) = (HashMap::new(), HashMap::new());
         for point in points {
             let (file, choices) = (&point.trace.base, point.choices());
-            let variant = (&file.path, file.frames.as_ref().map(|it| &it.0), choices.settings.clone());
+            let variant =
+                (&file.path, file.frames.as_ref().map(|it| &it.0), choices.settings.clone());
             if let Some(&place) = known_variants.get(&variant) {
                 places.push(place);
                 continue;
             }
-            let (edits, settings) = choices.split(&file.path).map_err(|error| placed(point, error))?;
+            let (edits, settings) =
+                choices.split(&file.path).map_err(|error| placed(point, error))?;
             let trace = *known_traces.entry((&file.path, settings.clone())).or_insert_with(|| {
                 wanted.push((settings, Vec::new()));
                 wanted.len() - 1
@@ -175,7 +177,8 @@ mod tests {
             let file = SweepFile::read(&folder.path().join("s.ron")).unwrap();
             let points = points::all(&file).unwrap();
             let loaded = Traces::load(&points, kept_bytes, NonZeroUsize::MIN, &drop).unwrap();
-            let (traces, indices) = (&loaded.shared, [0, 1, 2, 3].map(|at| loaded.variant(at).trace));
+            let (traces, indices) =
+                (&loaded.shared, [0, 1, 2, 3].map(|at| loaded.variant(at).trace));
             assert_eq!(indices, [0, 0, 1, 1]);
             indices.iter().for_each(|&index| traces[index].reserve());
 

@@ -7,7 +7,8 @@ use fragsim_sim::{CompiledFrame, Config, SimError};
 use fragsim_trace::{Frame, Omission};
 use std::ops::Range;
 
-const ADVICE: &str = "--skip-unsupported (in a sweep, `skip_unsupported: true`) leaves such work out";
+const ADVICE: &str =
+    "--skip-unsupported (in a sweep, `skip_unsupported: true`) leaves such work out";
 
 /// Which frames of a trace are simulated, and how.
 #[derive(Clone, Debug)]

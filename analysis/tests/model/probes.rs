@@ -12,7 +12,14 @@ const DEFERRED: &[&str] = &["binner.enabled=true", "hidden_surface.enabled=true"
 
 fn watching(pixel: [u32; 2]) -> Options<'static> {
     let (timeline, sample_cycles) = (Some(0..u64::MAX), Some(97));
-    let probe = Probe { maps: true, mapped_passes: None, profile: true, pixel: Some(pixel), timeline, sample_cycles };
+    let probe = Probe {
+        maps: true,
+        mapped_passes: None,
+        profile: true,
+        pixel: Some(pixel),
+        timeline,
+        sample_cycles,
+    };
     Options { probe, ..Options::default() }
 }
 
@@ -300,8 +307,7 @@ fn two_passes() -> OpenTrace {
 
 #[test]
 fn an_inspection_lists_each_pass_and_refuses_a_pixel_outside() {
-    let inspect =
-        |pixel| Inspection::of(&two_passes(), &config("simd32", &[]), pixel, &|_| {});
+    let inspect = |pixel| Inspection::of(&two_passes(), &config("simd32", &[]), pixel, &|_| {});
     let found = inspect([47, 2]).unwrap();
     assert_eq!(Vec::from_iter(found.frames[0].quads.iter().map(|quad| quad.pass)), [0, 0, 1, 1]);
     let text = found.to_string();
@@ -316,7 +322,8 @@ fn an_inspection_lists_each_pass_and_refuses_a_pixel_outside() {
 #[test]
 fn the_timeline_keeps_to_its_window_and_the_samples_add_up() {
     let (loaded, config) = (two_passes(), config("simd32", &[]));
-    let run = |probe: Probe| Run::observed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
+    let run =
+        |probe: Probe| Run::observed(&loaded, &config, &RunOptions::default(), &probe).unwrap();
     let whole = run(Probe { sample_cycles: Some(50), ..Probe::default() });
     let mut table =
         csv::Reader::from_reader(std::io::Cursor::new(timeline::samples_csv(&whole).unwrap()));

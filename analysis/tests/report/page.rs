@@ -21,7 +21,8 @@ const NAMES: &str = "return $$('#draw-rows .name').map((cell) => cell.lastChild.
 fn open(workspace: &Workspace, edit: impl Fn(Frame) -> Vec<Frame>) -> (Run, Browser) {
     let frames = edit(fragsim_import::load(workspace.path("s.ron")).unwrap().frames.remove(0));
     let trace = OpenTrace::of(fragsim_trace::Trace { name: HOSTILE[0].into(), frames }).unwrap();
-    let (config, options) = (fragsim::config::load("simd32", &[""; 0]).unwrap(), RunOptions::default());
+    let (config, options) =
+        (fragsim::config::load("simd32", &[""; 0]).unwrap(), RunOptions::default());
     let save = SaveOptions { config_name: "gpu".into(), ..SaveOptions::default() };
     Run::saved(&trace, &config, &options, &workspace.path("out"), &save).unwrap();
     let probe = fragsim_sim::Probe { profile: true, ..Default::default() };

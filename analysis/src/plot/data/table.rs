@@ -5,8 +5,8 @@ use fragsim_import::wording;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-/// How programs write that there is no number. The PSNR of equal pictures is `inf`.
-const NULLS: [&str; 7] = ["", "null", "NaN", "NA", "N/A", "#N/A", "inf"];
+/// How programs write that there is no number.
+const NULLS: [&str; 6] = ["", "null", "NaN", "NA", "N/A", "#N/A"];
 
 pub struct Table {
     pub path: PathBuf,
