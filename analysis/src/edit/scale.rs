@@ -188,7 +188,7 @@ impl Scaler<'_> {
             let Some(Resource::Texture(view, _) | Resource::Image(view)) = bound(used.image) else {
                 return false;
             };
-            let is_unnormalized = matches!(bound(used.sampler),
+            let is_unnormalized = matches!(used.sampler.and_then(bound),
                 Some(Resource::Texture(_, sampler) | Resource::Sampler(sampler)) if sampler.unnormalized);
             self.changes(view.first.image)
                 && match fetch.kind {

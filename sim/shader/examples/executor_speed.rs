@@ -81,14 +81,8 @@ fn fetches(name: &'static str, format: Format, sampler: Sampler, texels: [f32; 2
     let read = instruction(Op::Texture(fetch), 2..6, &[register(0), register(1)]);
     let mut program = program(vec![vec![read; 4]]);
     let (slot, dimension) = (Slot { set: 0, binding: 0, element: 0 }, Dimension::Two);
-    program.textures.push(TextureUse {
-        name: name.into(),
-        image: slot,
-        sampler: slot,
-        dimension,
-        arrayed: false,
-    });
-    let textures = vec![(Arc::new(Texture::new(&image, 0)), sampler)];
+    program.textures.push(TextureUse::combined(slot, dimension));
+    let textures = vec![TextureBinding::new(Arc::new(Texture::new(&image, 0)), sampler)];
     let bindings = Bindings { textures, ..Bindings::default() };
     Workload { name, executable: Executable::new(program), bindings, instructions: 4, texels }
 }

@@ -1,6 +1,6 @@
 //! Which blocks some lanes of a draw may run while others do not.
 
-use crate::ir::{Exit, Op, Operand, Program, Register};
+use crate::ir::{Exit, Op, Operand, Program, Register, TextureKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For each block, false only if all running lanes of a draw reach it together.
@@ -87,7 +87,12 @@ impl Analysis<'_> {
 
     fn varies_by_itself(&self, op: Op) -> bool {
         match op {
-            Op::Input(_) | Op::IsHelper | Op::LoadLocal | Op::Atomic(..) => true,
+            Op::Input(_) | Op::IsHelper | Op::LoadLocal | Op::Subgroup(_) => true,
+            _ if op.is_atomic() => true,
+            Op::Texture(fetch) => {
+                self.stores
+                    && self.program.textures[fetch.texture as usize].kind == TextureKind::Storage
+            }
             Op::Load(_) => self.stores,
             _ => false,
         }

@@ -101,7 +101,11 @@ impl Footprints {
         let pairs = passes.max(shuffle_quads(passes, [1, 0, 3, 2]));
         let most = pairs.max(shuffle_quads(pairs, [2, 3, 0, 1]));
         let costs = most | (most.min(1) * ONE_QUAD);
-        self.costs[vector % BATCH_VECTORS] = [costs[0], costs[4], costs[8], costs[12]];
+        // A quad is charged again for each texture that its lanes pick, but counted once.
+        for (quad, cost) in self.costs[vector % BATCH_VECTORS].iter_mut().enumerate() {
+            *cost =
+                (*cost + costs[QUAD_LANES * quad] % ONE_QUAD) | costs[QUAD_LANES * quad] & ONE_QUAD;
+        }
     }
 
     #[inline(always)]

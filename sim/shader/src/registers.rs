@@ -56,8 +56,13 @@ impl Registers<'_> {
 
     /// Reads a vector without the host's vector instructions.
     pub fn floats(&self, place: Place, vector: usize) -> [f32; VECTOR_LANES] {
-        let first = first_lane(vector) & usize::from(place.lane_bits);
-        std::array::from_fn(|lane| f32::from_bits(self.0[place.span()][first + lane]))
+        std::array::from_fn(|lane| f32::from_bits(self.word(place, first_lane(vector) + lane)))
+    }
+
+    /// Reads one lane.
+    #[inline]
+    pub fn word(&self, place: Place, lane: usize) -> u32 {
+        self.0[place.span()][lane & usize::from(place.lane_bits)]
     }
 
     /// Reads an even vector and the next.
@@ -121,6 +126,11 @@ impl Active {
             let mask = Mask::from_bitmask(simd, self.bits(vector).into());
             self.booleans[vector % BATCH_VECTORS].store(to_booleans(mask));
         }
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self) -> LaneMask {
+        LaneMask(bytemuck::cast(self.lanes))
     }
 
     /// The vectors with an active lane.

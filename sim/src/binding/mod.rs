@@ -1,37 +1,32 @@
 //! Finds what a shader reads among a draw's resources.
 
 mod cache;
+mod texture;
 
 pub use cache::TextureCache;
 
 use crate::memory::Addresses;
 use crate::resources::Resources;
-use fragsim_shader::ir::{BufferSource, BufferUse, Dimension, Program, TextureUse};
-use fragsim_shader::{Bindings, BufferView, Texture};
-use fragsim_trace::{Draw, Pass, Resource, Sampler, Slot};
+use crate::screen::sample_offset;
+use fragsim_shader::ir::{BufferSource, BufferUse, Program};
+use fragsim_shader::{Bindings, BufferView};
+use fragsim_trace::{BufferRange, Draw, Pass, Resource, Slot};
 use std::sync::Arc;
 
-/// Binds a shader's buffers and textures, or says which is missing or does not fit.
+/// Binds a shader's buffers and textures for draw `index` of a pass, or says which is missing or
+/// does not fit.
 pub fn bind(
     program: &Program,
     pass: &Pass,
     index: usize,
     resources: &mut Resources,
 ) -> Result<Bindings, String> {
-    let draw = &pass.draws[index];
+    let mut binder = Binder { pass, index, draw: &pass.draws[index], resources };
     let in_shader = |cause: String| format!("{} {cause}", program.files[0]);
-    let buffers: Vec<_> = program
-        .buffers
-        .iter()
-        .map(|used| buffer(used, program, draw, resources))
-        .collect::<Result<_, _>>()
-        .map_err(in_shader)?;
-    let textures = program
-        .textures
-        .iter()
-        .map(|used| texture(used, draw, resources))
-        .collect::<Result<_, _>>()
-        .map_err(in_shader)?;
+    let buffers = program.buffers.iter().map(|used| binder.buffer(used, program));
+    let buffers: Vec<_> = buffers.collect::<Result<_, _>>().map_err(in_shader)?;
+    let textures = program.textures.iter().map(|used| binder.texture(used));
+    let textures = textures.collect::<Result<_, _>>().map_err(in_shader)?;
     let uniforms = program.uniforms.iter().map(|uniform| {
         let view = &buffers[uniform.buffer as usize];
         let bytes = &resources.buffers[view.memory][view.bytes.clone()];
@@ -43,95 +38,83 @@ pub fn bind(
     Ok(Bindings { uniforms: uniforms.collect(), buffers, textures })
 }
 
-fn at(draw: &Draw, slot: Slot) -> Option<&Resource> {
-    draw.bindings.iter().find(|binding| binding.slot == slot).map(|binding| &binding.resource)
+struct Binder<'a, 'frame> {
+    pass: &'a Pass,
+    index: usize,
+    draw: &'a Draw,
+    resources: &'a mut Resources<'frame>,
 }
 
-/// Says what a shader wants at a slot, and what the draw has there.
-fn mismatch(kind: &str, name: &str, slot: Slot, found: Option<&Resource>) -> String {
-    let found = match found {
-        None => "no resource",
-        Some(Resource::Buffer(_)) => "a buffer",
-        Some(Resource::Texture(..)) => "a texture",
-        Some(Resource::Image(_)) => "an image",
-        Some(Resource::Texels(..)) => "a texel buffer",
-        Some(Resource::Sampler(_)) => "a sampler",
-    };
-    let wanted = if name.is_empty() { format!("a {kind}") } else { format!("the {kind} `{name}`") };
-    format!("reads {wanted} at {slot}, but the draw has {found} there")
-}
+impl<'a> Binder<'a, '_> {
+    fn at(&self, slot: Slot) -> Option<&'a Resource> {
+        let found = self.draw.bindings.iter().find(|binding| binding.slot == slot);
+        found.map(|binding| &binding.resource)
+    }
 
-fn buffer(
-    used: &BufferUse,
-    program: &Program,
-    draw: &Draw,
-    resources: &mut Resources,
-) -> Result<BufferView, String> {
-    let needed = used.needed_bytes as usize;
-    let mut constants = |bytes: Vec<u8>| {
-        let view = BufferView {
-            memory: resources.buffers.len(),
-            bytes: 0..bytes.len(),
-            address: Addresses::CONSTANTS,
+    /// Says what a shader wants at a slot, and what the draw has there. A recording may have nothing.
+    fn unbound(
+        &self,
+        kind: &str,
+        name: &str,
+        slot: Slot,
+        found: Option<&Resource>,
+    ) -> Result<(), String> {
+        let found = match found {
+            None if self.resources.frame.recorded => return Ok(()),
+            None => "no resource",
+            Some(Resource::Buffer(_)) => "a buffer",
+            Some(Resource::Texture(..)) => "a texture",
+            Some(Resource::Image(_)) => "an image",
+            Some(Resource::Texels(..)) => "a texel buffer",
+            Some(Resource::Sampler(_)) => "a sampler",
         };
-        resources.buffers.push(Arc::new(bytes));
-        view
-    };
-    match used.source {
-        BufferSource::Table => {
-            Ok(constants(program.table.iter().flat_map(|word| word.to_le_bytes()).collect()))
-        }
-        BufferSource::PushConstants if draw.constants.len() >= needed => {
-            Ok(constants(draw.constants.clone()))
-        }
-        BufferSource::PushConstants => Err(format!(
-            "reads {} constants of 32 bits, but the draw gives only {}",
-            needed.div_ceil(4),
-            draw.constants.len() / 4
-        )),
-        BufferSource::Uniform(slot) | BufferSource::Storage(slot) => match at(draw, slot) {
-            Some(Resource::Buffer(range)) if range.length >= needed => {
-                let address = resources.addresses.buffer(range.buffer) + range.offset as u64;
-                Ok(BufferView { memory: range.buffer.0, bytes: range.bytes(), address })
-            }
-            Some(Resource::Buffer(range)) => Err(format!(
-                "needs {needed} bytes at {slot}, but the buffer there has {}",
-                range.length
-            )),
-            other => Err(mismatch("buffer", &used.name, slot, other)),
-        },
+        let wanted =
+            if name.is_empty() { format!("a {kind}") } else { format!("the {kind} `{name}`") };
+        Err(format!("reads {wanted} at {slot}, but the draw has {found} there"))
     }
-}
 
-fn texture(
-    used: &TextureUse,
-    draw: &Draw,
-    resources: &mut Resources,
-) -> Result<(Arc<Texture>, Sampler), String> {
-    let id = match at(draw, used.image) {
-        Some(Resource::Texture(view, _) | Resource::Image(view)) => view.first.image,
-        other => return Err(mismatch("texture", &used.name, used.image, other)),
-    };
-    let sampler = match at(draw, used.sampler) {
-        Some(Resource::Texture(_, sampler) | Resource::Sampler(sampler)) => *sampler,
-        other => return Err(mismatch("sampler", "", used.sampler, other)),
-    };
-    let image = &resources.frame.images[id.0];
-    if image.samples > 1 {
-        return Err(format!(
-            "samples the multisampled image at {}, which must be resolved first",
-            used.image
-        ));
+    fn range(&self, range: BufferRange) -> BufferView {
+        let address = self.resources.addresses.buffer(range.buffer) + range.offset as u64;
+        BufferView { memory: range.buffer.0, bytes: range.bytes(), address }
     }
-    if used.dimension == Dimension::Cube
-        && (image.size[0] != image.size[1] || !image.layers.is_multiple_of(6))
-    {
-        return Err(format!(
-            "reads a cube at {}, but the image there is not six square faces",
-            used.image
-        ));
+
+    fn constants(&mut self, bytes: Vec<u8>) -> BufferView {
+        let (memory, length) = (self.resources.buffers.len(), bytes.len());
+        self.resources.buffers.push(Arc::new(bytes));
+        BufferView { memory, bytes: 0..length, address: Addresses::CONSTANTS }
     }
-    let (image, address) = (resources.image(id).clone(), resources.addresses.image(id));
-    let known = resources.textures.0.entry(id);
-    Ok((known.or_insert_with(|| Arc::new(Texture::new(&image, address))).clone(), sampler))
+
+    fn buffer(&mut self, used: &BufferUse, program: &Program) -> Result<BufferView, String> {
+        let needed = if self.resources.frame.recorded { 0 } else { used.needed_bytes as usize };
+        let given = &self.draw.constants;
+        match used.source {
+            BufferSource::Table => {
+                Ok(self
+                    .constants(program.table.iter().flat_map(|word| word.to_le_bytes()).collect()))
+            }
+            BufferSource::SamplePositions => {
+                let samples = self.pass.samples as usize;
+                let places = (0..samples).flat_map(|sample| sample_offset(samples, sample));
+                Ok(self.constants(places.flat_map(f32::to_le_bytes).collect()))
+            }
+            BufferSource::PushConstants if given.len() >= needed => {
+                Ok(self.constants(given.clone()))
+            }
+            BufferSource::PushConstants => Err(format!(
+                "reads {} constants of 32 bits, but the draw gives only {}",
+                needed.div_ceil(4),
+                given.len() / 4
+            )),
+            BufferSource::Uniform(slot) | BufferSource::Storage(slot) => match self.at(slot) {
+                Some(&Resource::Buffer(range)) if range.length >= needed => Ok(self.range(range)),
+                Some(Resource::Buffer(range)) => Err(format!(
+                    "needs {needed} bytes at {slot}, but the buffer there has {}",
+                    range.length
+                )),
+                other => self
+                    .unbound("buffer", &used.name, slot, other)
+                    .map(|()| self.constants(Vec::new())),
+            },
+        }
+    }
 }

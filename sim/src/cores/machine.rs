@@ -4,7 +4,7 @@ use crate::Config;
 use crate::engine::Time;
 use fragsim_shader::ir::{
     AluOp, Block, BlockId, BufferSource, Exit, Input, Instruction, Interpolation, Op, Operand,
-    Program, Register,
+    Program, Reach, Register, SubgroupOp,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -190,7 +190,7 @@ impl Lowering<'_> {
             }
             lowered.origins.resize(lowered.steps.len(), origin);
             lowered.footprints += usize::from(instruction.op.accesses_memory());
-            if instruction.op.needs_helpers() {
+            if instruction.op.needs_helpers() || instruction.op.is_collective() {
                 lowered.steps_needing_helpers = lowered.steps.len();
             }
         }
@@ -254,6 +254,7 @@ impl Lowering<'_> {
                 _ => &[Alu],
             },
             Op::Derivative(_, granularity) => self.config.crossbar.instructions(granularity),
+            Op::Subgroup(op) => across_lanes(op, self.config.core.warp_width_for(self.program)),
             // Constants and private arrays stay in the core.
             Op::Load(buffer)
                 if !matches!(
@@ -266,6 +267,23 @@ impl Lowering<'_> {
             Op::IsHelper | Op::BufferBytes(_) | Op::LoadLocal | Op::StoreLocal => &[Logic],
             Op::Texture(_) | Op::Load(_) | Op::Store(_) | Op::Atomic(..) => &[Memory],
         }
+    }
+}
+
+/// A vote is one instruction, and a shuffle one exchange. Arithmetic is a ladder of exchanges, each
+/// of which doubles the lanes that a value stands for.
+fn across_lanes(op: SubgroupOp, warp_width: u32) -> &'static [Pipe] {
+    const LADDER: &[Pipe] = [[Pipe::Crossbar, Pipe::Alu]; 8].as_flattened();
+    let ladder = |lanes: u32| 2 * lanes.min(warp_width).ilog2() as usize;
+    match op {
+        SubgroupOp::LaneIndex | SubgroupOp::Width | SubgroupOp::Combine(_, Reach::Cluster(1)) => {
+            &[Pipe::Alu]
+        }
+        SubgroupOp::Any | SubgroupOp::Ballot(_) => &[Pipe::Logic],
+        SubgroupOp::Shuffle | SubgroupOp::QuadShuffle | SubgroupOp::First => &[Pipe::Crossbar],
+        SubgroupOp::Combine(_, Reach::Cluster(lanes)) => &LADDER[..ladder(lanes.into())],
+        SubgroupOp::Combine(_, Reach::Inclusive) => &LADDER[..ladder(warp_width)],
+        SubgroupOp::Combine(_, Reach::Exclusive) => &LADDER[..ladder(warp_width) + 1],
     }
 }
 

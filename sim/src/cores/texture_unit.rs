@@ -101,7 +101,7 @@ impl TextureUnit {
         for &number in lines {
             if op.has_side_effect() {
                 // Other cores must see it, so it goes straight to L2.
-                if matches!(op, Op::Atomic(..)) {
+                if op.is_atomic() {
                     arrived = arrived.max(memory.read(from, number, client, draw));
                 }
                 memory.write(from, number, client, draw);

@@ -1,7 +1,7 @@
 //! The arithmetic that host SIMD lacks, done lane by lane.
 
 use crate::VECTOR_LANES;
-use crate::ir::AluOp;
+use crate::ir::{AluOp, AtomicOp};
 use crate::vector::NAN_BITS;
 use half::f16;
 
@@ -29,6 +29,24 @@ pub(super) fn apply(op: AluOp, a: Vector, b: Vector) -> Vector {
         }),
         AluOp::LeadingZeros => a.map(u32::leading_zeros),
         _ => unreachable!("{op:?} has a vector form"),
+    }
+}
+
+impl AtomicOp {
+    /// The word that replaces `old`.
+    pub(crate) fn apply(self, old: u32, value: u32, expected: u32) -> u32 {
+        match self {
+            Self::Add => old.wrapping_add(value),
+            Self::SMin => (old as i32).min(value as i32) as u32,
+            Self::SMax => (old as i32).max(value as i32) as u32,
+            Self::UMin => old.min(value),
+            Self::UMax => old.max(value),
+            Self::And => old & value,
+            Self::Or => old | value,
+            Self::Xor => old ^ value,
+            Self::CompareExchange if old != expected => old,
+            Self::Exchange | Self::CompareExchange => value,
+        }
     }
 }
 

@@ -68,8 +68,8 @@ impl Sites {
             let mut groups: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
             for each in code.instructions.iter().filter(|each| each.op.needs_helpers()) {
                 let operation = match each.op {
-                    Op::Derivative(..) => DerivativeOperation::Derivative,
-                    _ => DerivativeOperation::ImplicitLod,
+                    Op::Texture(_) => DerivativeOperation::ImplicitLod,
+                    _ => DerivativeOperation::Derivative,
                 };
                 let first = discards.len().saturating_sub(each.overtaken_by as usize);
                 let overtaken_from = discards.get(first).copied().unwrap_or(block);

@@ -101,19 +101,8 @@ fn update(op: AtomicOp, bytes: &mut [u8], arguments: [&Vector; 3], lanes: u16) -
     let [offsets, values, expected] = arguments;
     let mut found = Stored::default();
     for lane in SetBits::of(lanes) {
-        let (old, value) = (read(bytes, offsets[lane]), values[lane]);
-        let new = match op {
-            AtomicOp::Add => old.wrapping_add(value),
-            AtomicOp::SMin => (old as i32).min(value as i32) as u32,
-            AtomicOp::SMax => (old as i32).max(value as i32) as u32,
-            AtomicOp::UMin => old.min(value),
-            AtomicOp::UMax => old.max(value),
-            AtomicOp::And => old & value,
-            AtomicOp::Or => old | value,
-            AtomicOp::Xor => old ^ value,
-            AtomicOp::CompareExchange if old != expected[lane] => old,
-            AtomicOp::Exchange | AtomicOp::CompareExchange => value,
-        };
+        let old = read(bytes, offsets[lane]);
+        let new = op.apply(old, values[lane], expected[lane]);
         bytes[offsets[lane] as usize..][..WORD_BYTES].copy_from_slice(&new.to_le_bytes());
         found.0[lane] = old;
     }

@@ -1,10 +1,11 @@
 //! A program decoded for the executor: every operand resolved to a place in the register file.
 //!
-//! The file's rows are the inputs, the registers, a row for each output that is the same in all
-//! lanes, and then the uniforms and constants.
+//! The file's rows are the inputs, the registers, four for the results of indexed textures, a row
+//! for each output that is the same in all lanes, and then the uniforms and constants.
 
 use super::borrow::borrowing_blocks;
 use super::buffer::{Access, BufferStep};
+use super::subgroup::SubgroupStep;
 use crate::BATCH_LANES;
 use crate::alu::AluStep;
 use crate::ir::{
@@ -47,6 +48,7 @@ pub(super) enum Step {
     Arithmetic(Vec<AluStep>),
     IsHelper(Place),
     Derivative { axis: Axis, granularity: Granularity, argument: Place, result: Place },
+    Subgroup(SubgroupStep),
     Texture(Box<FetchStep>),
     Buffer(BufferStep),
     BufferBytes { buffer: usize, result: Place },
@@ -66,12 +68,14 @@ pub(super) enum Ending {
 impl Executable {
     /// Decodes a program.
     pub fn new(program: Program) -> Self {
-        let spare_row = program.inputs.len() + program.register_count as usize;
+        let staging_row = program.inputs.len() + program.register_count as usize;
+        let spare_row = staging_row + 4;
         let is_shared = |(_, value): &&(_, Operand)| !matches!(value, Operand::Register(_));
         let shared_row = spare_row + program.outputs.iter().filter(is_shared).count();
         let mut decoder = Decoder {
             program: &program,
             crossing: crossing_registers(&program),
+            staging_row,
             spare_row,
             shared_row,
             constants: Vec::new(),
@@ -92,7 +96,9 @@ impl Executable {
         let shared_words = (program.uniforms.len() + constants.len()) * SHARED_WORDS + BATCH_LANES;
         let rows = shared_row + shared_words.div_ceil(ROW_WORDS);
         let borrowing = borrowing_blocks(&program);
-        let runs_alone = program.instructions().any(|instruction| instruction.op.has_side_effect());
+        let runs_alone = program
+            .instructions()
+            .any(|instruction| instruction.op.has_side_effect() || instruction.op.is_collective());
         Self {
             program,
             blocks,
@@ -106,7 +112,7 @@ impl Executable {
         }
     }
 
-    /// Whether a batch must be one warp, at its launch. Others could see the order of side effects.
+    /// Whether a batch must be one warp, at its launch: it has stores, atomics or subgroup operations.
     #[inline]
     pub fn runs_alone(&self) -> bool {
         self.runs_alone
@@ -147,6 +153,7 @@ fn read_before_written(program: &Program, block: &ir::Block) -> BTreeSet<Registe
 struct Decoder<'a> {
     program: &'a Program,
     crossing: BTreeSet<Register>,
+    staging_row: usize,
     spare_row: usize,
     shared_row: usize,
     constants: Vec<u32>,
@@ -219,9 +226,16 @@ impl Decoder<'_> {
             Op::Derivative(axis, granularity) => {
                 Step::Derivative { axis, granularity, argument: all[0], result: results[0] }
             }
+            Op::Subgroup(op) => Step::Subgroup(SubgroupStep { op, arguments, result: results[0] }),
             Op::Texture(fetch) => {
                 let texture = &self.program.textures[fetch.texture as usize];
-                Step::Texture(Box::new(FetchStep::new(fetch, texture, &all, &results)))
+                // Lanes take turns at an indexed texture, and need their neighbours' arguments intact.
+                let staged: Vec<_> =
+                    (self.staging_row..).map(Place::row).take(results.len()).collect();
+                let targets = if texture.indexed { &staged } else { &results };
+                steps.push(Step::Texture(Box::new(FetchStep::new(fetch, texture, &all, targets))));
+                let moves = staged.into_iter().zip(results).filter(|_| texture.indexed);
+                return moves.for_each(|(from, to)| push_move(steps, from, to));
             }
             Op::Load(buffer) => buffer_step(buffer, Access::Load),
             Op::Store(buffer) => buffer_step(buffer, Access::Update(ir::AtomicOp::Exchange)),
@@ -274,5 +288,7 @@ fn vector_work(instruction: &Instruction) -> u64 {
         Op::Input(_) | Op::IsHelper | Op::BufferBytes(_) | Op::Derivative(..) => 2,
         Op::LoadLocal | Op::StoreLocal | Op::Texture(_) => 25,
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) => 60,
+        Op::Subgroup(ir::SubgroupOp::Combine(..)) => 1500,
+        Op::Subgroup(_) => 150,
     }
 }

@@ -3,9 +3,11 @@
 mod borrow;
 mod buffer;
 mod executable;
+mod fetch;
 mod flow;
 mod local;
 mod steps;
+mod subgroup;
 mod watch;
 
 pub use executable::Executable;
@@ -14,10 +16,9 @@ pub use watch::{Quantity, Sighting, Watch};
 use crate::footprint::Footprints;
 use crate::ir::SourceLine;
 use crate::registers::Active;
-use crate::texture::{Texture, Workspace};
+use crate::texture::{TextureBinding, Workspace};
 use crate::vector::dispatch;
 use crate::{BATCH_LANES, LaneMask, Lanes, Record, SimdLevel};
-use fragsim_trace::Sampler;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -40,7 +41,7 @@ pub struct Bindings {
     /// A view of every buffer, push constants and the table included.
     pub buffers: Vec<BufferView>,
     /// Each texture and how it is filtered.
-    pub textures: Vec<(Arc<Texture>, Sampler)>,
+    pub textures: Vec<TextureBinding>,
 }
 
 /// The warps that run together. Warp `i` starts at lane `i × warp_lanes`.
@@ -92,6 +93,8 @@ pub struct Executor {
 #[derive(Debug)]
 struct Scratch {
     active: Active,
+    /// All active lanes, while `active` holds those that picked one texture of an array.
+    all_groups: Active,
     paths: flow::Paths,
     lender: borrow::Lender,
     locals: local::Locals,
@@ -107,6 +110,7 @@ struct Run<'a> {
     words: &'a mut [u32],
     scratch: &'a mut Scratch,
     record: &'a mut Record,
+    warp_lanes: usize,
 }
 
 impl Executor {
@@ -115,6 +119,7 @@ impl Executor {
     pub fn new(options: ExecuteOptions) -> Self {
         let scratch = Box::new(Scratch {
             active: Active::default(),
+            all_groups: Active::default(),
             paths: flow::Paths::default(),
             lender: borrow::Lender::default(),
             locals: local::Locals::default(),
@@ -157,7 +162,15 @@ impl Executor {
         scratch.locals.reset(executable.program().local_words as usize, lanes);
         scratch.footprints.start_batch(batch.warps, batch.warp_lanes);
         let words = bytemuck::cast_slice_mut(&mut self.rows);
-        let mut run = Run { executable, bindings, memory, words, scratch, record };
+        let mut run = Run {
+            executable,
+            bindings,
+            memory,
+            words,
+            scratch,
+            record,
+            warp_lanes: batch.warp_lanes,
+        };
         let work_limit = self.options.work_limit;
         dispatch!(self.options.simd, simd => flow::follow(simd, &mut run, &batch, work_limit))
     }

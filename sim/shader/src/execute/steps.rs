@@ -1,9 +1,9 @@
 //! Hands each kind of instruction to the unit that runs it.
 
 use super::executable::Step;
-use super::{Run, Scratch, buffer, watch};
+use super::watch::note_if_watched;
+use super::{Run, Scratch, buffer, fetch, subgroup};
 use crate::registers::Registers;
-use crate::texture::{self, Bound};
 use crate::vector::{Floats, Mask, Words, canonical, quad_difference, to_booleans};
 use crate::{LaneMask, VECTOR_LANES, alu};
 use fearless_simd::prelude::*;
@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 /// Runs a step on the active lanes, and returns the work that its block's estimate leaves out.
 #[inline(always)]
 pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask) -> u64 {
-    let Scratch { active, locals, footprints, sampler: workspace, .. } = run.scratch;
+    let Scratch { active, locals, footprints, .. } = run.scratch;
     let mut registers = Registers(run.words);
     match *step {
         Step::Arithmetic(ref steps) => alu::run(simd, steps, registers.0, active),
@@ -30,14 +30,12 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
             }
             note_if_watched(step, run);
         }
-        Step::Texture(ref fetch) => {
-            let (texture, sampler) = &run.bindings.textures[fetch.fetch.texture as usize];
-            let bound = Bound { step: fetch, texture, sampler };
-            let work = texture::run(simd, bound, &mut registers, active, workspace, footprints);
-            footprints.finish(run.record);
-            note_if_watched(step, run);
-            return work;
+        Step::Subgroup(ref step) => {
+            let visit = run.record.visits.last().expect("a block is running");
+            let own = run.record.states[visit.state as usize].active;
+            subgroup::run(simd, step, &mut registers, active, own, run.warp_lanes);
         }
+        Step::Texture(ref fetch) => return fetch::run(simd, step, fetch, run, live),
         Step::Buffer(ref step) => {
             let view = &run.bindings.buffers[step.buffer];
             let target = buffer::Target { view, memory: &mut run.memory[view.memory] };
@@ -66,11 +64,4 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
         }
     }
     0
-}
-
-#[inline(always)]
-fn note_if_watched(step: &Step, run: &mut Run) {
-    if run.record.watch.is_some() {
-        watch::note(step, run);
-    }
 }

@@ -80,8 +80,15 @@ impl Watch {
 }
 
 /// Notes a derivative or texture step that has just run.
+#[inline(always)]
+pub(super) fn note_if_watched(step: &Step, run: &mut Run) {
+    if run.record.watch.is_some() {
+        note(step, run);
+    }
+}
+
 #[inline(never)]
-pub(super) fn note(step: &Step, run: &mut Run) {
+fn note(step: &Step, run: &mut Run) {
     let (Some(watch), Some(visit)) = (&mut run.record.watch, run.record.visits.last()) else {
         return;
     };

@@ -2,11 +2,9 @@
 
 use super::cube::{FACES, across_edge};
 use super::filter::Tap;
-use super::layout::Position;
 use super::plan::Plan;
-use super::wrap::{Span, span};
-use super::{Bound, Texture, packed};
-use crate::VECTOR_LANES;
+use super::wrap::{Addressing, Span, span};
+use super::{Bound, unpack};
 use crate::footprint::Footprints;
 use crate::ir::{Dimension, FetchKind};
 use crate::vector::{Floats, Mask, SetBits, Words, clamp};
@@ -15,14 +13,14 @@ use fearless_simd_macros::simd;
 use fragsim_trace::{Compare, Wrap};
 
 /// Roughly the nanoseconds that a tap takes on the host when its texels are scattered.
-pub(super) const TAP_WORK: u64 = 2000;
+pub(super) const TAP_WORK: u64 = 600;
 
 /// The corners of a square, numbered in reading order, in the order that a gather returns them.
 const GATHER_ORDER: [usize; 4] = [2, 3, 1, 0];
 
 type Color<S> = [Floats<S>; 4];
 
-/// Adds a tap to the sums.
+/// Adds a tap to the sums of the stored channels. A gather sets them to its four results.
 #[simd]
 pub(super) fn tap<S: Simd>(
     simd: S,
@@ -33,9 +31,12 @@ pub(super) fn tap<S: Simd>(
     sums: &mut Color<S>,
     footprints: &mut Footprints,
 ) {
-    let Bound { step, texture, sampler } = bound;
+    let Bound { step, texture, sampler, .. } = bound;
+    let wanted = bound.stored_channels();
+    let reference =
+        if texture.format.is_normalized() { clamp(reference, 0.0, 1.0) } else { reference };
     let (zero, is_cube) = (Floats::splat(simd, 0.0), step.dimension == Dimension::Cube);
-    let [x, y, z] = &spans(simd, bound, tap);
+    let [x, y, z] = &spans(simd, bound, tap, plan);
     let layered = is_cube || step.layer.is_some();
     let layer = if layered { plan.layer.load(simd) } else { Words::splat(simd, 0) };
     let blended = tap.lanes & tap.linear;
@@ -60,26 +61,33 @@ pub(super) fn tap<S: Simd>(
             }
             let position = tap.mip.plane(at[2]).row(at[1]) + tap.mip.column(at[0]);
             let lanes = tap.lanes & !missing[corner];
-            colors[corner] = read(simd, texture, tap.vector, position, lanes, footprints);
-            for (channel, &border) in colors[corner].iter_mut().zip(&sampler.border) {
-                *channel = missing[corner].select(zero + border, *channel);
-            }
-            if step.fetch.shadow {
-                let passes = compare(sampler.compare, reference, colors[corner][0]);
-                colors[corner] = [passes.select(zero + 1.0, zero); 4];
+            footprints.touch(tap.vector, position.sector, lanes);
+            colors[corner] = unpack::read(simd, bound.stream(), position.texel, lanes, wanted);
+            for index in SetBits::of(wanted.into()) {
+                let channel = &mut colors[corner][index % 4];
+                *channel = missing[corner]
+                    .select(Floats::splat(simd, sampler.border[index % 4]), *channel);
+                if step.fetch.shadow {
+                    *channel =
+                        compare(sampler.compare, reference, *channel).select(zero + 1.0, zero);
+                }
             }
         }
-        if is_cube {
+        if is_cube && !texture.format.is_integer() {
             fill_cube_corners(&mut colors, &missing);
         }
-        if let FetchKind::Gather(channel) = step.fetch.kind {
+        if let FetchKind::Gather(_) = step.fetch.kind {
             for (sum, corner) in sums.iter_mut().zip(GATHER_ORDER) {
-                *sum = colors[corner][usize::from(channel) % 4];
+                *sum = colors[corner][wanted.trailing_zeros() as usize % 4];
             }
             return;
         }
+        if texture.format.is_integer() {
+            *sums = colors[0];
+            return;
+        }
         let weight = tap.weight * z.weights[slice];
-        for (channel, sum) in sums.iter_mut().enumerate() {
+        for (channel, sum) in sums.iter_mut().enumerate().filter(|sum| wanted >> sum.0 & 1 == 1) {
             let mut blend = zero;
             for (corner, color) in colors[..corners].iter().enumerate() {
                 blend = add_weighted(
@@ -94,19 +102,20 @@ pub(super) fn tap<S: Simd>(
 }
 
 #[inline(always)]
-fn spans<S: Simd>(simd: S, bound: Bound, tap: &Tap<S>) -> [Span<S>; 3] {
-    let Bound { step, sampler, .. } = bound;
-    let zero = Floats::splat(simd, 0.0);
+fn spans<S: Simd>(simd: S, bound: Bound, tap: &Tap<S>, plan: &Plan) -> [Span<S>; 3] {
+    let (step, zero) = (bound.step, Floats::splat(simd, 0.0));
     let (texels, outside) = ([zero.to_bits(); 2], [Mask::splat(simd, false); 2]);
     let mut spans = [Span { texels, outside, weights: [zero + 1.0, zero] }; 3];
     for (axis, along) in spans[..step.axes()].iter_mut().enumerate() {
-        let (mut coordinate, mut wrap) = (tap.coordinates[axis], sampler.wrap[axis]);
-        let mut offset = step.fetch.offset[axis];
+        let (mut coordinate, mut addressing) =
+            (tap.coordinates[axis], Addressing::new(simd, bound, axis));
         if step.dimension == Dimension::Cube {
-            (coordinate, wrap, offset) =
-                (clamp(coordinate, 0.0, 1f32.next_down()), Wrap::Border, 0);
+            coordinate = clamp(coordinate, 0.0, 1f32.next_down());
+            addressing = Addressing { wrap: Wrap::Border, unnormalized: false, offset: None };
+        } else if step.takes_offsets {
+            addressing.offset = Some(plan.offsets[axis % 2].load(simd).cast_signed());
         }
-        *along = span(coordinate, tap.mip.size[axis], tap.linear, wrap, offset);
+        *along = span(coordinate, tap.mip.size[axis], tap.linear, addressing);
     }
     spans
 }
@@ -158,42 +167,4 @@ fn compare<S: Simd>(test: Compare, reference: Floats<S>, texel: Floats<S>) -> Ma
         | equal & Mask::splat(simd, test.passes(0, 0))
         | greater & Mask::splat(simd, test.passes(1, 0))
         | !(less | equal | greater) & Mask::splat(simd, test.passes(f32::NAN, 0.0))
-}
-
-/// Reads one texel for each of `lanes`, and notes its address. Other lanes get zeros.
-#[simd]
-pub(super) fn read<S: Simd>(
-    simd: S,
-    texture: &Texture,
-    vector: usize,
-    position: Position<S>,
-    lanes: Mask<S>,
-    footprints: &mut Footprints,
-) -> Color<S> {
-    footprints.touch(vector, position.sector, lanes);
-    let mut color = [Floats::splat(simd, 0.0); 4];
-    if packed::suits(texture) {
-        let texels = packed::gather(texture, position.texel, lanes);
-        for (index, channel) in color.iter_mut().enumerate() {
-            *channel = lanes.select(packed::channel(texels, index) / packed::FULL_SCALE, *channel);
-        }
-    } else {
-        let decoded = decode(texture, &position.texel, lanes.to_bitmask() as u16);
-        for (channel, values) in color.iter_mut().zip(&decoded) {
-            *channel = Floats::load_array_ref(simd, values);
-        }
-    }
-    color
-}
-
-fn decode(texture: &Texture, texels: &[u32; VECTOR_LANES], lanes: u16) -> [[f32; VECTOR_LANES]; 4] {
-    let mut channels = [[0.0; VECTOR_LANES]; 4];
-    for lane in SetBits::of(lanes) {
-        let bytes = &texture.bytes[texels[lane] as usize * texture.texel_bytes..];
-        let color = texture.format.decode(&bytes[..texture.format.bytes()]);
-        for (channel, value) in channels.iter_mut().zip(color) {
-            channel[lane] = value;
-        }
-    }
-    channels
 }

@@ -2,9 +2,11 @@
 
 use super::layout::Mip;
 use super::plan::Plan;
+use super::view::Channel;
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use super::{Bound, Workspace, decoded, packed};
 use crate::footprint::Footprints;
+use crate::ir::{FetchKind, Level};
 use crate::registers::{Active, Registers};
 use crate::vector::{Floats, Mask, Words, canonical, to_booleans, to_mask};
 use fearless_simd::prelude::*;
@@ -31,7 +33,7 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
     workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
-    let (Bound { step, texture, sampler }, Workspace { plans, queue }) = (bound, workspace);
+    let (Bound { step, texture, sampler, .. }, Workspace { plans, queue }) = (bound, workspace);
     let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
     let anisotropic = bound.is_anisotropic();
     let mut taps = 0;
@@ -65,7 +67,7 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
             passes = plan.ellipse(simd).passes(passes, texture.size);
         }
         let mut passes = passes.to_int::<Words<S>>() & booleans;
-        if step.fetch.level != crate::ir::Level::Implicit {
+        if step.fetch.level != Level::Implicit {
             passes = super::detail::passes_of_quad(passes, plan.detail.load(simd));
         }
         footprints.charge(vector, passes);
@@ -112,14 +114,19 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
                 packed::drain(simd, queue, bound, registers, active, footprints);
             }
         } else {
-            let [red, green, blue, alpha] = sums;
-            let mean = [
-                canonical(red / total),
-                canonical(green / total),
-                canonical(blue / total),
-                canonical(alpha / total),
-            ];
-            step.write(registers, vector, mean, active);
+            let gathers = step.fetch.kind != FetchKind::Sample;
+            let mut results = [zero.to_bits(); 4];
+            for (index, result) in results.iter_mut().enumerate() {
+                *result = match bound.channel(index) {
+                    _ if step.results[index].is_none() => continue,
+                    Channel::Stored(_) if gathers => sums[index].to_bits(),
+                    Channel::Stored(stored) if !texture.format.is_integer() => {
+                        canonical(sums[stored] / total)
+                    }
+                    channel => channel.of(&sums),
+                };
+            }
+            step.write(registers, vector, results, active);
         }
     }
     if PACKED {

@@ -3,6 +3,7 @@
 //! A filtered fetch makes a [`plan`] for the whole batch, and then [`filter`]s it in taps. Each
 //! lane's result depends only on its own quad.
 
+mod binding;
 mod cube;
 mod decoded;
 mod detail;
@@ -10,18 +11,25 @@ mod filter;
 mod layout;
 mod packed;
 mod plan;
+mod texels;
 mod unfiltered;
+mod unpack;
+mod view;
 mod wrap;
 
-pub use layout::Texture;
+pub use binding::TextureBinding;
+pub use texels::Texels;
+pub use view::Texture;
 
-use crate::VECTOR_LANES;
 use crate::footprint::Footprints;
 use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureUse};
 use crate::registers::{Active, Place, Registers};
 use crate::vector::Words;
+use crate::{LaneMask, VECTOR_LANES};
 use fearless_simd::prelude::*;
 use fragsim_trace::{Sampler, Wrap};
+use std::sync::Arc;
+use view::Channel;
 
 /// The sampler's working memory.
 #[derive(Debug, Default)]
@@ -56,14 +64,26 @@ pub(crate) struct FetchStep {
     position: [Place; 3],
     layer: Option<Place>,
     reference: Place,
-    /// The bias, the level or the gradients.
+    multisampled: bool,
+    /// The bias, the level, the sample or the gradients, and then what the kind of fetch takes.
     level: [Place; 6],
+    /// Whether that is a gather's offsets.
+    takes_offsets: bool,
+    /// Those of an indexed texture's image and sampler.
+    pub elements: Option<[Place; 2]>,
     results: [Option<Place>; 4],
 }
 
 impl FetchStep {
     pub fn new(fetch: Fetch, texture: &TextureUse, arguments: &[Place], results: &[Place]) -> Self {
-        let coordinates = texture.coordinates();
+        let coordinates = texture.dimension.coordinates();
+        let (arguments, elements) = match arguments.split_last_chunk() {
+            Some((own, &elements)) if texture.indexed => (own, Some(elements)),
+            _ => (arguments, None),
+        };
+        let before_level = coordinates + usize::from(texture.arrayed) + usize::from(fetch.shadow);
+        let takes_offsets =
+            matches!(fetch.kind, FetchKind::Gather(_)) && arguments.len() > before_level + 1;
         let (mut arguments, mut results) = (arguments.iter().copied(), results.iter().copied());
         let mut next_if = |applies: bool| applies.then(|| arguments.next()).flatten();
         let addressed = fetch.kind != FetchKind::QuerySize;
@@ -72,6 +92,9 @@ impl FetchStep {
             fetch,
             dimension: texture.dimension,
             coordinates,
+            multisampled: texture.multisampled,
+            takes_offsets,
+            elements,
             position: [0, 1, 2]
                 .map(|axis| next_if(addressed && axis < coordinates).unwrap_or_default()),
             layer: next_if(reads && texture.arrayed),
@@ -106,13 +129,41 @@ impl FetchStep {
 
 /// A texture instruction and what the draw binds to it.
 #[derive(Clone, Copy)]
-pub(crate) struct Bound<'a> {
-    pub step: &'a FetchStep,
-    pub texture: &'a Texture,
-    pub sampler: &'a Sampler,
+struct Bound<'a> {
+    step: &'a FetchStep,
+    texture: &'a Texture,
+    sampler: &'a Sampler,
+    /// The host's copy of the texels, if the instruction reads any.
+    bytes: &'a [u8],
 }
 
-impl Bound<'_> {
+impl<'a> Bound<'a> {
+    #[inline]
+    fn stream(self) -> unpack::Stream<'a> {
+        let Texture { texel_bytes, format, .. } = *self.texture;
+        unpack::Stream { bytes: self.bytes, stride_bytes: texel_bytes, format }
+    }
+
+    /// Where the texels behind one result come from.
+    #[inline]
+    fn channel(self, result: usize) -> Channel {
+        self.texture.channels[match self.step.fetch.kind {
+            _ if self.step.fetch.shadow => 0,
+            FetchKind::Gather(channel) => usize::from(channel) % 4,
+            _ => result,
+        }]
+    }
+
+    /// A bit for each stored channel that a result needs.
+    #[inline]
+    fn stored_channels(self) -> u8 {
+        let results = (0..4).filter(|&result| self.step.results[result].is_some());
+        results.fold(0, |bits, result| match self.channel(result) {
+            Channel::Stored(index) => bits | 1 << index,
+            Channel::Constant(_) => bits,
+        })
+    }
+
     /// The layers as a shader counts them, in which a cube is one.
     #[inline]
     fn array_layers(self) -> u32 {
@@ -140,35 +191,65 @@ impl Bound<'_> {
     }
 }
 
-/// Runs a fetch on the active lanes, and returns the work of its taps.
+/// The lanes of a texture instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Participants<'a> {
+    pub active: &'a Active,
+    /// Those whose coordinates count for derivatives: also any that read another texture.
+    pub neighbours: &'a Active,
+    /// Those that may store.
+    pub live: &'a LaneMask,
+}
+
+/// Runs an instruction on one texture, or on none, and returns the work of its taps.
 #[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are separate borrows of the executor")]
 pub(crate) fn run<S: Simd>(
     simd: S,
-    bound: Bound,
+    step: &FetchStep,
+    descriptors: Option<(&Texture, &Sampler)>,
+    lanes: Participants,
     registers: &mut Registers,
-    active: &Active,
+    memory: &mut [Arc<Vec<u8>>],
     workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
-    footprints.start(bound.texture.address_bytes);
-    match bound.step.fetch.kind {
-        FetchKind::Texel | FetchKind::QuerySize => {
-            unfiltered::run(simd, bound, registers, active, footprints)
+    let active = lanes.active;
+    let filters = matches!(step.fetch.kind, FetchKind::Sample | FetchKind::Gather(_));
+    if !filters || descriptors.is_none() {
+        for vector in active.vectors() {
+            footprints.charge(vector, active.booleans(simd, vector) & 1);
         }
-        FetchKind::QueryLod => {
-            plan::make(simd, bound, registers, active, &mut workspace.plans);
-            for vector in active.vectors() {
-                footprints.charge(vector, active.booleans(simd, vector) & 1);
-            }
-            0
+    }
+    let Some((texture, sampler)) = descriptors else {
+        for vector in active.vectors() {
+            step.write(registers, vector, [Words::splat(simd, 0); 4], active);
+        }
+        return 0;
+    };
+    let bound = Bound { step, texture, sampler: &texture.restrict(sampler), bytes: &[] };
+    match step.fetch.kind {
+        FetchKind::QuerySize => unfiltered::size(simd, bound, registers, active),
+        FetchKind::QueryLod => plan::make(simd, bound, registers, lanes, &mut workspace.plans),
+        FetchKind::Store | FetchKind::Atomic(_) => {
+            let bytes = texture.bytes_mut(memory);
+            return unfiltered::update(
+                simd, bound, bytes, registers, active, lanes.live, footprints,
+            );
+        }
+        FetchKind::Texel => {
+            let bound = Bound { bytes: texture.bytes(memory), ..bound };
+            return unfiltered::load(simd, bound, registers, active, footprints);
         }
         FetchKind::Sample | FetchKind::Gather(_) => {
-            plan::make(simd, bound, registers, active, &mut workspace.plans);
-            if bound.takes_packed_taps() {
+            let bound = Bound { bytes: texture.bytes(memory), ..bound };
+            plan::make(simd, bound, registers, lanes, &mut workspace.plans);
+            return if bound.takes_packed_taps() {
                 filter::run::<S, true>(simd, bound, registers, active, workspace, footprints)
             } else {
                 filter::run::<S, false>(simd, bound, registers, active, workspace, footprints)
-            }
+            };
         }
     }
+    0
 }

@@ -1,11 +1,13 @@
-//! The tap that most fetches take: two dimensions, four bytes to a texel, no border.
+//! The tap that most fetches take: two dimensions, four 8-bit channels on the host, no border.
 //!
 //! Taps pass through a queue: separate loops find addresses, read texels, note cache lines and
 //! blend. Short loops let the host overlap many taps, and their cache misses.
 
 use super::detail::MOST_PROBES;
 use super::filter::Tap;
-use super::wrap::span;
+use super::unpack::{only, to_linear};
+use super::view::Channel;
+use super::wrap::{Addressing, span};
 use super::{Bound, Texture};
 use crate::VECTOR_LANES;
 use crate::footprint::Footprints;
@@ -13,18 +15,44 @@ use crate::registers::{Active, Registers};
 use crate::vector::{Floats, Ints, Mask, Stored, Words};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use fragsim_trace::Format;
+use fragsim_trace::{Layout, Numeric};
 
 /// Roughly the nanoseconds that a tap takes on the host.
 pub(super) const TAP_WORK: u64 = 60;
 
 /// The byte for a channel of 1.
-pub(super) const FULL_SCALE: f32 = 255.0;
+const FULL_SCALE: f32 = 255.0;
 
 const TEXEL_BYTES: usize = 4;
 
 pub(super) fn suits(texture: &Texture) -> bool {
-    texture.format == Format::RGBA8 && texture.texel_bytes == TEXEL_BYTES
+    matches!(texture.format.layout(), Layout::Rgba8 | Layout::Bgra8)
+        && texture.format.is_normalized()
+}
+
+/// Where a result comes from. A byte is given by its first bit in the texel.
+#[derive(Clone, Copy)]
+enum Source {
+    Byte(u32),
+    SrgbByte(u32),
+    Constant(u32),
+    Unused,
+}
+
+impl Source {
+    #[inline]
+    fn of(bound: Bound, result: usize) -> Self {
+        let format = bound.texture.format;
+        let shift = |index: usize| format.layout().fields()[index].shift;
+        match bound.texture.channels[result] {
+            _ if bound.step.results[result].is_none() => Self::Unused,
+            Channel::Constant(bits) => Self::Constant(bits),
+            Channel::Stored(index @ 0..3) if format.numeric() == Numeric::Srgb => {
+                Self::SrgbByte(shift(index))
+            }
+            Channel::Stored(index) => Self::Byte(shift(index)),
+        }
+    }
 }
 
 /// Taps whose texels are not yet read.
@@ -84,9 +112,9 @@ impl Queue {
             (vector, lanes.to_bitmask() as u16, false);
         waiting.weight.store(weight.to_bits());
 
-        let (wrap, offset) = (bound.sampler.wrap, bound.step.fetch.offset);
-        let x = span(coordinates[0], mip.size[0], linear, wrap[0], offset[0]);
-        let y = span(coordinates[1], mip.size[1], linear, wrap[1], offset[1]);
+        let simd = weight.simd;
+        let x = span(coordinates[0], mip.size[0], linear, Addressing::new(simd, bound, 0));
+        let y = span(coordinates[1], mip.size[1], linear, Addressing::new(simd, bound, 1));
         let (left, top) = (mip.column(x.texels[0]), mip.row(y.texels[0]));
         let a = top + left;
         waiting.numbers[0].store(only(lanes, a.texel));
@@ -117,7 +145,7 @@ impl Queue {
     pub fn end_vector<S: Simd>(&mut self, total_weight: Floats<S>) {
         let last = &mut self.taps[self.length - 1];
         last.is_last = true;
-        last.total.store((total_weight * FULL_SCALE).to_bits());
+        last.total.store(total_weight.to_bits());
     }
 }
 
@@ -132,7 +160,7 @@ pub(super) fn drain<S: Simd>(
     footprints: &mut Footprints,
 ) {
     let taps = &mut queue.taps[..std::mem::take(&mut queue.length)];
-    read_taps(&bound.texture.bytes, taps);
+    read_taps(bound.bytes, taps);
     for tap in taps.iter() {
         let ([a, b, c, d], lanes) = (&tap.sectors, Mask::from_bitmask(simd, tap.lanes.into()));
         if let Shape::Single = tap.shape {
@@ -142,46 +170,61 @@ pub(super) fn drain<S: Simd>(
             footprints.touch_square(tap.vector, sectors, lanes);
         }
     }
-    let (zero, results) = (Floats::splat(simd, 0.0), bound.step.results);
+    let (zero, sources) = (Floats::splat(simd, 0.0), [0, 1, 2, 3].map(|at| Source::of(bound, at)));
     let mut sums = [zero; 4];
     for tap in taps {
         let weight = tap.weight.floats(simd);
-        let [a, b, c, d] = &tap.texels;
         if let Shape::Single = tap.shape {
-            for (index, sum) in sums.iter_mut().enumerate() {
-                *sum += channel(a.load(simd), index) * weight;
+            for (sum, source) in sums.iter_mut().zip(sources) {
+                *sum += weight
+                    * match source {
+                        Source::Byte(shift) => byte(tap.texels[0].load(simd), shift),
+                        Source::SrgbByte(shift) => srgb_byte(tap.texels[0].load(simd), shift),
+                        Source::Constant(_) | Source::Unused => continue,
+                    };
             }
         } else {
+            let [a, b, c, d] = &tap.texels;
             let (mut top, mut bottom) =
                 ((a.load(simd), b.load(simd)), (c.load(simd), d.load(simd)));
             if let Shape::Pairs = tap.shape {
                 (top, bottom) = (top.0.deinterleave(top.1), bottom.0.deinterleave(bottom.1));
             }
-            // Bytes times two 8-bit weights fit a float, so fusing or not gives the same bits.
             let (x, y) = (tap.fractions[0].floats(simd), tap.fractions[1].floats(simd));
             let both = x * y;
             let (right, below) = (x - both, y - both);
             let first = zero + 1.0 - x - below;
-            for (index, sum) in sums.iter_mut().enumerate() {
-                if results[index].is_some() {
-                    let blend = channel(top.0, index) * first;
-                    let blend = channel(top.1, index).mul_add(right, blend);
-                    let blend = channel(bottom.0, index).mul_add(below, blend);
-                    *sum += channel(bottom.1, index).mul_add(both, blend) * weight;
-                }
+            for (sum, source) in sums.iter_mut().zip(sources) {
+                *sum += weight
+                    * match source {
+                        // Bytes times two 8-bit weights fit a float, so fusing or not gives the same bits.
+                        Source::Byte(shift) => {
+                            let blend =
+                                byte(top.1, shift).mul_add(right, byte(top.0, shift) * first);
+                            let blend = byte(bottom.0, shift).mul_add(below, blend);
+                            byte(bottom.1, shift).mul_add(both, blend)
+                        }
+                        Source::SrgbByte(shift) => {
+                            srgb_byte(top.0, shift) * first
+                                + srgb_byte(top.1, shift) * right
+                                + srgb_byte(bottom.0, shift) * below
+                                + srgb_byte(bottom.1, shift) * both
+                        }
+                        Source::Constant(_) | Source::Unused => continue,
+                    };
             }
         }
         if tap.is_last {
-            for (sum, result) in sums.iter().zip(&results) {
-                if let Some(result) = *result {
-                    registers.write(
-                        result,
-                        tap.vector,
-                        (*sum / tap.total.floats(simd)).to_bits(),
-                        active,
-                    );
-                }
+            let (total, mut results) = (tap.total.floats(simd), [zero.to_bits(); 4]);
+            for ((result, sum), source) in results.iter_mut().zip(sums).zip(sources) {
+                *result = match source {
+                    Source::Byte(_) => (sum / (total * FULL_SCALE)).to_bits(),
+                    Source::SrgbByte(_) => (sum / total).to_bits(),
+                    Source::Constant(bits) => Words::splat(simd, bits),
+                    Source::Unused => continue,
+                };
             }
+            bound.step.write(registers, tap.vector, results, active);
             sums = [zero; 4];
         }
     }
@@ -189,26 +232,16 @@ pub(super) fn drain<S: Simd>(
 
 /// One channel of packed texels, from 0 to [`FULL_SCALE`].
 #[inline(always)]
-pub(super) fn channel<S: Simd>(texels: Words<S>, index: usize) -> Floats<S> {
-    (texels >> (8 * index as u32) & 0xff).bitcast::<Ints<S>>().to_float()
+fn byte<S: Simd>(texels: Words<S>, shift: u32) -> Floats<S> {
+    (texels >> shift & 0xff).bitcast::<Ints<S>>().to_float()
 }
 
-/// Reads a texel for each of `lanes`.
+/// Likewise, taken off the sRGB curve and from 0 to 1.
 #[inline(always)]
-pub(super) fn gather<S: Simd>(texture: &Texture, numbers: Words<S>, lanes: Mask<S>) -> Words<S> {
-    let mut texels = Stored::default();
-    read::<TEXEL_BYTES>(
-        &texture.bytes,
-        &Stored(*only(lanes, numbers)),
-        bytemuck::cast_mut(&mut texels),
-    );
-    texels.load(numbers.simd)
-}
-
-/// Points all other lanes at the first texel.
-#[inline(always)]
-fn only<S: Simd>(lanes: Mask<S>, numbers: Words<S>) -> Words<S> {
-    lanes.select(numbers, Words::splat(numbers.simd, 0))
+fn srgb_byte<S: Simd>(texels: Words<S>, shift: u32) -> Floats<S> {
+    let mut linear = Stored::default();
+    to_linear(&Stored(*texels), shift, &mut linear);
+    linear.floats(texels.simd)
 }
 
 /// Out of line, it stays plain loads and stores, which beat moving lanes in and out of vectors.

@@ -1,11 +1,11 @@
 //! The first half of a filtered fetch: where each lane reads, and at which level.
 
-use super::Bound;
 use super::cube::{FACES, Projection};
 use super::detail::{self, Ellipse, choose_level, isotropic_lod};
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
+use super::{Bound, Participants};
 use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
-use crate::registers::{Active, BATCH_VECTORS, Registers};
+use crate::registers::{BATCH_VECTORS, Registers};
 use crate::vector::{Floats, Mask, Stored, Words, canonical, clamp, quad_difference, to_booleans};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -20,6 +20,8 @@ pub(super) struct Plan {
     pub coordinates: [Stored; 3],
     /// Counts a cube's faces. Set only for cubes and arrays.
     pub layer: Stored,
+    /// In texels along x and y. Set only for a gather that takes them as arguments.
+    pub offsets: [Stored; 2],
     /// In fixed point.
     pub level: Stored,
     /// Lanes of a quad are filtered together only where this is equal.
@@ -47,16 +49,16 @@ pub(super) fn make<S: Simd>(
     simd: S,
     bound: Bound,
     registers: &mut Registers,
-    active: &Active,
+    lanes: Participants,
     plans: &mut Plans,
 ) {
     // Each call is compiled for its own constants.
     match (bound.step.coordinates, bound.step.fetch.level) {
         (2, Level::Implicit) => {
-            make_with::<S, 2>(simd, bound, Level::Implicit, registers, active, plans)
+            make_with::<S, 2>(simd, bound, Level::Implicit, registers, lanes, plans)
         }
-        (2, level) => make_with::<S, 2>(simd, bound, level, registers, active, plans),
-        (_, level) => make_with::<S, 3>(simd, bound, level, registers, active, plans),
+        (2, level) => make_with::<S, 2>(simd, bound, level, registers, lanes, plans),
+        (_, level) => make_with::<S, 3>(simd, bound, level, registers, lanes, plans),
     }
 }
 
@@ -66,10 +68,10 @@ fn make_with<S: Simd, const AXES: usize>(
     bound: Bound,
     level_kind: Level,
     registers: &mut Registers,
-    active: &Active,
+    Participants { active, neighbours, .. }: Participants,
     plans: &mut Plans,
 ) {
-    let Bound { step, texture, sampler } = bound;
+    let Bound { step, texture, sampler, .. } = bound;
     let is_cube = AXES == 3 && step.dimension == Dimension::Cube;
     let zero = Floats::splat(simd, 0.0);
     for vector in active.vectors() {
@@ -84,7 +86,7 @@ fn make_with<S: Simd, const AXES: usize>(
             for (index, screen) in [(0, Axis::X), (1, Axis::Y)] {
                 gradients[index][axis] = match level_kind {
                     Level::Implicit | Level::Biased => {
-                        let lanes = active.booleans(simd, vector);
+                        let lanes = neighbours.booleans(simd, vector);
                         quad_difference(coordinates[axis], lanes, screen, Granularity::Coarse)
                     }
                     Level::Gradients => {
@@ -115,6 +117,11 @@ fn make_with<S: Simd, const AXES: usize>(
             stored.store(coordinate.to_bits());
         }
         if let FetchKind::Gather(_) = step.fetch.kind {
+            for (stored, &place) in plan.offsets.iter_mut().zip(&step.level[1..]) {
+                let texels = registers.read(simd, place, vector).cast_signed();
+                stored
+                    .store(texels.max(i32::from(i8::MIN)).min(i32::from(i8::MAX)).cast_unsigned());
+            }
             plan.level.store(Words::splat(simd, 0));
             plan.detail.store(Words::splat(simd, 0));
             plan.linear.store(Words::splat(simd, u32::MAX));

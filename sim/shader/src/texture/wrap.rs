@@ -1,5 +1,6 @@
 //! From a coordinate to the two texels either side of it.
 
+use super::Bound;
 use crate::vector::{Floats, Ints, Mask, Words, at_least, at_most, clamp};
 use fearless_simd::prelude::*;
 use fragsim_trace::Wrap;
@@ -22,13 +23,34 @@ pub(super) struct Span<S: Simd> {
     pub weights: [Floats<S>; 2],
 }
 
+/// How a fetch addresses one axis.
+#[derive(Clone, Copy)]
+pub(super) struct Addressing<S: Simd> {
+    pub wrap: Wrap,
+    /// Whether the coordinate counts texels. The texture does not repeat then.
+    pub unnormalized: bool,
+    /// In texels, from −128 to 127.
+    pub offset: Option<Ints<S>>,
+}
+
+impl<S: Simd> Addressing<S> {
+    #[inline(always)]
+    pub fn new(simd: S, bound: Bound, axis: usize) -> Self {
+        let offset = bound.step.fetch.offset[axis];
+        Self {
+            wrap: bound.sampler.wrap[axis],
+            unnormalized: bound.sampler.unnormalized,
+            offset: if offset == 0 { None } else { Some(Ints::splat(simd, offset.into())) },
+        }
+    }
+}
+
 #[inline(always)]
 pub(super) fn span<S: Simd>(
     coordinate: Floats<S>,
     size: Words<S>,
     linear: Mask<S>,
-    wrap: Wrap,
-    offset: i8,
+    Addressing { wrap, unnormalized, offset }: Addressing<S>,
 ) -> Span<S> {
     let simd = coordinate.simd;
     let size = size.cast_signed();
@@ -39,7 +61,8 @@ pub(super) fn span<S: Simd>(
         let periods = if wrap == Wrap::Mirror { coordinate * 0.5 } else { coordinate };
         clamp(periods - periods.floor(), 0.0, 1f32.next_down()) * length
     } else {
-        at_most(at_least(coordinate * length, -length - FAR_OUTSIDE), length + FAR_OUTSIDE)
+        let texels = if unnormalized { coordinate } else { coordinate * length };
+        at_most(at_least(texels, -length - FAR_OUTSIDE), length + FAR_OUTSIDE)
     };
     let between = (position * FRACTION_ONE as f32).round_ties_even().to_int::<Ints<S>>();
     let nearest = position.floor().to_int::<Ints<S>>() << FRACTION_BITS;
@@ -48,8 +71,8 @@ pub(super) fn span<S: Simd>(
         (fixed & (FRACTION_ONE - 1)).to_float::<Floats<S>>() * (1.0 / FRACTION_ONE as f32);
 
     let mut first = fixed >> FRACTION_BITS;
-    if offset != 0 {
-        first += i32::from(offset);
+    if let Some(offset) = offset {
+        first += offset;
         if repeats {
             let periods = ((first.to_float::<Floats<S>>() + 0.5) / length).floor();
             first -= periods.to_int::<Ints<S>>() * period;

@@ -21,6 +21,24 @@ const VARIED: &str = "
         items[atomicAdd(count, items.length())] = unpackHalf2x16(u.x).y + textureSize(t[1], 0).x;
     }";
 
+const IMAGES_AND_LANES: &str = "
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    #extension GL_KHR_shader_subgroup_ballot : require
+    #extension GL_KHR_shader_subgroup_clustered : require
+    #extension GL_KHR_shader_subgroup_quad : require
+    layout(binding = 0) uniform sampler2D t[8];
+    layout(binding = 1, r32ui) uniform uimageCubeArray counts;
+    layout(binding = 2, rgba8) uniform imageBuffer texels;
+    layout(binding = 3, input_attachment_index = 0) uniform subpassInputMS earlier;
+    layout(binding = 4) buffer Storage { uint word; } blocks[3];
+    void main() {
+        color = textureGatherOffset(t[u.x], v.xy, ivec2(u.zw)) + subpassLoad(earlier, 1);
+        imageStore(texels, imageSize(counts).z, imageLoad(texels, 3) + interpolateAtSample(v, 2));
+        words.x = imageAtomicCompSwap(counts, ivec3(u), 1, blocks[u.y].word++);
+        words.y = subgroupBallotExclusiveBitCount(subgroupBallot(v.x < 0) & gl_SubgroupGeMask);
+        words.zw = subgroupClusteredMax(subgroupQuadSwapVertical(subgroupExclusiveAdd(u.xy)), 8);
+    }";
+
 /// The first word of each instruction.
 fn starts(words: &[u32]) -> Vec<usize> {
     let next = |&at: &usize| Some(at + (words[at] >> 16) as usize).filter(|&at| at < words.len());
@@ -30,6 +48,7 @@ fn starts(words: &[u32]) -> Vec<usize> {
 #[test]
 fn mutated_modules_never_panic() {
     let mut originals = vec![fragment_module(VARIED); 3];
+    originals.extend(vec![fragment_module(IMAGES_AND_LANES); 2]);
     originals.extend((0..3).map(|seed| fragment_module(&random::source(seed))));
     let (mut dice, mut counts) = (Dice::new(3), [0; 2]);
     for original in &originals {

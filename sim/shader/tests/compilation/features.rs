@@ -101,7 +101,7 @@ fn built_ins_and_execution_modes() {
         "void main() { gl_Position.y = gl_VertexIndex - gl_InstanceIndex; gl_PointSize = 2; }";
     let program = build(&module(ShaderStage::Vertex, source), &vertex_options());
     assert_eq!(program.inputs, [Input::VertexIndex, Input::InstanceIndex]);
-    assert!(program.outputs.iter().map(|pair| pair.0).eq([Output::Position(1)]));
+    assert!(program.outputs.iter().map(|pair| pair.0).eq([Output::Position(1), Output::PointSize]));
 }
 
 #[test]

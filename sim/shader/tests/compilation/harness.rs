@@ -7,6 +7,7 @@ use fragsim_shader::ir::*;
 use fragsim_shader::*;
 use fragsim_trace::{Sampler, Shader, Slot};
 use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderSource, ShaderStage};
+use glslang::{SpirvVersion, Target, VulkanVersion};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rspirv::binary::Assemble;
@@ -40,7 +41,10 @@ impl Dice {
 
 pub fn module(stage: ShaderStage, source: &str) -> Shader {
     let text = ShaderSource::from(format!("#version 450\n{source}"));
-    let (compiler, options) = (Compiler::acquire().unwrap(), CompilerOptions::default());
+    let target =
+        Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
+    let (compiler, options) =
+        (Compiler::acquire().unwrap(), CompilerOptions { target, ..Default::default() });
     let input = ShaderInput::new(&text, stage, &options, None::<&[(&str, Option<&str>)]>, None);
     let parsed = glslang::Shader::new(compiler, input.unwrap()).parse();
     let spirv = parsed.unwrap_or_else(|error| panic!("{error}\n{source}")).compile().unwrap();
@@ -181,8 +185,24 @@ impl Machine {
             Input::Attribute(at) | Input::Varying(at, ..) => v[at.component as usize].to_bits(),
             // The last component, 1 ÷ w, is linear across each quad.
             Input::FragCoord(3) => [1.0f32, 1.25, 1.5, 1.75][lane % 4].to_bits(),
+            Input::SamplePosition(_) => 0.5f32.to_bits(),
             _ => panic!("the machine has no {input:?}"),
         }
+    }
+
+    fn texture(&self, used: &TextureUse) -> TextureBinding {
+        if !used.indexed {
+            let (image, sampler) = self.textures[&used.image].clone();
+            return TextureBinding::new(image, sampler);
+        }
+        let of = |array: Option<Slot>| {
+            let all = self.textures.iter();
+            all.filter(move |(slot, _)| array.is_none_or(|array| array.binding == slot.binding))
+        };
+        TextureBinding::array(
+            of(Some(used.image)).map(|(slot, bound)| (slot.element, bound.0.clone())).collect(),
+            of(used.sampler).map(|(slot, bound)| (slot.element, bound.1)).collect(),
+        )
     }
 
     /// The lanes of each batch.
@@ -205,11 +225,7 @@ impl Machine {
         let bindings = Bindings {
             uniforms: program.uniforms.iter().map(word).collect(),
             buffers: contents.iter().enumerate().map(view).collect(),
-            textures: program
-                .textures
-                .iter()
-                .map(|used| self.textures[&used.image].clone())
-                .collect(),
+            textures: program.textures.iter().map(|used| self.texture(used)).collect(),
         };
         let mut memory: Vec<_> =
             contents.iter().map(|words| Arc::new(bytemuck::cast_slice(words).to_vec())).collect();

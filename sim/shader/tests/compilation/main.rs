@@ -9,4 +9,5 @@ mod passes;
 mod random;
 mod refusals;
 mod resources;
+mod subgroups;
 mod whole_quads;

@@ -16,28 +16,8 @@ fn refusal(shader: &Shader, options: &CompileOptions) -> String {
 fn unsupported_features_are_named() {
     let cases = [
         ("", "color.x = float(double(v.x) * 0.1lf)", "doubles"),
-        (
-            "layout(binding = 0, r32f) uniform image2D i;",
-            "imageStore(i, ivec2(0), v)",
-            "storage images",
-        ),
-        (
-            "layout(binding = 0) uniform sampler2DMS t;",
-            "color = texelFetch(t, ivec2(0), 1)",
-            "multisampled",
-        ),
-        (
-            "layout(binding = 0) uniform samplerBuffer t;",
-            "color = texelFetch(t, 0)",
-            "texel buffers",
-        ),
-        (
-            "layout(binding = 0) uniform sampler2D t[2];",
-            "color = texture(t[u.x], v.xy)",
-            "descriptors",
-        ),
+        ("layout(binding = 0) buffer B { vec4 k; } b[65];", "color = b[u.x].k", "64 buffers"),
         ("layout(location = 2, index = 1) out vec4 second;", "second = v", "second blend source"),
-        ("", "color = interpolateAtSample(v, 2)", "interpolateAtSample"),
         ("float huge[100000];", "huge[u.x] = 1", "16384 words"),
     ];
     for (declaration, statement, name) in cases {
@@ -61,7 +41,7 @@ fn unsupported_features_are_named() {
 fn what_is_only_declared_is_not_refused() {
     let program = fragment(
         "layout(binding = 0) uniform Block { double unused; float used; };
-         layout(binding = 1, r32f) uniform image2D idle;
+         layout(binding = 1) uniform Wide { dvec2 idle; };
          void main() { color.x = used; }",
     );
     assert_eq!(program.uniforms, [Uniform { buffer: 0, offset_bytes: 8 }]);

@@ -1,5 +1,6 @@
 //! Buffers and textures.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fragsim_shader::Texture;
@@ -132,6 +133,74 @@ fn fetches_read_the_texels_that_they_name() {
 }
 
 #[test]
+fn each_lane_reads_the_texture_that_it_picks_at_its_quads_level() {
+    let program = fragment(
+        "layout(binding = 0) uniform sampler2D t[6];
+         void main() { color = texture(t[u.x % 6], v.xy); }",
+    );
+    // Each texel holds its texture's element and its level. Element 3 is not bound.
+    let mut machine = Machine::new();
+    for element in [0, 1, 2, 4, 5] {
+        let mut image = Image { levels: 3, ..Image::target(Format::RG8, [4 << element; 2], 1) };
+        let level = |level| [element as u8, level as u8].repeat(image.layer_bytes(level) / 2);
+        image.bytes = Some(Arc::new((0..3).flat_map(level).collect()));
+        let texture = Arc::new(Texture::new(&image, u64::from(element) << 20));
+        machine.textures.insert(slot(0, element), (texture, Sampler::default()));
+    }
+    for (lane, (v, _)) in machine.lanes.iter_mut().enumerate() {
+        *v = [(lane % 2) as f32 / 16.0, 0.0, 0.0, 0.0];
+    }
+    machine.check_color(&program, |_, u| match u[0] % 6 {
+        3 => [0.0; 4],
+        element => {
+            [element as f32 / 255.0, element.saturating_sub(2).min(2) as f32 / 255.0, 0.0, 1.0]
+        }
+    });
+    let record = &machine.records[0];
+    for (footprint, lanes) in record.footprints.iter().zip(machine.lanes.chunks(32)) {
+        let picked = |lanes: &[([f32; 4], [u32; 4])]| -> BTreeSet<_> {
+            lanes.iter().map(|lane| lane.1[0] % 6).collect()
+        };
+        let lines = &record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
+        let touched: BTreeSet<_> = lines.iter().map(|line| line >> (20 - 7)).collect();
+        assert_eq!(touched, &picked(lanes) - &[3].into());
+        let passes: usize = lanes.chunks(4).map(|quad| picked(quad).len()).sum();
+        assert_eq!((footprint.quads, footprint.quad_passes), (8, passes as u16));
+    }
+}
+
+#[test]
+fn each_lane_uses_the_buffer_that_it_picks() {
+    let program = fragment(
+        "layout(binding = 0) uniform Fixed { uvec4 k[2]; } fixeds[2];
+         layout(binding = 1) buffer Counts { uint count; uint rest[]; } counts[2];
+         void main() {
+             atomicAdd(counts[u.x & 1].count, 1);
+             words = uvec4(fixeds[u.x % 3].k[1].y, fixeds[u.x & 1].k[u.y & 1].x, counts[u.x & 1].rest.length(), 0);
+         }",
+    );
+    let mut machine = Machine::new();
+    for element in 0..2 {
+        let words = (0..8).map(|word| 100 * (element + 1) + word).collect();
+        machine.buffers.insert(BufferSource::Uniform(slot(0, element)), words);
+        machine
+            .buffers
+            .insert(BufferSource::Storage(slot(1, element)), vec![0; 3 + element as usize]);
+    }
+    machine.check_words(&program, |_, u| {
+        [
+            [105, 205, 0][u[0] as usize % 3],
+            100 + 100 * (u[0] & 1) + 4 * (u[1] & 1),
+            2 + (u[0] & 1),
+            0,
+        ]
+    });
+    let odd = machine.lanes.iter().filter(|lane| lane.1[0] & 1 == 1).count() as u32;
+    let counts = [0, 1].map(|element| machine.buffers[&BufferSource::Storage(slot(1, element))][0]);
+    assert_eq!(counts, [LANES as u32 - odd, odd]);
+}
+
+#[test]
 fn a_shadow_fetch_takes_its_layer_then_its_reference() {
     let program = fragment(
         "layout(binding = 1) uniform texture2DArray images[3];
@@ -139,7 +208,10 @@ fn a_shadow_fetch_takes_its_layer_then_its_reference() {
          void main() { color.x = texture(sampler2DArrayShadow(images[2], compare), vec4(1, 2, 3, 4)); }",
     );
     let texture = &program.textures[0];
-    assert_eq!((texture.image, texture.sampler, texture.arrayed), (slot(1, 2), slot(4, 0), true));
+    assert_eq!(
+        (texture.image, texture.sampler, texture.arrayed),
+        (slot(1, 2), Some(slot(4, 0)), true)
+    );
     let fetch = &program.blocks[0].instructions[0];
     assert!(matches!(
         fetch.op,

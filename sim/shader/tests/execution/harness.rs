@@ -159,22 +159,19 @@ impl Job {
         Self::new(program(count, [block([code], Exit::Return)], &outputs), arguments)
     }
 
-    pub fn with_texture(
+    pub fn with_texture(self, image: &Image, sampler: Sampler, shape: (Dimension, bool)) -> Self {
+        self.with_view(Texture::new(image, TEXTURE_ADDRESS), sampler, shape)
+    }
+
+    pub fn with_view(
         mut self,
-        image: &Image,
+        texture: Texture,
         sampler: Sampler,
         shape: (Dimension, bool),
     ) -> Self {
         let (slot, (dimension, arrayed)) = (Slot { set: 0, binding: 0, element: 0 }, shape);
-        let name = String::new();
-        self.program.textures.push(TextureUse {
-            name,
-            image: slot,
-            sampler: slot,
-            dimension,
-            arrayed,
-        });
-        self.bindings.textures.push((Arc::new(Texture::new(image, TEXTURE_ADDRESS)), sampler));
+        self.program.textures.push(TextureUse { arrayed, ..TextureUse::combined(slot, dimension) });
+        self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler));
         self
     }
 

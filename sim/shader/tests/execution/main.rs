@@ -7,3 +7,4 @@ mod memory;
 mod reference_sampler;
 mod sampling;
 mod texture_rules;
+mod views;

@@ -77,7 +77,7 @@ pub fn texel_color(image: &Image, (level, layer, [x, y, z]): Texel) -> [f32; 4] 
 impl Reference<'_> {
     fn axes(&self) -> usize {
         match self.dimension {
-            Dimension::One => 1,
+            Dimension::One | Dimension::Buffer => 1,
             Dimension::Two | Dimension::Cube => 2,
             Dimension::Three => 3,
         }
@@ -219,7 +219,9 @@ impl Reference<'_> {
         let mut read = |at| {
             let texel = self.resolve(level, layer, at);
             answer.texels.extend(texel);
-            let border = (self.dimension != Dimension::Cube).then_some(self.sampler.border);
+            let (mut border, stored) = (self.sampler.border, self.image.format.channel_count());
+            border[stored..].copy_from_slice(&[0.0, 0.0, 0.0, 1.0][stored..]);
+            let border = (self.dimension != Dimension::Cube).then_some(border);
             let color =
                 texel.map(|texel| texel_color(self.image, texel)).or(border)?.map(f64::from);
             let passes = self.sampler.compare.passes(request.reference, color[0]);

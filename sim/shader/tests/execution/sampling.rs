@@ -3,7 +3,7 @@
 use crate::harness::*;
 use crate::reference_sampler::{Answer, Reference, Request, Texel, texel_color};
 use fragsim_shader::ir::*;
-use fragsim_trace::{Compare, Filter, Format, Image, Sampler, Wrap};
+use fragsim_trace::{Compare, Filter, Format, Image, Layout, Numeric, Sampler, Wrap};
 use std::collections::{BTreeSet, HashMap};
 
 const LANES: usize = 256;
@@ -48,14 +48,16 @@ struct Case {
 impl Case {
     fn new(random: &mut Random) -> Self {
         use Dimension::*;
+        let bgra = Format::new(Layout::Bgra8, Numeric::Unorm).unwrap();
         let (dimension, format) = match random.below(2) {
-            0 => (Two, Format::RGBA8),
+            0 => (Two, random.pick(&[Format::RGBA8, Format::RGBA8_SRGB, bgra, Format::RG8])),
             _ => (
                 random.pick(&[One, Two, Three, Cube]),
                 random.pick(&[
                     Format::R8,
                     Format::RG8,
                     Format::RGBA8,
+                    Format::RGBA8_SRGB,
                     Format::RGBA16_FLOAT,
                     Format::RGB32_FLOAT,
                     Format::DEPTH32_FLOAT_STENCIL8,
@@ -64,7 +66,7 @@ impl Case {
         };
         let [width, height] = [(); 2].map(|()| random.pick(&[1, 2, 7, 16, 37, 64]));
         let size: [u32; 3] = match dimension {
-            One => [width, 1, 1],
+            One | Buffer => [width, 1, 1],
             Two => [width, height, 1],
             Three => [width.min(16), height, random.pick(&[1, 5, 8])],
             Cube => [width.min(16), width.min(16), 1],
@@ -73,7 +75,14 @@ impl Case {
         let layers = if arrayed { 3 } else { 1 } * if dimension == Cube { 6 } else { 1 };
         let levels = (size.iter().max().unwrap().ilog2() + 1).min(random.pick(&[1, 3, 9, 9]));
         let mut filter = || random.pick(&[Filter::Nearest, Filter::Linear, Filter::Linear]);
-        let wraps = [Wrap::Repeat, Wrap::Repeat, Wrap::Mirror, Wrap::Clamp, Wrap::Border];
+        let wraps = [
+            Wrap::Repeat,
+            Wrap::Repeat,
+            Wrap::Mirror,
+            Wrap::Clamp,
+            Wrap::Border,
+            Wrap::MirrorClamp,
+        ];
         let sampler = Sampler {
             magnify: filter(),
             minify: filter(),
@@ -106,14 +115,6 @@ impl Case {
         }
     }
 
-    fn coordinates(&self) -> usize {
-        match self.dimension {
-            Dimension::One => 1,
-            Dimension::Two => 2,
-            Dimension::Three | Dimension::Cube => 3,
-        }
-    }
-
     /// Quads of every size and slant, some of them close together.
     fn requests(&self, random: &mut Random) -> Vec<Request> {
         let mut requests: Vec<Request> = Vec::new();
@@ -143,7 +144,7 @@ impl Case {
     }
 
     fn arguments(&self, request: &Request) -> Vec<f64> {
-        let count = self.coordinates();
+        let count = self.dimension.coordinates();
         let mut arguments = request.position[..count].to_vec();
         arguments.extend(self.arrayed.then_some(request.layer));
         arguments.extend(self.fetch.shadow.then_some(request.reference));
@@ -178,7 +179,9 @@ fn passes_of_quad(quad: &[Answer], level: Level) -> Option<u16> {
     }
     let mut levels: Vec<&Answer> = Vec::new();
     for lane in quad.iter().filter(|lane| lane.passes > 0) {
-        match levels.iter().find(|known| (known.detail - lane.detail).abs() < 1.0 / 128.0) {
+        // The sampler tells gradients apart by their first ten bits.
+        let margin = (1.0 + lane.detail.abs()) / 128.0;
+        match levels.iter().find(|known| (known.detail - lane.detail).abs() < margin) {
             None => levels.push(lane),
             Some(known) if (known.detail, known.passes) == (lane.detail, lane.passes) => {}
             Some(_) => return None,

@@ -33,7 +33,7 @@ pub fn generate(mut graph: Graph) -> Fallible<Program> {
 
 /// For each node, a bit for each result that needs a register.
 fn used_channels(graph: &Graph) -> Vec<u8> {
-    let is_atomic = |kind| matches!(kind, Kind::Op(Op::Atomic(..)));
+    let is_atomic = |kind| matches!(kind, Kind::Op(op) if op.is_atomic());
     let mut channels: Vec<u8> =
         graph.nodes.iter().map(|node| is_atomic(node.kind).into()).collect();
     graph.visit_uses(|value, _, _| {

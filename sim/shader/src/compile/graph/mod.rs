@@ -11,7 +11,9 @@ mod simplify;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::ir::{AluOp, BufferSource, DiscardKind, Op, Output, Program, SourceLine};
+use crate::ir::{
+    AluOp, BufferSource, DiscardKind, FetchKind, Op, Output, Program, SourceLine, TextureKind,
+};
 pub use dominance::Dominators;
 pub use expression::Expression;
 
@@ -96,7 +98,7 @@ impl Node {
             _ if discard == DiscardKind::Deferred => true,
             Kind::Op(Op::IsHelper) | Kind::Discard { .. } => true,
             Kind::Op(op) if op.needs_helpers() => discard == DiscardKind::Terminate,
-            Kind::Op(op) => op.has_side_effect(),
+            Kind::Op(op) => op.has_side_effect() || op.is_collective(),
             Kind::Phi => false,
         }
     }
@@ -161,7 +163,7 @@ pub struct Graph {
     /// All but the code. Its tables also hold entries that only dead code uses.
     pub program: Program,
     pub cursor: Cursor,
-    /// Known once lowering is done: nothing writes a storage buffer.
+    /// Known once lowering is done: nothing writes a storage buffer or image.
     pub storage_is_read_only: bool,
     /// What [`Self::discards_before`] gave before any discard was moved up.
     pub discards_before_in_source: Vec<u32>,
@@ -236,8 +238,12 @@ impl Graph {
                 let source = self.program.buffers[buffer as usize].source;
                 self.storage_is_read_only || !matches!(source, BufferSource::Storage(_))
             }
+            Kind::Op(Op::Texture(fetch)) if fetch.kind == FetchKind::Texel => {
+                let texture = &self.program.textures[fetch.texture as usize];
+                self.storage_is_read_only || texture.kind != TextureKind::Storage
+            }
             Kind::Op(Op::IsHelper | Op::LoadLocal | Op::StoreLocal) => false,
-            Kind::Op(op) => !op.has_side_effect(),
+            Kind::Op(op) => !op.has_side_effect() && !op.is_collective(),
             Kind::Phi | Kind::Discard { .. } => false,
         }
     }

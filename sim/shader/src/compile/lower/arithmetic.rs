@@ -108,7 +108,7 @@ fn signed_modulo(graph: &mut Graph, a: Value, b: Value) -> Value {
 }
 
 /// The lowest `count` bits, for a count from 0 to 32.
-fn low_bits(graph: &mut Graph, count: Value) -> Value {
+pub fn low_bits(graph: &mut Graph, count: Value) -> Value {
     graph.build((Select, (ULess, count, 32), (IAdd, (ShiftLeft, 1, count), u32::MAX), u32::MAX))
 }
 

@@ -3,13 +3,14 @@
 use fragsim_trace::Slot;
 use rspirv::spirv::{Decoration, Op as SpirvOp};
 
+use super::image::TEXEL_POINTER;
 use super::memory::{Home, Pointer};
 use super::types::{Sequence, Shape};
 use super::{Lowered, Lowering, mismatch};
 use crate::compile::graph::{Value, intern};
 use crate::compile::spirv::{Id, Instruction};
-use crate::compile::{Fallible, damaged, unsupported};
-use crate::ir::AluOp::{IAdd, IMul, ISub, UDiv, UMax};
+use crate::compile::{Fallible, damaged};
+use crate::ir::AluOp::{IAdd, IMul, ISub, Or, Select, UDiv, UMax};
 use crate::ir::{AtomicOp, BufferSource, BufferUse, Op};
 
 const WORD_BYTES: u32 = 4;
@@ -24,7 +25,8 @@ struct Part {
 }
 
 struct Access {
-    buffer: u32,
+    /// Each buffer that it may be in, and whether it is.
+    buffers: Vec<(u32, Value)>,
     part: Part,
     /// What the run-time indices add to the offset, and the most that they may.
     moving: Value,
@@ -37,22 +39,6 @@ impl Lowering<'_> {
     pub(super) fn buffer(&mut self, source: BufferSource, name: &str) -> u32 {
         let entry = BufferUse { name: name.to_owned(), source, needed_bytes: 0 };
         intern(&mut self.graph.program.buffers, entry, |a, b| a.source == b.source)
-    }
-
-    /// Takes the indices into an array of descriptors off a path. Returns the element's type and
-    /// number, and the rest of the path.
-    pub(super) fn descriptor<'p>(&self, pointer: &'p Pointer) -> Fallible<(Id, u32, &'p [Value])> {
-        let (mut ty, mut number, mut path) =
-            (self.variables[pointer.variable].ty, 0u32, &pointer.path[..]);
-        while let (&Shape::Sequence(Sequence::Array, element, count), [index, rest @ ..]) =
-            (self.types.shape(ty)?, path)
-        {
-            let refusal = || unsupported("an array of descriptors indexed at run time");
-            number =
-                number.saturating_mul(count).saturating_add(index.constant().ok_or_else(refusal)?);
-            (ty, path) = (element, rest);
-        }
-        Ok((ty, number, path))
     }
 
     fn layout(&self, ty: Id, member: Option<u32>, which: Decoration) -> Fallible<u32> {
@@ -92,14 +78,19 @@ impl Lowering<'_> {
 
     fn access(&mut self, source: BufferSource, pointer: &Pointer) -> Fallible<Access> {
         let (ty, element, path) = self.descriptor(pointer)?;
-        let source = match source {
-            BufferSource::Uniform(slot) => BufferSource::Uniform(Slot { element, ..slot }),
-            BufferSource::Storage(slot) => BufferSource::Storage(Slot { element, ..slot }),
-            other => other,
-        };
         let names = [ty, self.variables[pointer.variable].id].map(|id| self.module.name(id));
+        let mut buffers = self.buffer_choices(pointer.variable, element)?;
+        for (buffer, _) in &mut buffers {
+            let element = *buffer;
+            let source = match source {
+                BufferSource::Uniform(slot) => BufferSource::Uniform(Slot { element, ..slot }),
+                BufferSource::Storage(slot) => BufferSource::Storage(Slot { element, ..slot }),
+                other => other,
+            };
+            *buffer = self.buffer(source, names[usize::from(names[0].is_empty())]);
+        }
         let mut access = Access {
-            buffer: self.buffer(source, names[usize::from(names[0].is_empty())]),
+            buffers,
             part: Part { ty, offset_bytes: 0, strides: [WORD_BYTES; 2] },
             moving: Value::ZERO,
             most_moved_bytes: 0,
@@ -147,16 +138,41 @@ impl Lowering<'_> {
         // Fixed offsets count once dead code is gone.
         if access.moving.constant().is_none() && !access.is_optional {
             let last = offsets.iter().fold(0, |last, &offset| offset.max(last));
-            let needed = &mut self.graph.program.buffers[access.buffer as usize].needed_bytes;
-            *needed = last
-                .saturating_add(access.most_moved_bytes)
-                .saturating_add(WORD_BYTES)
-                .max(*needed);
+            let end = last.saturating_add(access.most_moved_bytes).saturating_add(WORD_BYTES);
+            for &(buffer, _) in &access.buffers {
+                let needed = &mut self.graph.program.buffers[buffer as usize].needed_bytes;
+                *needed = end.max(*needed);
+            }
         }
         Ok(offsets
             .into_iter()
             .map(|offset| self.graph.build((IAdd, access.moving, offset)))
             .collect())
+    }
+
+    /// Runs an instruction on whichever buffer an access is in. It goes to each that it may be in,
+    /// but lanes that picked another give it an offset past the end, where nothing happens.
+    fn in_buffer(
+        &mut self,
+        access: &Access,
+        op: impl Fn(u32) -> Op,
+        offset: Value,
+        values: &[Value],
+    ) -> Fallible<Value> {
+        self.charge(access.buffers.len())?;
+        Ok(access.buffers.iter().fold(Value::ZERO, |result, &(buffer, is_picked)| {
+            let source = self.graph.program.buffers[buffer as usize].source;
+            let own = match offset {
+                Value::Constant(offset) if !matches!(source, BufferSource::Storage(_)) => {
+                    self.graph.build((Select, is_picked, Value::Uniform(buffer, offset), 0))
+                }
+                _ => {
+                    let offset = self.graph.build((Select, is_picked, offset, u32::MAX));
+                    self.graph.op(op(buffer), &[&[offset], values].concat())
+                }
+            };
+            self.graph.build((Or, own, result))
+        }))
     }
 
     pub(super) fn load_buffer(
@@ -165,13 +181,8 @@ impl Lowering<'_> {
         pointer: &Pointer,
     ) -> Fallible<Vec<Value>> {
         let access = self.access(source, pointer)?;
-        let is_read_only = !matches!(source, BufferSource::Storage(_));
         let offsets = self.offsets(&access)?;
-        let load = |offset| match offset {
-            Value::Constant(offset) if is_read_only => Value::Uniform(access.buffer, offset),
-            _ => self.graph.op(Op::Load(access.buffer), &[offset]),
-        };
-        Ok(offsets.into_iter().map(load).collect())
+        offsets.into_iter().map(|offset| self.in_buffer(&access, Op::Load, offset, &[])).collect()
     }
 
     /// The buffer and offsets of `count` words that may be written.
@@ -180,18 +191,14 @@ impl Lowering<'_> {
         instruction: &Instruction,
         pointer: &Pointer,
         count: usize,
-    ) -> Fallible<(u32, Vec<Value>)> {
+    ) -> Fallible<(Access, Vec<Value>)> {
         let Home::Buffer(source @ BufferSource::Storage(_)) = self.variables[pointer.variable].home
         else {
             return Err(damaged(format!("Op{:?} needs a storage buffer", instruction.op)));
         };
         let access = self.access(source, pointer)?;
         let offsets = self.offsets(&access)?;
-        if offsets.len() == count {
-            Ok((access.buffer, offsets))
-        } else {
-            Err(mismatch(instruction))
-        }
+        if offsets.len() == count { Ok((access, offsets)) } else { Err(mismatch(instruction)) }
     }
 
     pub(super) fn store_buffer(
@@ -200,9 +207,9 @@ impl Lowering<'_> {
         pointer: &Pointer,
         words: &[Value],
     ) -> Fallible {
-        let (buffer, offsets) = self.writable(instruction, pointer, words.len())?;
+        let (access, offsets) = self.writable(instruction, pointer, words.len())?;
         for (offset, &word) in offsets.into_iter().zip(words) {
-            self.graph.op(Op::Store(buffer), &[offset, word]);
+            self.in_buffer(&access, Op::Store, offset, &[word])?;
         }
         Ok(())
     }
@@ -213,16 +220,24 @@ impl Lowering<'_> {
             return Err(mismatch(instruction));
         };
         pointer.path.push(Value::Constant(instruction.operand(1)?));
-        let Access { buffer, part, .. } = self.access(source, &pointer)?;
+        let Access { buffers, part, .. } = self.access(source, &pointer)?;
         let (first, stride) = (part.offset_bytes, self.stride(part, Sequence::Array)?);
-        let bytes = self.graph.op(Op::BufferBytes(buffer), &[]);
+        let bytes = buffers.into_iter().fold(Value::ZERO, |others, (buffer, is_picked)| {
+            let own = self.graph.op(Op::BufferBytes(buffer), &[]);
+            self.graph.build((Select, is_picked, own, others))
+        });
         Ok(self.graph.build((UDiv, (ISub, (UMax, bytes, first), first), stride)))
     }
 
     pub(super) fn atomic(&mut self, instruction: &Instruction) -> Lowered {
         // The operands start with a pointer, a scope and memory semantics.
         let value = || self.scalar(instruction, 3);
-        let (op, mut arguments) = match instruction.op {
+        let is_on_texel = || {
+            self.operand(instruction, 0).is_ok_and(|at| at.words.first() == Some(&TEXEL_POINTER))
+        };
+        let (op, arguments) = match instruction.op {
+            SpirvOp::AtomicLoad if is_on_texel() => (AtomicOp::Or, vec![Value::ZERO]),
+            SpirvOp::AtomicStore if is_on_texel() => (AtomicOp::Exchange, vec![value()?]),
             SpirvOp::AtomicLoad => {
                 return self.load(&self.pointer(instruction.operand(0)?)?).map(Some);
             }
@@ -250,9 +265,13 @@ impl Lowering<'_> {
             SpirvOp::AtomicExchange => (AtomicOp::Exchange, vec![value()?]),
             _ => return Ok(None),
         };
-        let (buffer, offsets) =
+        if let Some(old) = self.texel_atomic(instruction, op, &arguments)? {
+            return Ok(Some(vec![old]));
+        }
+        let (access, offsets) =
             self.writable(instruction, &self.pointer(instruction.operand(0)?)?, 1)?;
-        arguments.insert(0, offsets[0]);
-        Ok(Some(vec![self.graph.op(Op::Atomic(buffer, op), &arguments)]))
+        let old =
+            self.in_buffer(&access, |buffer| Op::Atomic(buffer, op), offsets[0], &arguments)?;
+        Ok(Some(vec![old]))
     }
 }

@@ -8,10 +8,10 @@ use super::{Lowering, enumerant};
 use crate::compile::graph::{Export, Graph, Kind, Value, intern};
 use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
-use crate::ir::AluOp::{FAdd, FMul, Reciprocal};
+use crate::ir::AluOp::{FAdd, FMul, FSub, IAdd, IMul, Reciprocal};
 use crate::ir::{
-    Axis, Granularity, Input, Interpolation, Location, MAX_DISTANCES, Op, Output, Sampling,
-    SourceLine, Stage,
+    Axis, BufferSource, Granularity, Input, Interpolation, Location, MAX_DISTANCES, Op, Output,
+    Sampling, SourceLine, Stage,
 };
 
 const MAX_LOCATIONS: u32 = 64;
@@ -80,6 +80,8 @@ impl Port {
                 Output::Position(component)
             }
             (Stage::Vertex, Some(BuiltIn::PointSize), 0) => Output::PointSize,
+            // A pass has one layer.
+            (Stage::Vertex, Some(BuiltIn::Layer), _) => return Ok(None),
             (Stage::Vertex, ..) if value == Value::ZERO => return Ok(None),
             (Stage::Vertex, Some(BuiltIn::ClipDistance), index @ 0..MAX_DISTANCES) => {
                 Output::ClipDistance(index)
@@ -166,8 +168,20 @@ impl Lowering<'_> {
 
     pub(super) fn declare_input(&mut self, variable: &Instruction) -> Fallible {
         let built_in = self.module.decoration(variable.id, None, Decoration::BuiltIn);
-        if built_in == Some(BuiltIn::HelperInvocation as u32) {
-            return self.add_variable(variable, Home::HelperInvocation).map(drop);
+        let words = match built_in.and_then(BuiltIn::from_u32) {
+            Some(BuiltIn::HelperInvocation) => {
+                return self.add_variable(variable, Home::HelperInvocation).map(drop);
+            }
+            Some(
+                BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::ViewIndex | BuiltIn::DeviceIndex,
+            ) => Some(vec![Value::ZERO]),
+            other => other.and_then(|built_in| self.subgroup_input(built_in)),
+        };
+        if let Some(words) = words {
+            return match self.types.size(self.types.pointee(variable.ty)?) {
+                Ok(size) if size != words.len() => Err(super::mismatch(variable)),
+                _ => self.declare_private(variable, Some(words.into())),
+            };
         }
         let inputs = self.ports(variable).and_then(|ports| {
             ports.iter().map(|port| port.input(self.options.stage)).collect::<Fallible<Vec<_>>>()
@@ -187,7 +201,7 @@ impl Lowering<'_> {
     }
 
     /// Inputs start out in the first block, and sink once their uses are known.
-    fn input(&mut self, input: Input) -> Value {
+    pub(super) fn input(&mut self, input: Input) -> Value {
         let index = intern(&mut self.graph.program.inputs, input, PartialEq::eq);
         let cursor = self.graph.cursor;
         self.graph.cursor.block = 0;
@@ -239,7 +253,7 @@ impl Lowering<'_> {
         Some(self.graph.program.inputs[index as usize])
     }
 
-    /// A varying at the pixel's centre, and its slopes, all times the weight that makes it linear.
+    /// A varying at the invocation's own position, and its slopes, all times the weight that makes it linear.
     fn linear_plane(
         &mut self,
         location: Option<Location>,
@@ -257,13 +271,16 @@ impl Lowering<'_> {
         [value, along_x, along_y]
     }
 
-    /// `interpolateAtOffset` needs derivatives, which are right only while whole quads run. Taking
+    /// Interpolating at an offset or a sample needs derivatives, which are right only while whole quads run. Taking
     /// them at the start lets value numbering find them later.
     pub(super) fn prepare_offset_interpolation(&mut self) {
         let blocks = self.module.functions.values().flat_map(|function| &function.blocks);
         let is_needed = blocks.flat_map(|block| &block.body).any(|instruction| {
             instruction.op == SpirvOp::ExtInst
-                && instruction.operands.get(1) == Some(&(GlslStd450Op::InterpolateAtOffset as u32))
+                && matches!(
+                    instruction.operands.get(1).and_then(|&op| GlslStd450Op::from_u32(op)),
+                    Some(GlslStd450Op::InterpolateAtOffset | GlslStd450Op::InterpolateAtSample)
+                )
         });
         for input in self.graph.program.inputs.clone().into_iter().filter(|_| is_needed) {
             if let Input::Varying(location, interpolation, _) = input {
@@ -271,6 +288,29 @@ impl Lowering<'_> {
                 self.linear_plane(None, interpolation);
             }
         }
+    }
+
+    /// From where the invocation's inputs are evaluated to the place that an instruction names.
+    fn offset_from_invocation(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: &Instruction,
+    ) -> Fallible<[Value; 2]> {
+        let is_sample = op == GlslStd450Op::InterpolateAtSample;
+        let given = self.sized(instruction, 1, if is_sample { 1 } else { 2 })?;
+        Ok([0, 1].map(|axis| {
+            let place = if is_sample {
+                let positions = self.buffer(BufferSource::SamplePositions, "");
+                match self.graph.build((IAdd, (IMul, given[0], 8), 4 * axis)) {
+                    Value::Constant(offset) => Value::Uniform(positions, offset),
+                    offset => self.graph.op(Op::Load(positions), &[offset]),
+                }
+            } else {
+                self.graph.build((FAdd, given[axis as usize], 0.5))
+            };
+            let own = self.input(Input::SamplePosition(axis));
+            self.graph.build((FSub, place, own))
+        }))
     }
 
     pub(super) fn interpolate(
@@ -294,18 +334,13 @@ impl Lowering<'_> {
             moved.push(match op {
                 _ if interpolation == Interpolation::Flat => value,
                 GlslStd450Op::InterpolateAtCentroid => self.input(at(Sampling::Centroid)),
-                GlslStd450Op::InterpolateAtSample => {
-                    match self.input_of(self.scalar(instruction, 1)?) {
-                        Some(Input::SampleId) => self.input(at(Sampling::Sample)),
-                        _ => {
-                            return Err(unsupported(
-                                "interpolateAtSample at any sample but gl_SampleID",
-                            ));
-                        }
-                    }
+                GlslStd450Op::InterpolateAtSample
+                    if self.input_of(self.scalar(instruction, 1)?) == Some(Input::SampleId) =>
+                {
+                    self.input(at(Sampling::Sample))
                 }
                 _ => {
-                    let offset = self.sized(instruction, 1, 2)?;
+                    let offset = self.offset_from_invocation(op, instruction)?;
                     let planes =
                         [Some(location), None].map(|of| self.linear_plane(of, interpolation));
                     let [value, weight] =

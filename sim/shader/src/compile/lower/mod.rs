@@ -8,12 +8,15 @@ mod buffer;
 mod call;
 mod composite;
 mod control;
+mod descriptor;
 mod extended;
 mod geometry;
 mod globals;
+mod image;
 mod interface;
 mod memory;
 mod packing;
+mod subgroup;
 mod texture;
 mod transcendental;
 mod types;
@@ -193,8 +196,15 @@ impl Lowering<'_> {
         let words = match instruction.op {
             Op::ExtInst => self.extended(instruction)?,
             _ => {
-                let families =
-                    [Self::memory, Self::arithmetic, Self::composite, Self::texture, Self::lane];
+                let families = [
+                    Self::memory,
+                    Self::arithmetic,
+                    Self::composite,
+                    Self::texture,
+                    Self::lane,
+                    Self::image,
+                    Self::subgroup,
+                ];
                 let words =
                     families.iter().find_map(|family| family(self, instruction).transpose());
                 words.unwrap_or_else(|| Err(refuse(instruction.op)))?
@@ -204,7 +214,7 @@ impl Lowering<'_> {
         if instruction.id != 0 {
             let makes_pointer = matches!(
                 instruction.op,
-                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
+                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::ImageTexelPointer
             ) && self.types.pointee(instruction.ty).is_ok();
             if !makes_pointer && words.len() != self.types.size(instruction.ty)? {
                 return Err(mismatch(instruction));
@@ -223,11 +233,7 @@ fn mismatch(instruction: &Instruction) -> String {
 }
 
 fn refuse(op: Op) -> String {
-    let name = format!("Op{op:?}");
-    match name.starts_with("OpGroup") || name.starts_with("OpSubgroup") {
-        true => unsupported(format!("subgroup operations ({name})")),
-        false => unsupported(name),
-    }
+    unsupported(format!("Op{op:?}"))
 }
 
 /// Names a value of one of SPIR-V's enumerations.

@@ -2,61 +2,36 @@
 
 use rspirv::spirv::{ImageOperands, Op};
 
-use super::memory::Pointer;
-use super::types::{HANDLE_WORDS, Sequence, Shape};
+use super::descriptor::Texture;
+use super::types::HANDLE_WORDS;
 use super::{Lowered, Lowering, Words, mismatch};
-use crate::compile::graph::{Value, intern};
-use crate::compile::spirv::{Id, Instruction};
+use crate::compile::graph::Value;
+use crate::compile::spirv::Instruction;
 use crate::compile::{Fallible, damaged, unsupported};
-use crate::ir::AluOp::{FAdd, FMul, IAdd, Reciprocal, SignedToFloat};
-use crate::ir::{self, Fetch, FetchKind, Level, TextureUse};
+use crate::ir::AluOp::{FMul, IAdd, Reciprocal, UDiv};
+use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureKind};
 
 /// The optional operands of a texture instruction.
 #[derive(Default)]
-struct Options {
-    level: Option<(Level, Vec<Value>)>,
+pub struct Options {
+    pub level: Option<(Level, Vec<Value>)>,
+    pub sample: Option<Value>,
     offset: Option<Words>,
     /// One offset for each texel of a gather.
     offsets: Option<Words>,
 }
 
-/// A texture that an instruction names.
-#[derive(Clone, Copy)]
-struct Texture {
-    index: u32,
-    coordinates: usize,
-    layers: usize,
-    /// How many sizes it has, without the layers.
-    axes: usize,
-}
-
 impl Lowering<'_> {
-    pub(super) fn load_handle(&mut self, pointer: &Pointer) -> Fallible<Vec<Value>> {
-        let (ty, element, _) = self.descriptor(pointer)?;
-        let handles = (self.types.size(ty)? / HANDLE_WORDS) as u32;
-        if !self.is_handle(ty)? {
-            return Err(unsupported("uniforms outside a block"));
-        }
-        let variable = self.variables[pointer.variable].id;
-        let handle =
-            |index| [variable, element.saturating_mul(handles).saturating_add(index)].repeat(2);
-        Ok((0..handles).flat_map(handle).map(Value::Constant).collect())
-    }
-
-    fn is_handle(&self, ty: Id) -> Fallible<bool> {
-        match *self.types.shape(ty)? {
-            Shape::Sequence(Sequence::Array, element, _) => self.is_handle(element),
-            ref shape => Ok(matches!(shape, Shape::Image(..) | Shape::Sampler)),
-        }
-    }
-
     pub(super) fn texture(&mut self, instruction: &Instruction) -> Lowered {
         let i = instruction;
         let handle = |operand| self.sized(i, operand, HANDLE_WORDS);
         let (kind, shadow, projects) = match i.op {
             Op::SampledImage => return Ok(Some([&handle(0)?[..2], &handle(1)?[2..]].concat())),
             Op::Image => return Ok(Some(handle(0)?[..2].repeat(2))),
-            Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels => {
+            Op::ImageQuerySize
+            | Op::ImageQuerySizeLod
+            | Op::ImageQueryLevels
+            | Op::ImageQuerySamples => {
                 return self.query_size(i).map(Some);
             }
             Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod => {
@@ -83,56 +58,26 @@ impl Lowering<'_> {
         self.fetch(i, kind, shadow, projects).map(Some)
     }
 
-    fn named_texture(&mut self, instruction: &Instruction) -> Fallible<Texture> {
-        let handle = self.operand(instruction, 0)?;
-        let Shape::Image(dimension, arrayed) = *self.types.shape(handle.ty)? else {
-            return Err(mismatch(instruction));
-        };
-        let words: Vec<_> = handle.words.iter().filter_map(|word| word.constant()).collect();
-        let [image, image_element, sampler, sampler_element] = words[..] else {
-            return Err(unsupported("a texture that is chosen at run time"));
-        };
-        let texture = TextureUse {
-            name: self.module.name(image).to_owned(),
-            image: self.slot(image, image_element),
-            sampler: self.slot(sampler, sampler_element),
-            dimension,
-            arrayed,
-        };
-        let coordinates = texture.coordinates();
-        let axes = coordinates - usize::from(dimension == ir::Dimension::Cube);
-        self.charge(self.graph.program.textures.len() / 4)?;
-        let index = intern(&mut self.graph.program.textures, texture, PartialEq::eq);
-        Ok(Texture { index, coordinates, layers: arrayed.into(), axes })
-    }
-
-    fn size(&mut self, texture: Texture, level: Value) -> Value {
-        let fetch = Fetch {
-            texture: texture.index,
-            kind: FetchKind::QuerySize,
-            level: Level::Explicit,
-            shadow: false,
-            offset: [0; 3],
-            channels: 0,
-        };
-        self.graph.op(ir::Op::Texture(fetch), &[level])
-    }
-
     fn query_size(&mut self, instruction: &Instruction) -> Fallible<Vec<Value>> {
-        let texture = self.named_texture(instruction)?;
+        let texture = self.named_texture(&self.operand(instruction, 0)?, false)?;
         let level = match instruction.op {
             Op::ImageQuerySizeLod => self.scalar(instruction, 1)?,
             _ => Value::ZERO,
         };
-        let channels = match instruction.op {
-            Op::ImageQueryLevels => 3..4,
-            _ => 0..(texture.axes + texture.layers) as u8,
-        };
-        let size = self.size(texture, level);
-        Ok(channels.map(|channel| size.channel(channel)).collect())
+        let size = self.issue(texture, texture.fetch(FetchKind::QuerySize), &[level]);
+        if matches!(instruction.op, Op::ImageQueryLevels | Op::ImageQuerySamples) {
+            return Ok(vec![size.channel(3)]);
+        }
+        let mut sides: Vec<_> = (0..texture.axes() as u8).map(|axis| size.channel(axis)).collect();
+        let layers = size.channel(texture.axes() as u8);
+        sides.extend(match texture.ty.cubes {
+            Some(arrayed) => arrayed.then(|| self.graph.build((UDiv, layers, 6))),
+            None => texture.ty.arrayed.then_some(layers),
+        });
+        Ok(sides)
     }
 
-    fn options(
+    pub(super) fn options(
         &self,
         instruction: &Instruction,
         at: usize,
@@ -156,7 +101,14 @@ impl Lowering<'_> {
                 ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS => {
                     options.offsets = Some(next(8)?)
                 }
-                ImageOperands::SIGN_EXTEND
+                ImageOperands::SAMPLE => options.sample = Some(next(1)?[0]),
+                // Every store is seen at once, so their scope does not matter.
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {
+                    _ = next(1)?
+                }
+                ImageOperands::NON_PRIVATE_TEXEL
+                | ImageOperands::VOLATILE_TEXEL
+                | ImageOperands::SIGN_EXTEND
                 | ImageOperands::ZERO_EXTEND
                 | ImageOperands::NONTEMPORAL => {}
                 other => return Err(unsupported(format!("{other:?}"))),
@@ -172,9 +124,14 @@ impl Lowering<'_> {
         shadow: bool,
         projects: bool,
     ) -> Fallible<Vec<Value>> {
-        let texture = self.named_texture(instruction)?;
-        let count =
-            texture.coordinates + if kind == FetchKind::QueryLod { 0 } else { texture.layers };
+        let filters = kind != FetchKind::Texel;
+        let texture = self.named_texture(&self.operand(instruction, 0)?, filters)?;
+        let ty = texture.ty;
+        let has_only_texels = ty.multisampled || ty.dimension == Dimension::Buffer;
+        if ty.kind != TextureKind::Sampled || filters && has_only_texels {
+            return Err(mismatch(instruction));
+        }
+        let count = texture.coordinates() + usize::from(ty.arrayed && kind != FetchKind::QueryLod);
         let given = self.vector(instruction, 1)?;
         if given.len() < count + usize::from(projects) {
             return Err(mismatch(instruction));
@@ -187,8 +144,9 @@ impl Lowering<'_> {
             *argument = self.graph.build((FMul, *argument, (Reciprocal, given[count])));
         }
         let options_at = 2 + usize::from(shadow || matches!(kind, FetchKind::Gather(_)));
-        let options = self.options(instruction, options_at, texture.coordinates)?;
+        let options = self.options(instruction, options_at, texture.coordinates())?;
         let (level, level_arguments) = match (kind, options.level) {
+            _ if ty.multisampled => (Level::Explicit, vec![options.sample.unwrap_or(Value::ZERO)]),
             (FetchKind::Sample, Some(level))
             | (FetchKind::Texel, Some(level @ (Level::Explicit, _))) => level,
             (_, Some(_)) => {
@@ -201,10 +159,9 @@ impl Lowering<'_> {
             self.require_fragment("an implicit level of detail")?;
         }
         arguments.extend(level_arguments);
-        let fetch =
-            Fetch { texture: texture.index, kind, level, shadow, offset: [0; 3], channels: 0 };
+        let fetch = Fetch { level, shadow, ..texture.fetch(kind) };
         if let (Some(offsets), FetchKind::Gather(_), 2) =
-            (options.offsets, kind, texture.coordinates)
+            (options.offsets, kind, texture.coordinates())
         {
             // A gather's last channel is the texel at its offset.
             let texel = |offset| {
@@ -222,7 +179,7 @@ impl Lowering<'_> {
         Ok((0..channels).map(|channel| result.channel(channel)).collect())
     }
 
-    /// Puts an offset in the instruction where it fits, and otherwise in the coordinates.
+    /// Puts an offset in the instruction where it fits, and otherwise in the arguments.
     fn offset_fetch(
         &mut self,
         texture: Texture,
@@ -230,26 +187,17 @@ impl Lowering<'_> {
         mut arguments: Vec<Value>,
         offset: &[Value],
     ) -> Fallible<Value> {
-        for (axis, &texels) in offset.iter().enumerate() {
-            let coordinate = arguments[axis];
-            match (
-                texels.constant().and_then(|bits| i8::try_from(bits.cast_signed()).ok()),
-                fetch.kind,
-            ) {
-                (Some(texels), _) => fetch.offset[axis] = texels,
-                (None, FetchKind::Texel) => {
-                    arguments[axis] = self.graph.build((IAdd, coordinate, texels))
-                }
-                (None, FetchKind::Gather(_)) => {
-                    let size = (SignedToFloat, self.size(texture, Value::ZERO).channel(axis as u8));
-                    let shift = (FMul, (SignedToFloat, texels), (Reciprocal, size));
-                    arguments[axis] = self.graph.build((FAdd, coordinate, shift));
-                }
-                (None, _) => {
-                    return Err(unsupported("a texel offset that is not a small constant"));
+        let small = |texels: &Value| i8::try_from(texels.constant()?.cast_signed()).ok();
+        match (offset.iter().map(small).collect::<Option<Vec<_>>>(), fetch.kind) {
+            (Some(texels), _) => fetch.offset[..texels.len()].copy_from_slice(&texels),
+            (None, FetchKind::Texel) => {
+                for (coordinate, &texels) in arguments.iter_mut().zip(offset) {
+                    *coordinate = self.graph.build((IAdd, *coordinate, texels));
                 }
             }
+            (None, FetchKind::Gather(_)) if offset.len() == 2 => arguments.extend(offset),
+            (None, _) => return Err(unsupported("a texel offset that is not a small constant")),
         }
-        Ok(self.graph.op(ir::Op::Texture(fetch), &arguments))
+        Ok(self.issue(texture, fetch, &arguments))
     }
 }

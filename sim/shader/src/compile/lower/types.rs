@@ -7,7 +7,7 @@ use rspirv::spirv::{Dim, Op};
 use super::{Lowering, enumerant};
 use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
-use crate::ir::Dimension;
+use crate::ir::{Dimension, TextureKind};
 
 /// The largest value or private variable.
 pub const MAX_WORDS: usize = 16_384;
@@ -22,6 +22,16 @@ pub enum Sequence {
     Array,
 }
 
+#[derive(Clone, Copy)]
+pub struct ImageType {
+    pub kind: TextureKind,
+    pub dimension: Dimension,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// Of a storage cube, which is addressed as layers: whether it is an array of cubes.
+    pub cubes: Option<bool>,
+}
+
 #[derive(Clone)]
 pub enum Shape {
     Void,
@@ -31,8 +41,8 @@ pub enum Shape {
     /// Each member's type and first word.
     Struct(Vec<(Id, usize)>),
     Pointer(Id),
-    /// With or without a sampler, and whether it has layers.
-    Image(Dimension, bool),
+    /// With or without a sampler.
+    Image(ImageType),
     Sampler,
 }
 
@@ -41,6 +51,7 @@ struct Type {
     shape: Fallible<Shape>,
     words: Fallible<usize>,
     nesting: usize,
+    holds_floats: bool,
 }
 
 #[derive(Default)]
@@ -58,6 +69,10 @@ impl Types {
     /// The words in a value, at least one.
     pub fn size(&self, id: Id) -> Fallible<usize> {
         self.get(id)?.words.clone()
+    }
+
+    pub fn holds_floats(&self, id: Id) -> bool {
+        self.get(id).is_ok_and(|known| known.holds_floats)
     }
 
     /// Like [`Self::size`], but 0 for `void`.
@@ -123,6 +138,8 @@ impl Lowering<'_> {
             Ok(Shape::Struct(members)) => members.iter().map(|member| member.0).collect(),
             _ => Vec::new(),
         };
+        let holds_floats = instruction.op == Op::TypeFloat
+            || parts.iter().any(|&part| self.types.holds_floats(part));
         let mut nesting = 0;
         for part in parts {
             nesting = nesting.max(self.types.get(part)?.nesting + 1);
@@ -131,7 +148,7 @@ impl Lowering<'_> {
             return Err(unsupported(format!("types nested more than {MAX_NESTING} deep")));
         }
         let words = shape.clone().and_then(|shape| self.types.count_words(&shape));
-        match self.types.0.insert(instruction.id, Type { shape, words, nesting }) {
+        match self.types.0.insert(instruction.id, Type { shape, words, nesting, holds_floats }) {
             Some(_) => Err(damaged(format!("type %{} is declared twice", instruction.id))),
             None => Ok(()),
         }
@@ -187,18 +204,30 @@ fn image_shape(instruction: &Instruction) -> Fallible<Shape> {
     let &[_, dimension, _, arrayed, multisampled, usage, ..] = instruction.operands else {
         return Err(super::mismatch(instruction));
     };
+    let kind = match usage {
+        _ if dimension == Dim::DimSubpassData as u32 => TextureKind::Attachment,
+        STORAGE => TextureKind::Storage,
+        _ => TextureKind::Sampled,
+    };
     let dimension = match Dim::from_u32(dimension) {
-        Some(Dim::DimSubpassData) => return Err(unsupported("input attachments")),
-        _ if usage == STORAGE => return Err(unsupported("storage images")),
-        _ if multisampled != 0 => return Err(unsupported("multisampled textures")),
         Some(Dim::Dim1D) => Dimension::One,
-        Some(Dim::Dim2D) => Dimension::Two,
+        Some(Dim::Dim2D | Dim::DimRect | Dim::DimSubpassData) => Dimension::Two,
         Some(Dim::Dim3D) => Dimension::Three,
         Some(Dim::DimCube) => Dimension::Cube,
-        Some(Dim::DimBuffer) => return Err(unsupported("texel buffers")),
+        Some(Dim::DimBuffer) => Dimension::Buffer,
         other => {
             return Err(unsupported(format!("textures of kind {}", enumerant(other, dimension))));
         }
     };
-    Ok(Shape::Image(dimension, arrayed != 0))
+    let (arrayed, multisampled) = (arrayed != 0, multisampled != 0);
+    if arrayed && matches!(dimension, Dimension::Three | Dimension::Buffer) {
+        return Err(damaged("a 3D texture or texel buffer has layers"));
+    }
+    let image = ImageType { kind, dimension, arrayed, multisampled, cubes: None };
+    Ok(Shape::Image(match (kind, dimension) {
+        (TextureKind::Storage, Dimension::Cube) => {
+            ImageType { dimension: Dimension::Two, arrayed: true, cubes: Some(arrayed), ..image }
+        }
+        _ => image,
+    }))
 }

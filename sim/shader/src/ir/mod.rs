@@ -7,6 +7,12 @@
 //! block to its first. So running the lowest block at which any lane waits reconverges lanes as
 //! early as possible. The last block is the only one that returns.
 
+mod interface;
+mod texture;
+
+pub use interface::*;
+pub use texture::*;
+
 use fragsim_trace::Slot;
 
 /// A compiled shader.
@@ -28,7 +34,7 @@ pub struct Program {
     pub uniforms: Vec<Uniform>,
     /// The memory that the code reads or writes.
     pub buffers: Vec<BufferUse>,
-    /// The textures that the code reads.
+    /// The textures and storage images that the code uses.
     pub textures: Vec<TextureUse>,
     /// Read-only words for [`BufferSource::Table`]: constant arrays that are indexed at run time.
     pub table: Vec<u32>,
@@ -200,7 +206,9 @@ pub enum Op {
     IsHelper,
     /// The difference of its argument across the quad.
     Derivative(Axis, Granularity),
-    /// Reads a texture.
+    /// A function of several lanes' arguments.
+    Subgroup(SubgroupOp),
+    /// Reads a texture, or changes a storage image.
     Texture(Fetch),
     /// Reads the word at a byte offset of an entry of [`Program::buffers`]; 0 outside it.
     Load(u32),
@@ -225,13 +233,25 @@ impl Op {
 
     /// Whether it changes memory that others can see.
     pub fn has_side_effect(self) -> bool {
-        matches!(self, Self::Store(_) | Self::Atomic(..))
+        self.is_atomic()
+            || matches!(self, Self::Store(_) | Self::Texture(Fetch { kind: FetchKind::Store, .. }))
+    }
+
+    /// Whether it reads and changes a word in one step.
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic(..) | Self::Texture(Fetch { kind: FetchKind::Atomic(_), .. }))
+    }
+
+    /// Whether its result depends on which lanes of the warp are active, helpers included.
+    pub fn is_collective(self) -> bool {
+        use SubgroupOp::{LaneIndex, QuadShuffle, Width};
+        matches!(self, Self::Subgroup(op) if !matches!(op, LaneIndex | Width | QuadShuffle))
     }
 
     /// Whether it reads the other lanes of its quad.
     pub fn needs_helpers(self) -> bool {
         match self {
-            Self::Derivative(..) => true,
+            Self::Derivative(..) | Self::Subgroup(SubgroupOp::QuadShuffle) => true,
             Self::Texture(fetch) => matches!(fetch.level, Level::Implicit | Level::Biased),
             _ => false,
         }
@@ -341,6 +361,38 @@ pub enum Granularity {
     Fine,
 }
 
+/// An operation across the active lanes of a warp. An inactive or missing lane's value reads as 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubgroupOp {
+    /// The lane's number in its warp.
+    LaneIndex,
+    /// The warp's number of lanes.
+    Width,
+    /// Its first argument, in the lane that its second names.
+    Shuffle,
+    /// Likewise in the quad, with the second argument taken modulo 4.
+    QuadShuffle,
+    /// Its argument in the lowest active lane.
+    First,
+    /// Whether its argument is true in any lane.
+    Any,
+    /// This word of the mask of lanes in which its argument is true.
+    Ballot(u8),
+    /// Starts from its second argument, and applies an operation to each lane's first, in order.
+    Combine(AluOp, Reach),
+}
+
+/// The lanes whose values a lane combines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// Its aligned group of this many, or the whole warp if that is fewer.
+    Cluster(u8),
+    /// The lower lanes and itself.
+    Inclusive,
+    /// The lower lanes.
+    Exclusive,
+}
+
 /// A read-modify-write of one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the meanings")]
@@ -355,91 +407,6 @@ pub enum AtomicOp {
     Xor,
     Exchange,
     CompareExchange,
-}
-
-/// A texture instruction.
-///
-/// Its arguments are, in order and where they apply: [`TextureUse::coordinates`] coordinates, the
-/// array layer, the shadow reference, then those of its [`Level`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fetch {
-    /// An index into [`Program::textures`].
-    pub texture: u32,
-    /// What it returns.
-    pub kind: FetchKind,
-    /// How it picks the mip level.
-    pub level: Level,
-    /// Whether texels are compared with a reference before they are filtered.
-    pub shadow: bool,
-    /// Added to the texel coordinates.
-    pub offset: [i8; 3],
-    /// Bit i asks for channel i.
-    pub channels: u8,
-}
-
-/// What a texture instruction returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FetchKind {
-    /// A filtered colour.
-    Sample,
-    /// One texel, at integer coordinates, layer and level; zeros outside the texture.
-    Texel,
-    /// This channel of the four texels that a bilinear filter would read.
-    Gather(u8),
-    /// The level that would be read, and the unclamped level of detail. It takes no layer.
-    QueryLod,
-    /// Takes only an integer level. It returns that level's size along each axis, then the layers;
-    /// channel 3 is the number of levels.
-    QuerySize,
-}
-
-/// How a fetch picks its mip level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Level {
-    /// From the coordinates' differences across the quad.
-    Implicit,
-    /// Likewise, plus one argument.
-    Biased,
-    /// From one argument.
-    Explicit,
-    /// From the coordinates' derivatives along x, then those along y, as arguments.
-    Gradients,
-}
-
-/// A texture that the code reads.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TextureUse {
-    /// The variable's name in the source, or empty.
-    pub name: String,
-    /// Where the image is bound.
-    pub image: Slot,
-    /// Where the sampler is bound; the image's slot if the two are combined or none is needed.
-    pub sampler: Slot,
-    /// Its shape.
-    pub dimension: Dimension,
-    /// Whether it has layers.
-    pub arrayed: bool,
-}
-
-impl TextureUse {
-    /// How many coordinates address it, without the layer.
-    pub fn coordinates(&self) -> usize {
-        match self.dimension {
-            Dimension::One => 1,
-            Dimension::Two => 2,
-            Dimension::Three | Dimension::Cube => 3,
-        }
-    }
-}
-
-/// The shape of a texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the names are the meanings")]
-pub enum Dimension {
-    One,
-    Two,
-    Three,
-    Cube,
 }
 
 /// Memory that the code reads or writes.
@@ -460,6 +427,8 @@ pub enum BufferSource {
     PushConstants,
     /// [`Program::table`].
     Table,
+    /// Where each sample of the pass lies in its pixel, as x and y from 0 to 1.
+    SamplePositions,
     /// A read-only buffer.
     Uniform(Slot),
     /// A buffer that shaders may write.
@@ -473,112 +442,4 @@ pub struct Uniform {
     pub buffer: u32,
     /// Where the word starts.
     pub offset_bytes: u32,
-}
-
-/// One component of a numbered input or output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Location {
-    /// The `location` in the source.
-    pub index: u32,
-    /// From 0 to 3.
-    pub component: u32,
-}
-
-/// The most clip distances, and the most cull distances.
-pub const MAX_DISTANCES: u32 = 8;
-
-/// One scalar that the pipeline hands to a shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
-    /// A vertex attribute.
-    Attribute(Location),
-    /// `gl_VertexIndex`.
-    VertexIndex,
-    /// `gl_InstanceIndex`.
-    InstanceIndex,
-    /// `gl_BaseVertex`.
-    BaseVertex,
-    /// `gl_BaseInstance`.
-    BaseInstance,
-    /// `gl_DrawID`.
-    DrawId,
-    /// An output of the vertex shader, across the triangle.
-    Varying(Location, Interpolation, Sampling),
-    /// A component of `gl_FragCoord`.
-    FragCoord(u32),
-    /// A component of `gl_PointCoord`.
-    PointCoord(u32),
-    /// An element of the vertex shader's `gl_ClipDistance`, across the triangle.
-    ClipDistance(u32),
-    /// Likewise for `gl_CullDistance`.
-    CullDistance(u32),
-    /// `gl_FrontFacing`, as a boolean.
-    FrontFacing,
-    /// `gl_PrimitiveID`.
-    PrimitiveId,
-    /// `gl_SampleID`.
-    SampleId,
-    /// A component of `gl_SamplePosition`.
-    SamplePosition(u32),
-    /// `gl_SampleMaskIn[0]`.
-    SampleMask,
-}
-
-/// How a varying changes across a triangle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Interpolation {
-    /// Linearly in the scene.
-    Perspective,
-    /// Linearly on the screen.
-    Linear,
-    /// Not at all: it is the first vertex's value.
-    Flat,
-}
-
-/// Where in the pixel a varying is evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sampling {
-    /// At the centre.
-    Center,
-    /// At a covered sample, where coverage is partial.
-    Centroid,
-    /// At the invocation's sample.
-    Sample,
-}
-
-/// One scalar that a shader hands to the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Output {
-    /// A component of `gl_Position`.
-    Position(u32),
-    /// A varying of a vertex shader, or a colour of a fragment shader.
-    Location(Location),
-    /// `gl_PointSize`.
-    PointSize,
-    /// An element of `gl_ClipDistance`, below [`MAX_DISTANCES`]. One that is always 0 is left out.
-    ClipDistance(u32),
-    /// Likewise for `gl_CullDistance`.
-    CullDistance(u32),
-    /// A component of the second source of a dual-source blend.
-    SecondColor(u32),
-    /// `gl_FragDepth`.
-    Depth,
-    /// `gl_SampleMask[0]`.
-    SampleMask,
-    /// `gl_FragStencilRefARB`.
-    StencilReference,
-}
-
-/// How an exported depth relates to the interpolated one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DepthPromise {
-    /// It may be anything.
-    #[default]
-    Any,
-    /// It is no less.
-    Greater,
-    /// It is no greater.
-    Less,
-    /// It is the same.
-    Unchanged,
 }
