@@ -23,6 +23,7 @@ pub mod plot;
 mod report;
 pub mod run;
 mod shader_source;
+mod sheet;
 pub mod suite;
 pub mod sweep;
 pub mod table;

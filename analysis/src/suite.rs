@@ -1,6 +1,6 @@
 //! A folder of scenes, and a table of what a GPU did on them.
 
-use crate::{Error, Result, table};
+use crate::{Error, Result, sheet::Sheet};
 use fragsim_import::{extension, wording};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -87,40 +87,23 @@ pub struct Row {
 
 /// Reads a table of measurements, by scene name. Columns that it does not know are ignored.
 pub fn read_table(path: &Path) -> Result<BTreeMap<String, Row>> {
-    let bytes = std::fs::read(path).map_err(|error| Error::unreadable(path, error))?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| {
-        !line.starts_with('#') && !line.chars().all(|character| ",;\" \t".contains(character))
-    });
-    let refuse =
-        |line: usize, cause: String| Error::at(format!("{}:{line}", path.display()), cause);
-    let (headings, line) = lines.next().ok_or_else(|| refuse(1, "the table is empty".into()))?;
-    let delimiter = headings.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    let cells = |line: &str| cells(line, delimiter);
-    let columns =
-        Columns::new(&cells(&headings.to_lowercase())).map_err(|cause| refuse(line, cause))?;
+    let sheet = Sheet::read(path)?;
+    let columns = Columns::new(&Vec::from_iter(sheet.names.iter().map(|name| name.to_lowercase())))
+        .map_err(|cause| Error::at(format!("{}:{}", path.display(), sheet.names_line), cause))?;
     let mut rows = BTreeMap::new();
-    for (text, line) in lines {
-        let (scene, row) = columns.row(&cells(text)).map_err(|cause| refuse(line, cause))?;
-        if rows.insert(scene.clone(), row).is_some() {
-            return Err(refuse(line, format!("the scene `{scene}` has a row already")));
+    for at in sheet.rows().filter(|&at| !sheet.cell(at, 0).starts_with('#')) {
+        sheet.check_width(at, 0)?;
+        let (scene, row) =
+            columns.row(|column| sheet.cell(at, column)).map_err(|cause| sheet.error(at, cause))?;
+        if rows.insert(scene.to_string(), row).is_some() {
+            return Err(sheet.error(at, format!("the scene `{scene}` has a row already")));
         }
     }
     Ok(rows)
 }
 
-fn cells(line: &str, delimiter: u8) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .from_reader(line.as_bytes());
-    let record = reader.records().flatten().next().unwrap_or_default();
-    record.iter().map(|cell| cell.trim().trim_matches('"').to_string()).collect()
-}
-
 /// Where each known column lies.
 struct Columns {
-    count: usize,
     scene: usize,
     microseconds: usize,
     counts: Vec<(&'static str, usize)>,
@@ -139,38 +122,32 @@ impl Columns {
             })
         };
         let counts = COUNT_COLUMNS.iter().filter_map(|&name| Some((name, find(name)?))).collect();
-        Ok(Self {
-            count: headings.len(),
-            scene: require("scene")?,
-            microseconds: require("microseconds")?,
-            counts,
-        })
+        Ok(Self { scene: require("scene")?, microseconds: require("microseconds")?, counts })
     }
 
-    fn row(&self, cells: &[String]) -> Result<(String, Row), String> {
-        if cells.iter().skip(self.count).any(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "this row has {} cells, but there are {} columns",
-                cells.len(),
-                self.count
-            ));
-        }
-        let cell = |column: usize| cells.get(column).map_or("", String::as_str);
-        let (scene, time) = (table::name_in_cell(cell(self.scene)), cell(self.microseconds));
+    fn row<'a>(&self, cell: impl Fn(usize) -> &'a str) -> Result<(&'a str, Row), String> {
+        let (scene, time) = (cell(self.scene), cell(self.microseconds));
         let microseconds = time.parse().ok().filter(|time: &f64| time.is_finite() && *time > 0.0);
         let microseconds = microseconds.ok_or_else(|| {
             format!(
-                "the time of `{scene}` is `{time}`, but must be a number above zero, such as 12.5"
+                "the time of `{scene}` is `{time}`, but must be a number above zero, written like 1234.5"
             )
         })?;
         let measured = self.counts.iter().filter(|count| !cell(count.1).is_empty());
         let counts = measured.map(|&(name, column)| match cell(column).parse::<f64>() {
-            Ok(count) if count >= 0.0 && count.fract() == 0.0 => Ok((name, count as u64)),
+            Ok(count) if count >= 0.0 && count.fract() == 0.0 && !may_be_grouped(cell(column)) => {
+                Ok((name, count as u64))
+            }
             _ => Err(format!(
-                "`{name}` is `{}`, but must be empty or a whole number, such as 1200",
+                "`{name}` is `{}`, but must be empty or a whole number, written like 1200",
                 cell(column)
             )),
         });
-        Ok((scene.into(), Row { microseconds, counts: counts.collect::<Result<_, _>>()? }))
+        Ok((scene, Row { microseconds, counts: counts.collect::<Result<_, _>>()? }))
     }
+}
+
+/// Much of the world writes 128000 as `128.000`.
+fn may_be_grouped(count: &str) -> bool {
+    count.strip_suffix(".000").is_some_and(|first| first.len() <= 3 && first != "0")
 }

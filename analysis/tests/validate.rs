@@ -62,19 +62,20 @@ fn nothing_to_compare_is_an_error() {
     workspace.fail("validate .", &["no table"]);
     workspace.fail("validate . --only b*", &["no scene's name matches"]);
     for (table, message) in [
-        ("", "t.csv:1: the table is empty"),
+        ("", "t.csv: there is no row of column names"),
         ("name,microseconds\na,1", "t.csv:1: there is no column `scene`"),
         ("scene,microseconds\nb,1", "no row for the scene `a`"),
         ("scene,microseconds\n\na,0", "t.csv:3: the time of `a` is `0`"),
         ("scene,microseconds\na,NaN", "t.csv:2: the time of `a`"),
-        ("scene,microseconds\na,1,5", "t.csv:2: this row has 3 cells"),
+        ("scene,microseconds\na,1,5", "t.csv:2: there are 2 columns, but this row has 3"),
+        ("sep=;\rscene;microseconds;warps\ra;1;128.000", "t.csv:3: `warps` is `128.000`"),
         ("scene,microseconds\na,1\na,2", "t.csv:3: the scene `a` has a row already"),
         ("scene,microseconds,warps\na,1,-2", "t.csv:2: `warps` is `-2`"),
     ] {
         workspace.write("t.csv", table);
         workspace.fail("validate .", &[message]);
     }
-    workspace.write("u.csv", "scene;microseconds\na;1.5");
+    workspace.write("u.csv", "\u{feff}My GPU;\r\n\r\nScene; \"microseconds\"\r\n;\r\na;1.5");
     workspace.fail("validate .", &["several tables"]);
     workspace.succeed("validate . --table u.csv");
 }

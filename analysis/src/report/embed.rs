@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 const JPEG_QUALITY: u8 = 88;
 /// About what a rendered picture takes as a JPEG file. It spares attempts that cannot fit.
 const JPEG_BYTES_PER_PIXEL: f64 = 0.15;
-/// An exact picture is tried only if it may take at least this.
-const PNG_BYTES_PER_PIXEL: f64 = 0.05;
+/// The page shows no more pixels than this at once, and JPEG files are slow to make.
+const JPEG_PIXELS: f64 = 1280.0 * 720.0;
 
 /// Encodes with ever larger steps between the pixels kept, from `step`, until the result fits in
 /// `most_bytes`.
@@ -26,8 +26,7 @@ pub fn fit(
         if bytes.len() <= most_bytes || step >= size[0].max(size[1]) {
             return Ok((step, bytes));
         }
-        let excess = bytes.len() as f64 / most_bytes as f64;
-        step = (f64::from(step) * excess.sqrt()).ceil() as u32;
+        step = step_for(f64::from(step).powi(2) * bytes.len() as f64 / most_bytes as f64);
     }
 }
 
@@ -40,8 +39,14 @@ pub fn base64(bytes: &[u8]) -> String {
     BASE64_STANDARD_NO_PAD.encode(bytes)
 }
 
-/// The colours with no alpha: exact if they fit, and else as a JPEG file.
-pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
+/// The first step to try, for something that is `excess` times too large at full size.
+pub fn step_for(excess: f64) -> u32 {
+    excess.sqrt().ceil().max(1.0) as u32
+}
+
+/// The colours with no alpha: exact if they fit, and else as a JPEG file. `saved_bytes` is the size
+/// of the picture's own PNG file.
+pub fn picture(picture: &RgbaImage, saved_bytes: usize, most_bytes: usize) -> Result<Value> {
     let size: [u32; 2] = picture.dimensions().into();
     let colors = |step: u32| {
         let mut colors = RgbImage::new(size[0].div_ceil(step), size[1].div_ceil(step));
@@ -55,9 +60,8 @@ pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
         }
         colors
     };
-    let bytes_per_pixel = most_bytes as f64 / f64::from(size[0]) / f64::from(size[1]);
-    let png = (bytes_per_pixel >= PNG_BYTES_PER_PIXEL)
-        .then(|| encode_png(&colors(1), size, png::ColorType::Rgb));
+    let png =
+        (saved_bytes <= most_bytes).then(|| encode_png(&colors(1), size, png::ColorType::Rgb));
     let png = png.transpose()?.filter(|png| png.len() <= most_bytes);
     let (format, (step, bytes)) = if let Some(png) = png {
         ("png", (1, png))
@@ -68,7 +72,8 @@ pub fn picture(picture: &RgbaImage, most_bytes: usize) -> Result<Value> {
                 JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY).encode_image(&colors(step));
             encoded.map(|()| file).map_err(Error::new)
         };
-        let step = (JPEG_BYTES_PER_PIXEL / bytes_per_pixel).sqrt().ceil() as u32;
+        let most_pixels = (most_bytes as f64 / JPEG_BYTES_PER_PIXEL).min(JPEG_PIXELS);
+        let step = step_for(f64::from(size[0]) * f64::from(size[1]) / most_pixels);
         ("jpeg", fit(most_bytes, size, step, jpeg)?)
     };
     let url = format!("data:image/{format};base64,{}", base64(&bytes));

@@ -38,7 +38,7 @@ pub fn save(
     let codes: Vec<u16> = map.values.iter().map(|&value| shorten(value)).collect();
     let present = present_values(&codes);
     let range = Range::of(&present, map.name == "triangle_size");
-    let mut indices = vec![COLORS as u8; 1 << 16];
+    let mut indices = [COLORS as u8; 1 << 16];
     present
         .iter()
         .for_each(|&(value, _)| indices[usize::from(shorten(value))] = range.index(value));
@@ -47,7 +47,9 @@ pub fn save(
     folder.save(&format!("{stem}.npy"), &[&npy_header(size), values])?;
     let png = to_png(&indices, size, map, range).map_err(Error::new)?;
     folder.save(&format!("{stem}.png"), &[&png])?;
-    let (step, bytes) = embed::fit(page_bytes, size, 1, |step| planes(&codes, size, step))?;
+    // The page's form of a map is seldom smaller than its picture.
+    let step = embed::step_for(png.len() as f64 / page_bytes as f64);
+    let (step, bytes) = embed::fit(page_bytes, size, step, |step| planes(&codes, size, step))?;
     Ok(json!({
         "name": map.name,
         "unit": map.unit,
@@ -69,7 +71,14 @@ fn shorten(value: f32) -> u16 {
 /// The defined values in order, each with how many pixels have it.
 fn present_values(codes: &[u16]) -> Vec<(f32, usize)> {
     let mut counts = vec![0; 1 << 16];
-    codes.chunk_by(|a, b| a == b).for_each(|run| counts[usize::from(run[0])] += run.len());
+    for block in codes.chunks(32) {
+        // Most blocks are flat, and adding to one count again and again is slow.
+        if block.iter().fold(0, |differ, code| differ | code ^ block[0]) == 0 {
+            counts[usize::from(block[0])] += block.len();
+        } else {
+            block.iter().for_each(|&code| counts[usize::from(code)] += 1);
+        }
+    }
     let values = (0u32..).map(|code| f32::from_bits(code << 16)).zip(counts);
     let mut present: Vec<_> =
         values.filter(|&(value, count)| count > 0 && value.is_finite()).collect();
@@ -140,7 +149,7 @@ fn planes(codes: &[u16], size: [u32; 2], step: u32) -> Result<Vec<u8>> {
             match step {
                 // Apart, so that the usual case is vectorised.
                 1 => bytes.extend(row.iter().map(byte)),
-                _ => bytes.extend(row.iter().step_by(step as usize).map(byte)),
+                _ => bytes.extend(row.chunks(step as usize).map(|cell| byte(&cell[0]))),
             }
         }
     }

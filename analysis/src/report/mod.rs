@@ -83,17 +83,18 @@ impl Report {
         Probe { maps: true, mapped_passes, profile, ..Probe::default() }
     }
 
-    /// Takes what the page needs of a frame, and saves its heatmaps.
+    /// Takes what the page needs of a frame, and saves its heatmaps. Its picture took `png_bytes`.
     pub fn add(
         &self,
         index: usize,
         frame: &Frame,
         result: &FrameResult,
+        png_bytes: usize,
         folder: &OutputFolder,
     ) -> Result<()> {
         let is_detailed = index < self.budget.detailed_frames;
         let (places, jobs): (Vec<_>, Vec<_>) =
-            self.jobs(result, is_detailed, folder).into_iter().unzip();
+            self.jobs(result, png_bytes, is_detailed, folder).into_iter().unzip();
         let values = parallel::map(&jobs, self.threads, |job| job())?;
         if is_detailed {
             let mut texts = Texts::default();
@@ -112,6 +113,7 @@ impl Report {
     fn jobs<'a>(
         &self,
         frame: &'a FrameResult,
+        png_bytes: usize,
         is_detailed: bool,
         folder: &'a OutputFolder,
     ) -> Vec<(String, Job<'a>)> {
@@ -122,7 +124,10 @@ impl Report {
         let mut jobs: Vec<(String, Job)> = Vec::new();
         if let Some(picture) = frame.picture.as_ref().filter(|_| is_detailed) {
             let bytes = share(PICTURE_BYTES, self.budget.detailed_frames);
-            jobs.push(("/picture".into(), Box::new(move || embed::picture(picture, bytes))));
+            jobs.push((
+                "/picture".into(),
+                Box::new(move || embed::picture(picture, png_bytes, bytes)),
+            ));
         }
         for (pass_index, pass) in mapped {
             let place = format!("/passes/{pass_index}");

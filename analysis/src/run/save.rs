@@ -7,6 +7,7 @@ use crate::trace::OpenTrace;
 use crate::{Result, config, parallel, picture, timeline};
 use fragsim_sim::{Config, Probe};
 use fragsim_trace::Frame;
+use image::RgbaImage;
 use std::ops::Range;
 use std::path::Path;
 
@@ -46,18 +47,17 @@ impl Observer for Saver<'_> {
     }
 
     fn finished(&self, index: usize, frame: &Frame, result: &mut FrameResult) -> Result<()> {
-        let pictures = [
-            (picture_name(frame.number), &mut result.picture),
-            (reference_name(frame.number), &mut result.reference),
-        ];
-        for (name, picture) in pictures {
-            let Some(picture) = picture else { continue };
+        let save = |name: String, picture: &mut Option<RgbaImage>| {
+            let Some(picture) = picture else { return Ok(0) };
             if self.is_opaque {
                 picture.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
             }
-            self.folder.save(&name, &[&picture::to_png(picture)?])?;
-        }
-        self.report.add(index, frame, result, self.folder)?;
+            let png = picture::to_png(picture)?;
+            self.folder.save(&name, &[&png]).map(|()| png.len())
+        };
+        save(reference_name(frame.number), &mut result.reference)?;
+        let png_bytes = save(picture_name(frame.number), &mut result.picture)?;
+        self.report.add(index, frame, result, png_bytes, self.folder)?;
         result.drop_bulk();
         Ok(())
     }

@@ -209,7 +209,8 @@ impl Reader<'_> {
             return Ok(vec![name.into()]);
         }
         let refuse = |cause: String| Error::at(place, format!("`{name}`: {cause}"));
-        let pattern = Path::new(&glob::Pattern::escape(&self.folder.to_string_lossy())).join(name);
+        let pattern = Path::new(&glob::Pattern::escape(&self.folder.to_string_lossy()))
+            .join(with_extension_in_any_case(name));
         let options =
             glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let paths = glob::glob_with(&pattern.to_string_lossy(), options);
@@ -225,6 +226,16 @@ impl Reader<'_> {
             return Err(refuse(format!("no file matches, from {}", self.folder.display())));
         }
         Ok(names)
+    }
+}
+
+fn with_extension_in_any_case(pattern: &str) -> String {
+    match pattern.rsplit_once('.') {
+        Some((stem, extension)) if extension.chars().all(|it| it.is_ascii_alphabetic()) => {
+            let either = |it: char| ['[', it.to_ascii_lowercase(), it.to_ascii_uppercase(), ']'];
+            format!("{stem}.{}", String::from_iter(extension.chars().flat_map(either)))
+        }
+        _ => pattern.into(),
     }
 }
 

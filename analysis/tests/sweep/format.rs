@@ -57,7 +57,7 @@ fn each_row_is_what_run_gives_for_its_point() {
 #[test]
 fn entries_have_their_own_labels_settings_and_axes() {
     let workspace = workspace("");
-    for scene in ["study/a/x.ron", "study/b/x.ron", "study/b/y.ron", "study/b/.hidden.ron"] {
+    for scene in ["study/a/x.ron", "study/b/x.ron", "study/b/y.RON", "study/b/.hidden.ron"] {
         let text = workspace.read("s.ron").replace("\"s.", "\"../../s.");
         workspace.write(scene, text);
     }

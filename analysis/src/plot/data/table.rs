@@ -1,69 +1,31 @@
 //! A CSV file, as text.
 
-use crate::{Error, Result, table::name_in_cell};
+use crate::{Error, Result, sheet::Sheet};
 use fragsim_import::wording;
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// How programs write that there is no number.
 const NULLS: [&str; 6] = ["", "null", "NaN", "NA", "N/A", "#N/A"];
 
-pub struct Table {
-    pub path: PathBuf,
-    pub names: Vec<String>,
-    records: Vec<csv::StringRecord>,
-    lines_before: u64,
+/// A sheet whose rows are all complete.
+pub struct Table(Sheet);
+
+impl std::ops::Deref for Table {
+    type Target = Sheet;
+
+    fn deref(&self) -> &Sheet {
+        &self.0
+    }
 }
 
 impl Table {
-    /// The headings are on the first line that has two cells and is not a comment.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|error| Error::unreadable(path, error))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let is_headings = |line: &str| {
-            let cells = line.split([',', ';', '\t']).filter(|cell| !cell.trim().is_empty());
-            !line.starts_with('#') && cells.count() > 1
-        };
-        let preamble = text.split_inclusive('\n').take_while(|line| !is_headings(line));
-        let (lines_before, start) =
-            preamble.fold((0, 0), |(lines, at), line| (lines + 1, at + line.len()));
-        let text = &text[start..];
-        let delimiter = text.bytes().find(|byte| b",;\t".contains(byte));
-        let delimiter = delimiter
-            .ok_or_else(|| Error::at(path.display(), "there is no row of column names"))?;
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(text.as_bytes());
-        let malformed = |error| Error::at(path.display(), error);
-        let names = reader
-            .headers()
-            .map_err(malformed)?
-            .iter()
-            .map(|name| name_in_cell(name).into())
-            .collect();
-        let mut records: Vec<_> = reader.records().collect::<Result<_, _>>().map_err(malformed)?;
-        records.retain(|record| !record.as_slice().is_empty());
-        let table = Self { path: path.into(), names, records, lines_before };
-        let expected =
-            table.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        for (row, record) in table.records.iter().enumerate() {
-            if record.len() < expected
-                || record.iter().skip(table.names.len()).any(|cell| !cell.is_empty())
-            {
-                let found = record.len();
-                return Err(table.error(
-                    row,
-                    format!("there are {expected} columns, but this row has {found}"),
-                ));
-            }
-        }
-        Ok(table)
-    }
-
-    pub fn rows(&self) -> std::ops::Range<usize> {
-        0..self.records.len()
+        let sheet = Sheet::read(path)?;
+        let named =
+            sheet.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        sheet.rows().try_for_each(|row| sheet.check_width(row, named))?;
+        Ok(Self(sheet))
     }
 
     pub fn column(&self, name: &str) -> Result<usize> {
@@ -72,10 +34,6 @@ impl Table {
 
     pub fn columns(&self, names: &[String]) -> Result<Vec<usize>> {
         names.iter().map(|name| self.column(name)).collect()
-    }
-
-    pub fn cell(&self, row: usize, column: usize) -> &str {
-        name_in_cell(self.records[row].get(column).unwrap_or_default())
     }
 
     pub fn cells(&self, row: usize, columns: &[usize]) -> Vec<&str> {
@@ -130,14 +88,6 @@ impl Table {
             leaders.push(rows[members[0]]);
         }
         (leaders, groups)
-    }
-
-    pub fn line(&self, row: usize) -> u64 {
-        self.lines_before + self.records[row].position().map_or(0, csv::Position::line)
-    }
-
-    pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {
-        Error::at(format!("{}:{}", self.path.display(), self.line(row)), cause)
     }
 }
 
