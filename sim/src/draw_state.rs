@@ -61,12 +61,6 @@ impl<'a> DrawState<'a> {
             .expect("the early test drops the quads of a draw with no fragment shader")
     }
 
-    /// Lanes in one of its fragment warps.
-    #[inline]
-    pub fn warp_width(&self) -> u32 {
-        self.fragment().code.warp_width
-    }
-
     /// How often the fragment shader would run for this coverage.
     #[inline(always)]
     pub fn invocations(&self, coverage: &Coverage) -> u64 {

@@ -2,10 +2,11 @@
 //!
 //! Before the packer a message is one primitive's quads in one tile; after it, a warp.
 
-use crate::cores::Shaded;
-use crate::engine::Load;
+use crate::engine::{Link, Load};
 use crate::geometry::{PixelBounds, Primitive};
-use crate::screen::{Coverage, MAX_SAMPLES, Tile};
+use crate::in_flight::Warp;
+use crate::prefetch::prefetch;
+use crate::screen::{Coverage, Tile};
 use std::rc::Rc;
 
 /// Work, or a mark that follows it down the pipeline.
@@ -17,12 +18,12 @@ pub enum Message<T> {
 }
 
 /// A point in the order of work. Each names the draw that its time is charged to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Mark {
     /// No more work of this draw follows, in this bin if there are bins.
     EndDraw(usize),
-    /// No more work of this bin follows.
-    EndBin(BinEnd),
+    /// No more work of this bin follows. The box keeps every message small.
+    EndBin(Box<BinEnd>),
     /// The early test waits for work that hidden-surface removal may be holding.
     Flush(usize),
     /// Nothing follows.
@@ -41,19 +42,17 @@ pub struct BinEnd {
 }
 
 impl Mark {
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self) -> usize {
-        match *self {
-            Self::EndDraw(draw)
-            | Self::Flush(draw)
-            | Self::EndPass(draw)
-            | Self::EndBin(BinEnd { draw, .. }) => draw,
+        match self {
+            Self::EndDraw(draw) | Self::Flush(draw) | Self::EndPass(draw) => *draw,
+            Self::EndBin(bin) => bin.draw,
         }
     }
 }
 
 impl<T: Load> Load for Message<T> {
-    #[inline]
+    #[inline(always)]
     fn load(&self) -> u32 {
         match self {
             Self::Work(work) => work.load(),
@@ -61,7 +60,7 @@ impl<T: Load> Load for Message<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&self) -> usize {
         match self {
             Self::Work(work) => work.draw(),
@@ -87,129 +86,14 @@ pub struct TileQuads {
 }
 
 impl Load for TileQuads {
-    #[inline]
+    #[inline(always)]
     fn load(&self) -> u32 {
         self.coverage.quads().count_ones()
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&self) -> usize {
         self.primitive.draw
-    }
-}
-
-/// Up to four quads of one primitive that follow each other in a tile, and so fill one host vector.
-/// Each has a live lane. Bit i of each mask is lane `first_lane + i` of the tile.
-pub struct Span {
-    /// The primitive.
-    pub primitive: Rc<Primitive>,
-    /// The tile.
-    pub tile: Tile,
-    /// The first quad's first lane in the tile.
-    pub first_lane: u8,
-    /// From 1 to 4.
-    pub quads: u8,
-    /// The one sample that these lanes shade, under per-sample shading.
-    pub sample: Option<u8>,
-    /// Whether Hi-Z knows that all of it passes the depth test.
-    pub is_sure_to_pass: bool,
-    /// For a quad merged from several primitives, the one that gives each lane its inputs.
-    pub merged: Option<Rc<[Rc<Primitive>; 4]>>,
-    /// Rises with each message that the packer takes.
-    pub serial: u32,
-    /// Lanes with a covered sample.
-    pub live: u16,
-    /// For each sample, the lanes that cover it.
-    pub coverage: [u16; MAX_SAMPLES],
-}
-
-impl Span {
-    /// The lanes of its quads.
-    #[inline]
-    pub fn lanes(&self) -> usize {
-        4 * usize::from(self.quads)
-    }
-
-    /// Whether both hold quads of one primitive in one tile, for the same samples.
-    #[inline]
-    pub fn continues(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.primitive, &other.primitive)
-            && (self.tile.index, self.sample) == (other.tile.index, other.sample)
-    }
-
-    /// Keeps the first `quads` quads, and returns the others.
-    pub fn split_off(&mut self, quads: u8) -> Self {
-        let lanes = 4 * quads;
-        let rest = Self {
-            primitive: self.primitive.clone(),
-            merged: None,
-            first_lane: self.first_lane + lanes,
-            quads: self.quads - quads,
-            live: self.live >> lanes,
-            coverage: self.coverage.map(|plane| plane >> lanes),
-            ..*self
-        };
-        self.quads = quads;
-        self.keep_lanes((1 << lanes) - 1);
-        rest
-    }
-
-    /// Takes all coverage from the other lanes.
-    #[inline]
-    pub fn keep_lanes(&mut self, lanes: u16) {
-        self.live &= lanes;
-        self.coverage = self.coverage.map(|plane| plane & lanes);
-    }
-
-    /// Brings `live` up to date with `coverage`, and returns how many lanes it lost.
-    #[inline]
-    pub fn recount(&mut self) -> u32 {
-        let was_live = self.live;
-        self.live = self.coverage.iter().fold(0, |live, plane| live | plane);
-        (was_live & !self.live).count_ones()
-    }
-}
-
-/// Quads of one draw that run in lockstep.
-#[derive(Default)]
-pub struct Warp {
-    /// The draw's index in the pass.
-    pub draw: usize,
-    /// The quads, which take the warp's lanes in this order.
-    pub spans: Vec<Span>,
-    /// How many quads the spans hold.
-    pub quads: u32,
-    /// The warp's lanes that have a covered sample.
-    pub live: u128,
-    /// Whether the packer closed it together with the warp before it.
-    pub follows_sibling: bool,
-    /// The batch that executed it, and its first lane there.
-    pub shaded: Option<(Rc<Shaded>, usize)>,
-}
-
-impl Warp {
-    /// The batch that executed it, and its first lane there.
-    #[inline]
-    pub fn results(&self) -> (Rc<Shaded>, usize) {
-        self.shaded.clone().expect("a warp is executed before it is launched")
-    }
-
-    /// The lanes that hold a quad.
-    #[inline]
-    pub fn occupied(&self) -> u128 {
-        u128::MAX >> (128 - 4 * self.quads)
-    }
-}
-
-impl Load for Warp {
-    #[inline]
-    fn load(&self) -> u32 {
-        self.quads
-    }
-
-    #[inline]
-    fn draw(&self) -> usize {
-        self.draw
     }
 }
 
@@ -217,4 +101,15 @@ impl Load for Warp {
 pub type TileMessage = Message<Box<TileQuads>>;
 
 /// What travels from the packer on.
-pub type WarpMessage = Message<Box<Warp>>;
+pub type WarpMessage = Message<Warp>;
+
+/// Has the host fetch the work that a stage takes soon, and its primitive if the stage needs that.
+#[inline(always)]
+pub fn look_ahead(input: &Link<TileMessage>, needs_primitive: bool) {
+    if let Some(Message::Work(work)) = input.behind(4) {
+        prefetch::<TileQuads>(work);
+    }
+    if needs_primitive && let Some(Message::Work(work)) = input.behind(2) {
+        prefetch::<Primitive>(&work.primitive);
+    }
+}

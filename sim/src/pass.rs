@@ -6,8 +6,8 @@ use crate::draw_plan::DrawPlan;
 use crate::draw_state::DrawState;
 use crate::engine::{Cycle, Signal, Time};
 use crate::hidden::{LowResolutionZ, Method};
+use crate::in_flight::{Batches, PackedWork};
 use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
-use crate::message::Warp;
 use crate::pipeline::{self, Pipeline};
 use crate::probe::{PixelMap, Probes, QuadTrace, Recorder, ShaderProfile};
 use crate::resources::Resources;
@@ -76,9 +76,8 @@ pub struct Shared<'a> {
     pub pixels: PixelPath,
     /// What the binner builds for hidden-surface removal, if anything.
     pub low_resolution_z: Option<LowResolutionZ>,
-    /// Warps that the packer may use again.
-    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
-    pub retired_warps: Vec<Box<Warp>>,
+    pub packed: PackedWork,
+    pub batches: Batches,
     pub probes: Option<&'a Probes<'a>>,
 }
 
@@ -162,7 +161,8 @@ impl<'a> Gpu<'a> {
                 rows,
             ),
             memory: &mut self.memory,
-            retired_warps: Vec::new(),
+            packed: PackedWork::default(),
+            batches: Batches::default(),
             probes: probes.as_ref(),
         };
         let mut stats = vec![Stats::for_draw(); rows];

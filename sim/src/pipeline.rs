@@ -12,6 +12,7 @@ use crate::output::{self, Rop};
 use crate::packer::{self, Packer, PackingPolicy};
 use crate::pass::Shared;
 use crate::raster::{self, CoarseRaster, FineRaster};
+use crate::screen::set_bits;
 use crate::stats::{Counter, CounterSet, Stats};
 use crate::{Config, Options, SimError, memory};
 use fearless_simd::Simd;
@@ -180,9 +181,9 @@ impl Pipeline {
             merger: merger.enabled.then(|| {
                 chain.add(MERGER, merger.output, |alarm| Merger::new(merger, alarm, shared))
             }),
-            packer: chain.add(PACKER, packer.output, |alarm| Packer::new(packer, alarm, shared)),
+            packer: chain.add(PACKER, packer.output, |alarm| Packer::new(packer, alarm, options, shared)),
             cores: chain.add(DISPATCH, core.reorder, |alarm| {
-                Cores::new(alarm, &agenda, FIRST_SCHEDULER, options, shared)
+                Cores::new(alarm, &agenda, FIRST_SCHEDULER, shared)
             }),
             late_depth: chain.add(LATE_DEPTH, late_depth.output, |alarm| {
                 LateDepth::new(late_depth, alarm, draws)
@@ -205,7 +206,6 @@ impl Pipeline {
         if let Some(scheduler) = sleeper.checked_sub(FIRST_SCHEDULER) {
             return self.cores.stage.tick_scheduler(simd, now, scheduler, reorder, shared);
         }
-        self.agenda.set(sleeper, None);
         // Ticks a stage with its input, and then the other arguments.
         macro_rules! tick {
             ($fed:expr, $($argument:expr),+) => { $fed.stage.tick(simd, now, &mut $fed.input, $($argument),+) };
@@ -255,18 +255,20 @@ impl Pipeline {
         progress: &dyn Fn(f64),
         stats: &mut [Stats],
     ) -> Result<(Cycle, Findings), SimError> {
-        const TICKS_PER_REPORT: u32 = 1 << 16;
-        let (mut ticks, mut next_cycle, mut share_done) = (0u32, 0, 0.0);
-        while let Some((now, sleeper)) = self.agenda.next() {
-            if options.tick_every_cycle && next_cycle <= now {
-                (0..sleepers(shared.config))
-                    .for_each(|sleeper| self.agenda.wake_by(sleeper, next_cycle));
-                next_cycle += 1;
-                continue;
+        const CYCLES_PER_REPORT: u32 = 1 << 14;
+        let (mut cycles, mut share_done) = (0u32, 0.0);
+        while let Some(now) = self.agenda.advance() {
+            for group in 0..self.agenda.groups() {
+                for bit in set_bits(self.agenda.take_due(now, group)) {
+                    self.tick(simd, now, 64 * group + bit, shared)?;
+                }
             }
-            self.tick(simd, now, sleeper, shared)?;
-            ticks = ticks.wrapping_add(1);
-            if ticks.is_multiple_of(TICKS_PER_REPORT) {
+            if options.tick_every_cycle && !self.agenda.is_empty() {
+                (0..sleepers(shared.config))
+                    .for_each(|sleeper| self.agenda.wake_by(sleeper, now + 1));
+            }
+            cycles = cycles.wrapping_add(1);
+            if cycles.is_multiple_of(CYCLES_PER_REPORT) {
                 share_done = self.share_done(shared).max(share_done);
                 progress(share_done);
             }

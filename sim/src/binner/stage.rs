@@ -215,7 +215,7 @@ impl Binner {
         let mark = loop {
             let Some(&number) = self.layout.order.get(replay.position) else {
                 self.buffer = ParameterBuffer::new(self.buffer.lines.clone());
-                let (then, arrival) = (replay.then, replay.arrival);
+                let (then, arrival) = (replay.then.take(), replay.arrival);
                 self.replay = None;
                 return then
                     .into_iter()
@@ -251,12 +251,12 @@ impl Binner {
             if let Some(draw) = replay.ended_draw.take() {
                 self.counters[draw].bins_drawn += 1;
                 let resumes = std::mem::replace(&mut bin.was_drawn, true);
-                break Mark::EndBin(BinEnd {
+                break Mark::EndBin(Box::new(BinEnd {
                     draw,
                     window,
                     resumes,
                     is_partial: replay.then.is_none(),
-                });
+                }));
             }
         };
         self.server.pass_on(now, replay.arrival, output, mark);

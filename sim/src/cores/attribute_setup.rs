@@ -1,7 +1,7 @@
 //! Loads a triangle's varyings into the core that is about to shade it.
 
-use crate::engine::{Delay, Rate, Throttle, Time};
-use crate::message::Warp;
+use crate::engine::{Delay, Load, Rate, Throttle, Time};
+use crate::in_flight::{Span, Warp};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use serde::{Deserialize, Serialize};
 
@@ -50,17 +50,23 @@ impl AttributeSetup {
 
     /// Loads a warp's triangles into a core, and returns when they are there.
     #[inline(always)]
-    pub fn load(&mut self, from: Time, warp: &Warp, varyings: u32, core: usize) -> Time {
-        let loaded = &mut self.loaded[core];
-        let sequences = warp.spans.iter().map(|span| span.primitive.sequence);
-        let triangles = sequences
-            .filter(|&sequence| std::mem::replace(loaded, sequence) != sequence)
-            .count() as u32;
+    pub fn load(
+        &mut self,
+        from: Time,
+        warp: &Warp,
+        spans: &[Span],
+        varyings: u32,
+        core: usize,
+    ) -> Time {
+        let (loaded, mut triangles) = (&mut self.loaded[core], 0);
+        for span in spans {
+            triangles += u32::from(std::mem::replace(loaded, span.sequence) != span.sequence);
+        }
         let sending =
             self.config.triangle_cycles.time() + self.config.varying_cycles.time() * varyings;
         let busy = sending.max(self.config.planes_per_cycle.time_for(varyings + 2)) * triangles
             + self.config.group_cycles.time() * u32::from(!warp.follows_sibling);
-        let counters = &mut self.counters[warp.draw];
+        let counters = &mut self.counters[warp.draw()];
         counters.busy_cycles += busy;
         counters.triangles += u64::from(triangles);
         self.unit.reserve(from, busy)

@@ -2,18 +2,18 @@
 
 use super::attribute_setup::AttributeSetup;
 use super::config::Dealing;
-use super::findings::{Distributions, Findings};
+use super::findings::{Distributions, Findings, Tally};
 use super::machine::Pipe;
 use super::resident::Job;
 use super::scheduler::{Ledger, Scheduler, Units};
 use super::shading::Shading;
 use super::texture_unit::TextureUnit;
-use crate::engine::{Agenda, Alarm, Cycle, Link, Server, Throttle, Time};
+use crate::SimError;
+use crate::engine::{Agenda, Alarm, Cycle, Link, Server, Slot, Throttle, Time};
 use crate::geometry::VertexWork;
 use crate::message::{Mark, Message, WarpMessage};
 use crate::pass::Shared;
 use crate::stats::{Counter, Kind, PerDraw, Stats};
-use crate::{Options, SimError};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
@@ -21,6 +21,8 @@ struct Core {
     units: Units,
     /// The scheduler to try first.
     turn: usize,
+    /// Warps that wait at its schedulers for a place.
+    queued: usize,
 }
 
 /// All cores, and the dispatcher in front of them. Each scheduler sleeps and wakes on its own.
@@ -31,6 +33,8 @@ pub struct Cores {
     /// By core.
     schedulers: Vec<Scheduler>,
     schedulers_per_core: usize,
+    /// By scheduler.
+    core_of: Vec<u8>,
     attribute_setup: AttributeSetup,
     awaits_place: bool,
     /// Whether the next warp is the first of its bin.
@@ -63,13 +67,7 @@ impl Cores {
     }
 
     /// `alarm` is the dispatcher's. The schedulers are the agenda's sleepers from `first_sleeper` on.
-    pub fn new(
-        alarm: Alarm,
-        agenda: &Agenda,
-        first_sleeper: usize,
-        options: &Options,
-        shared: &Shared,
-    ) -> Self {
+    pub fn new(alarm: Alarm, agenda: &Agenda, first_sleeper: usize, shared: &Shared) -> Self {
         let (config, draws) = (shared.config, shared.draws.len());
         let (count, per_core) = (config.core.count.get() as usize, config.core.schedulers());
         let core = |_| Core {
@@ -78,15 +76,18 @@ impl Cores {
                 crossbar: Throttle::default(),
             },
             turn: 0,
+            queued: 0,
         };
+        let Distributions { warp_latency_cycles, resident_warps } = Distributions::default();
         Self {
             dispatcher: Server::new(alarm, draws),
-            shading: Shading::new(options.batch_lanes, shared),
+            shading: Shading::new(shared),
             cores: (0..count).map(core).collect(),
             schedulers: (0..count * per_core as usize)
                 .map(|index| Scheduler::new(first_sleeper + index, config, draws))
                 .collect(),
             schedulers_per_core: per_core as usize,
+            core_of: (0..count as u32 * per_core).map(|index| (index / per_core) as u8).collect(),
             attribute_setup: AttributeSetup::new(&config.attribute_setup, count, draws),
             awaits_place: false,
             starts_bin: true,
@@ -102,7 +103,8 @@ impl Cores {
                 reconvergence: PerDraw::new(draws),
                 crossbar: PerDraw::new(draws),
                 texture: PerDraw::new(draws),
-                distributions: Distributions::default(),
+                warp_latency_cycles: Tally::new(warp_latency_cycles),
+                resident_warps: Tally::new(resident_warps),
                 recorder: agenda.recorder(),
             },
         }
@@ -121,51 +123,52 @@ impl Cores {
     ) -> Result<(), SimError> {
         self.launch_vertices(now, vertices);
         while let Some(next) = self.dispatcher.peek_into(now, input, reorder) {
-            let Message::Work(warp) = next else {
-                let end = self.dispatcher.take(now, input);
-                self.starts_bin |= matches!(end, Message::Mark(Mark::EndBin(_)));
-                let ticket = reorder.hold(end);
+            let (arrival, draw) = (next.arrival, next.draw as usize);
+            let &Message::Work(warp) = next.message() else {
+                self.starts_bin |= matches!(next.message(), Message::Mark(Mark::EndBin(_)));
+                self.dispatcher.begin(now, arrival, draw);
+                let ticket = reorder.hold_from(now, input);
                 reorder.release(ticket, Time::cycles(now));
                 continue;
             };
-            let (draw, is_executed) = (warp.draw, warp.shaded.is_some());
             let Some((core, place)) = self.find_place(warp.follows_sibling, shared) else { break };
-            if !is_executed {
-                self.shading.execute(simd, draw, input, shared)?;
+            if warp.index == 0 {
+                self.shading.execute(simd, warp.batch, shared)?;
             }
-            let (state, (arrival, message)) = (&shared.draws[draw], input.pop(now));
+            let batch = &shared.batches[warp.batch];
             self.dispatcher.begin(now, arrival, draw);
             self.dispatcher
-                .work(shared.config.core.launch_lanes_per_cycle.time_for(state.warp_width()));
-            if let Message::Work(warp) = &message {
-                let (shaded, lane) = warp.results();
-                let job = Job {
-                    draw,
-                    shaded: Some(shaded),
-                    warp: lane >> state.warp_width().ilog2(),
-                    occupied: warp.occupied(),
-                    ticket: reorder.next_ticket(),
-                    arrival: Time::cycles(arrival),
-                    dealt: self.attribute_setup.load(
-                        self.dispatcher.started_at(),
-                        warp,
-                        state.plan.varyings as u32,
-                        core,
-                    ),
-                };
-                if let Some(first_issue) =
-                    self.schedulers[place].deal(job, &mut self.ledger, shared)
-                {
-                    self.agenda.wake_by(self.first_sleeper + place, first_issue);
-                }
+                .work(shared.config.core.launch_lanes_per_cycle.time_for(batch.warp_lanes as u32));
+            let (started, varyings) =
+                (self.dispatcher.started_at(), shared.draws[draw].plan.varyings as u32);
+            let job = Job {
+                draw,
+                batch: warp.batch,
+                warp: warp.index.into(),
+                quads: warp.quads.into(),
+                ticket: reorder.hold_from(now, input),
+                arrival: Time::cycles(arrival),
+                dealt: self.attribute_setup.load(
+                    started,
+                    &warp,
+                    batch.spans_of(&warp),
+                    varyings,
+                    core,
+                ),
+            };
+            let scheduler = &mut self.schedulers[place];
+            let queued = scheduler.queued();
+            if let Some(first_issue) = scheduler.deal(job, &mut self.ledger, shared) {
+                self.agenda.wake_by(self.first_sleeper + place, first_issue);
             }
-            reorder.hold(message);
+            self.cores[core].queued += scheduler.queued() - queued;
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn launch_vertices(&mut self, now: Cycle, vertices: &mut Link<VertexWork>) {
-        while let Some((arrival, _)) = vertices.head(now) {
+        while let Some(&mut Slot { arrival, .. }) = vertices.head(now) {
             // Across the cores first, as a run of batches would otherwise land on one.
             let (cores, turn) = (self.cores.len(), self.vertex_turn);
             let scheduler =
@@ -189,46 +192,63 @@ impl Cores {
     fn find_place(&mut self, follows_sibling: bool, shared: &Shared) -> Option<(usize, usize)> {
         let (config, count, per_core) =
             (&shared.config.core, self.cores.len(), self.schedulers_per_core);
-        let (first, tries) = match config.dealing {
+        let (mut index, tries) = match config.dealing {
             Dealing::Bins if shared.config.binner.enabled => {
                 if std::mem::take(&mut self.starts_bin) {
-                    self.last_core = self.next_core_with_fewest(Scheduler::held);
+                    self.last_core = self.next_core_with_fewest(|core| {
+                        self.schedulers[core * per_core..][..per_core]
+                            .iter()
+                            .map(Scheduler::held)
+                            .sum()
+                    });
                 }
                 (self.last_core, 1)
             }
-            Dealing::NextWithRoom | Dealing::Bins => (self.last_core + 1, count),
+            Dealing::NextWithRoom | Dealing::Bins => (after(self.last_core, count), count),
             Dealing::GroupsInTurn if follows_sibling => (self.last_core, 1),
-            Dealing::GroupsInTurn => (self.next_core_with_fewest(Scheduler::queued), 1),
-        };
-        for index in (first..count).chain(0..first).take(tries) {
-            let core = &mut self.cores[index];
-            let has_room = |&turn: &usize| {
-                self.schedulers[index * per_core + turn].queued()
-                    < config.queued_warps.get() as usize
-            };
-            if let Some(turn) = (core.turn..per_core).chain(0..core.turn).find(has_room) {
-                (core.turn, self.last_core, self.awaits_place) = (turn + 1, index, false);
-                return Some((index, index * per_core + turn));
+            Dealing::GroupsInTurn => {
+                (self.next_core_with_fewest(|core| self.cores[core].queued), 1)
             }
+        };
+        let most = config.queued_warps.get() as usize;
+        for _ in 0..tries {
+            let core = &mut self.cores[index];
+            if core.queued < most * per_core {
+                loop {
+                    let place = index * per_core + core.turn;
+                    core.turn = after(core.turn, per_core);
+                    if self.schedulers[place].queued() < most {
+                        (self.last_core, self.awaits_place) = (index, false);
+                        return Some((index, place));
+                    }
+                }
+            }
+            index = after(index, count);
         }
         self.awaits_place = true;
         None
     }
 
-    /// The first core in turn of those whose schedulers count the fewest `warps`.
-    fn next_core_with_fewest(&self, warps: impl Fn(&Scheduler) -> usize) -> usize {
-        let per_core = self.schedulers_per_core;
-        let count = |&core: &usize| {
-            self.schedulers[core * per_core..][..per_core].iter().map(&warps).sum::<usize>()
-        };
-        (self.last_core + 1..self.cores.len())
-            .chain(0..=self.last_core)
-            .min_by_key(count)
-            .unwrap_or(0)
+    /// The first core in turn of those with the fewest `warps`.
+    #[inline(always)]
+    fn next_core_with_fewest(&self, warps: impl Fn(usize) -> usize) -> usize {
+        let (mut core, mut best, mut fewest) = (self.last_core, 0, usize::MAX);
+        for _ in 0..self.cores.len() {
+            core = after(core, self.cores.len());
+            let count = warps(core);
+            if count < fewest {
+                (best, fewest) = (core, count);
+            }
+            if count == 0 {
+                break;
+            }
+        }
+        best
     }
 
     /// Lets one scheduler issue all that it can in this cycle, and sets its next wake-up.
     #[simd]
+    #[inline(never)]
     pub fn tick_scheduler<S: Simd>(
         &mut self,
         simd: S,
@@ -238,16 +258,19 @@ impl Cores {
         shared: &mut Shared,
     ) -> Result<(), SimError> {
         let scheduler = &mut self.schedulers[index];
-        let units = &mut self.cores[index / self.schedulers_per_core].units;
+        let core = &mut self.cores[usize::from(self.core_of[index])];
         let (mut next, queued) = (scheduler.next_issue(), scheduler.queued());
         while next.is_some_and(|cycle| cycle <= now) {
-            scheduler.issue(now, units, reorder, &mut self.ledger, shared)?;
+            scheduler.issue(now, &mut core.units, reorder, &mut self.ledger, shared)?;
             next = scheduler.next_issue();
         }
         if self.awaits_place && scheduler.queued() < queued {
             self.dispatcher.alarm().ring_at(now + 1);
         }
-        self.agenda.set(self.first_sleeper + index, next);
+        core.queued -= queued - scheduler.queued();
+        if let Some(cycle) = next {
+            self.agenda.wake_by(self.first_sleeper + index, cycle);
+        }
         Ok(())
     }
 
@@ -282,6 +305,16 @@ impl Cores {
         let derivative_warnings = self.shading.report(shared, stats);
         self.dispatcher.report(Self::DISPATCHER, end, stats);
         self.attribute_setup.report(stats);
-        Findings { distributions: self.ledger.distributions, derivative_warnings }
+        let distributions = Distributions {
+            warp_latency_cycles: self.ledger.warp_latency_cycles.finish(),
+            resident_warps: self.ledger.resident_warps.finish(),
+        };
+        Findings { distributions, derivative_warnings }
     }
+}
+
+/// The next of `count` in turn.
+#[inline(always)]
+fn after(index: usize, count: usize) -> usize {
+    if index + 1 == count { 0 } else { index + 1 }
 }

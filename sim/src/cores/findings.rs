@@ -29,6 +29,35 @@ impl Default for Distributions {
     }
 }
 
+/// A histogram in the making. Small values are counted in a plain table first, which is quicker.
+pub struct Tally {
+    small: Vec<u64>,
+    histogram: Histogram<u64>,
+}
+
+impl Tally {
+    const SMALL: usize = 4096;
+
+    pub fn new(histogram: Histogram<u64>) -> Self {
+        Self { small: vec![0; Self::SMALL], histogram }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, value: u64) {
+        match self.small.get_mut(value as usize) {
+            Some(count) => *count += 1,
+            None => self.histogram += value,
+        }
+    }
+
+    pub fn finish(mut self) -> Histogram<u64> {
+        for (value, count) in (0..).zip(self.small).filter(|&(_, count)| count > 0) {
+            self.histogram.record_n(value, count).expect("the histogram grows as it must");
+        }
+        self.histogram
+    }
+}
+
 /// A derivative or implicit-LOD fetch that ran in non-uniform control flow, or after a partial
 /// terminate.
 #[derive(Clone, Debug, PartialEq, Serialize)]

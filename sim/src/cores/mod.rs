@@ -29,5 +29,5 @@ pub use reconvergence::{KillMode, ReconvergenceConfig, ReconvergenceCounters};
 pub use scheduler::CoreCounters;
 pub use scheduling::SchedulingPolicy;
 pub use segments::{BlockCost, Schedule};
-pub use shading::{Shaded, ShadingCounters};
+pub use shading::ShadingCounters;
 pub use texture_unit::{TextureConfig, TextureCounters};

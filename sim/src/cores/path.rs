@@ -5,7 +5,7 @@ use super::reconvergence::{HelperPolicy, ReconvergenceConfig, Scheme, StackConfi
 use crate::draw_plan::ShaderCode;
 use crate::engine::Time;
 use crate::stats::declare_counters;
-use fragsim_shader::ir::{BlockId, Exit};
+use fragsim_shader::ir::BlockId;
 use fragsim_shader::{LaneMask, Record};
 
 declare_counters! {
@@ -108,9 +108,10 @@ pub struct Path {
 }
 
 impl Path {
-    /// Goes to the start of the path of a batch's warp, whose `occupied` lanes hold a quad.
-    #[inline]
-    pub fn restart(&mut self, warp: usize, occupied: u128) {
+    /// Goes to the start of the path of a batch's warp, which holds `quads` quads.
+    #[inline(always)]
+    pub fn restart(&mut self, warp: usize, quads: u32) {
+        let occupied = u128::MAX >> (128 - 4 * quads);
         (self.warp, self.occupied, self.stopped, self.last) = (warp, occupied, 0, None);
         self.group =
             Group { lanes: occupied, visit: 0, footprints: 0, from: 0, until: BlockId::MAX };
@@ -125,26 +126,10 @@ impl Path {
             let found = self.find_visit(walk);
             let lanes = self.view.active & self.group.lanes & !self.stopped;
             if let Some(block) = found {
-                let branch = self.last.filter(|&(last, _)| {
-                    matches!(walk.code.program().blocks[last as usize].exit, Exit::Branch { .. })
-                });
-                let left_behind = branch
-                    .map_or(0, |(_, before)| before & self.view.running & !self.stopped & !lanes);
-                match (walk.config.scheme, branch) {
-                    (Scheme::Stack(stack), Some((branch, _))) if left_behind != 0 => {
-                        walk.counters.divergent_branches += 1;
-                        delay += self.part(branch, lanes, left_behind, &stack, walk);
-                    }
-                    (Scheme::LowestAddress(costs), _)
-                        if self
-                            .last
-                            .is_some_and(|(_, before)| before & self.view.running != lanes) =>
-                    {
-                        let parted = branch.is_some_and(|(_, before)| before & lanes != 0);
-                        walk.counters.divergent_branches += u64::from(parted && left_behind != 0);
-                        delay += costs.switch_cycles.time();
-                    }
-                    _ => {}
+                if let Some((last, before)) = self.last
+                    && before != lanes
+                {
+                    delay += self.change_lanes(last, before, lanes, walk);
                 }
                 if block != self.group.until {
                     let stop = Stop { block, footprints: self.group.footprints, delay };
@@ -152,12 +137,32 @@ impl Path {
                     return Some(stop);
                 }
             }
-            let spills = |stack: &StackConfig, depth: usize| depth > stack.depth.get() as usize;
-            if let Scheme::Stack(stack) = &walk.config.scheme {
-                delay += stack.pop_cycles.time()
-                    + stack.spill_cycles.time() * u32::from(spills(stack, self.waiting.len()));
-            }
             (self.group, self.last) = (self.waiting.pop()?, None);
+            if let Scheme::Stack(stack) = &walk.config.scheme {
+                let spilled = self.waiting.len() >= stack.depth.get() as usize;
+                delay += stack.pop_cycles.time() + stack.spill_cycles.time() * u32::from(spilled);
+            }
+        }
+    }
+
+    /// The block `last` ran with the lanes `before`, and the next has `lanes`. It returns what the
+    /// reconvergence scheme takes for that.
+    #[inline(always)]
+    fn change_lanes(&mut self, last: BlockId, before: u128, lanes: u128, walk: &mut Walk) -> Time {
+        let before = before & self.view.running;
+        let branched = walk.code.schedule.blocks[last as usize].ends_in_branch;
+        let left_behind = if branched { before & !self.stopped & !lanes } else { 0 };
+        match &walk.config.scheme {
+            Scheme::Stack(stack) if left_behind != 0 => {
+                walk.counters.divergent_branches += 1;
+                self.part(last, lanes, left_behind, stack, walk)
+            }
+            Scheme::LowestAddress(costs) if before != lanes => {
+                walk.counters.divergent_branches +=
+                    u64::from(before & lanes != 0 && left_behind != 0);
+                costs.switch_cycles.time()
+            }
+            _ => Time::ZERO,
         }
     }
 
@@ -181,9 +186,7 @@ impl Path {
             }
             let (cost, here) = (&blocks[visit.block as usize], self.view.active & self.group.lanes);
             if visit.block >= self.group.from && here != 0 {
-                if walk.code.schedule.helper_instructions(cost, walk.config.helpers) == 0
-                    && cost.instructions > 0
-                {
+                if cost.helper_instructions == 0 && cost.instructions > 0 {
                     self.stopped |= here & !self.view.live;
                 }
                 if here & !self.stopped != 0 {
@@ -259,10 +262,8 @@ impl Path {
     fn run(&mut self, block: BlockId, lanes: u128, walk: &mut Walk) {
         let cost = &walk.code.schedule.blocks[block as usize];
         let count = |lanes: u128| u64::from(lanes.count_ones());
-        let (instructions, with_helpers) = (
-            u64::from(cost.instructions),
-            u64::from(walk.code.schedule.helper_instructions(cost, walk.config.helpers)),
-        );
+        let (instructions, with_helpers) =
+            (u64::from(cost.instructions), u64::from(cost.helper_instructions));
         let (width, occupied) = (u64::from(walk.code.warp_width), count(self.occupied));
         let BlockLanes { live, active, running } = self.lanes_with(lanes);
         let (live, active, running) = (count(live), count(active), count(running));
@@ -274,10 +275,7 @@ impl Path {
         walk.lanes.lanes_retired +=
             instructions * (occupied - running) + (instructions - with_helpers) * (active - live);
         walk.lanes.lanes_empty += instructions * (width - occupied);
-        walk.counters.branches += u64::from(matches!(
-            walk.code.program().blocks[block as usize].exit,
-            Exit::Branch { .. }
-        ));
+        walk.counters.branches += u64::from(cost.ends_in_branch);
         if walk.config.helpers == HelperPolicy::RetireEarly && !cost.needs_helpers_after {
             self.stopped |= lanes & !self.view.live;
         }

@@ -1,7 +1,6 @@
 //! A warp in a core: its place on its path, and its scoreboard.
 
-use super::Shaded;
-use super::machine::Pipe;
+use super::machine::{Pipe, Request};
 use super::path::{Path, Walk};
 use super::scheduler::{Ledger, Units};
 use super::segments::Segment;
@@ -9,19 +8,20 @@ use super::texture_unit::Lookup;
 use crate::Config;
 use crate::draw_plan::ShaderCode;
 use crate::engine::{Ticket, Time};
+use crate::in_flight::WarpBatch;
 use crate::memory::Memory;
+use fragsim_shader::Record;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// What a scheduler needs to run a warp. The warp itself waits in the reorder buffer.
+#[derive(Clone, Copy, Default)]
 pub struct Job {
     pub draw: usize,
-    /// `None` once it has ended, so that the batch can be used again.
-    pub shaded: Option<Rc<Shaded>>,
+    /// The place of the batch that executed it.
+    pub batch: u32,
     /// The warp's index in that batch.
     pub warp: usize,
-    /// The lanes that hold a quad.
-    pub occupied: u128,
+    pub quads: u32,
     pub ticket: Ticket,
     /// When the warp reached the dispatcher.
     pub arrival: Time,
@@ -30,11 +30,10 @@ pub struct Job {
 }
 
 impl Job {
-    /// The lanes that it launched live, until it has ended.
+    /// The lanes that it launched live.
     #[cold]
-    pub fn fragments(&self, code: &ShaderCode) -> u32 {
-        let launched = self.shaded.as_ref().map(|shaded| shaded.record.states[0].live);
-        launched.unwrap_or_default().group(self.warp, code.warp_width as usize).count_ones()
+    pub fn fragments(&self, batch: &WarpBatch) -> u32 {
+        batch.record.states[0].live.group(self.warp, batch.warp_lanes).count_ones()
     }
 }
 
@@ -45,6 +44,7 @@ struct Pending {
     from_memory: bool,
 }
 
+#[derive(Default)]
 pub struct Resident {
     pub job: Job,
     pub launched: Time,
@@ -60,35 +60,16 @@ pub struct Resident {
 }
 
 impl Resident {
-    /// Starts a warp, in the allocations of one that has ended if there is one.
+    /// Starts a warp, in the place of one that has ended or of the default.
     #[inline(always)]
-    pub fn launch(
-        spare: Option<Box<Self>>,
-        job: Job,
-        launched: Time,
-        code: &ShaderCode,
-        config: &Config,
-    ) -> Box<Self> {
-        let ready = launched + Time::cycles(config.core.launch_cycles.get().into());
-        let mut resident = match spare {
-            Some(mut spare) => {
-                (spare.job, spare.launched, spare.ready) = (job, launched, ready);
-                spare
-            }
-            None => Box::new(Self {
-                job,
-                launched,
-                ready,
-                segments: 0..0,
-                footprints: 0,
-                path: Path::default(),
-                scoreboard: Vec::new(),
-            }),
-        };
-        resident.path.restart(resident.job.warp, resident.job.occupied);
-        let registers = resident.scoreboard.len().max(code.program().register_count as usize);
-        resident.scoreboard.resize(registers, Pending::default());
-        resident
+    pub fn launch(&mut self, job: Job, launched: Time, code: &ShaderCode, config: &Config) {
+        self.path.restart(job.warp, job.quads);
+        self.ready = launched + Time::cycles(config.core.launch_cycles.get().into());
+        (self.job, self.launched) = (job, launched);
+        let registers = code.program().register_count as usize;
+        if self.scoreboard.len() < registers {
+            self.scoreboard.resize(registers, Pending::default());
+        }
     }
 
     /// The segment that it issues next.
@@ -97,24 +78,29 @@ impl Resident {
         &code.schedule.segments[self.segments.start]
     }
 
-    /// Puts the request that starts its segment, if there is one, to the texture unit.
+    /// Puts the request that starts its segment to the texture unit.
     #[inline(always)]
     pub fn request(
         &mut self,
         start: Time,
-        code: &ShaderCode,
+        request: &Request,
+        batch: &WarpBatch,
         units: &mut Units,
         ledger: &mut Ledger,
         memory: &mut Memory,
     ) {
-        let Some(request) = &self.segment(code).request else { return };
-        let Job { draw, shaded: Some(shaded), warp, .. } = &self.job else { return };
+        let Job { draw, warp, .. } = &self.job;
         let footprint =
-            &shaded.record.footprints[(self.footprints + request.index) * shaded.warps + warp];
+            &batch.record.footprints[(self.footprints + request.index) * batch.warps + warp];
         let lines =
-            &shaded.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
-        let lookup =
-            Lookup { op: request.op, warp_width: code.warp_width, footprint, lines, draw: *draw };
+            &batch.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
+        let lookup = Lookup {
+            op: request.op,
+            warp_width: batch.warp_lanes as u32,
+            footprint,
+            lines,
+            draw: *draw,
+        };
         let mut start = start;
         if request.exchanging > Time::ZERO {
             start = units.crossbar.reserve(start, request.exchanging);
@@ -143,13 +129,14 @@ impl Resident {
     pub fn find_segment(
         &mut self,
         code: &ShaderCode,
+        record: &Record,
         ledger: &mut Ledger,
         config: &Config,
     ) -> Option<bool> {
         let draw = self.job.draw;
         while self.segments.is_empty() {
             let mut walk = Walk {
-                record: &self.job.shaded.as_ref()?.record,
+                record,
                 code,
                 config: &config.reconvergence,
                 lanes: &mut ledger.lanes[draw],

@@ -1,12 +1,11 @@
 //! One warp scheduler: the warps that it holds, and the issue of their segments.
 
+use super::findings::Tally;
 use super::machine::Pipe;
 use super::resident::{Job, Resident};
 use super::scheduling::{Candidate, Scheduling, Setting};
 use super::texture_unit::TextureUnit;
-use super::{
-    CrossbarCounters, Distributions, LaneCounters, ReconvergenceCounters, TextureCounters,
-};
+use super::{CrossbarCounters, LaneCounters, ReconvergenceCounters, TextureCounters};
 use crate::draw_plan::ShaderCode;
 use crate::engine::{Activity, Cycle, Link, Throttle, Time};
 use crate::message::WarpMessage;
@@ -42,7 +41,8 @@ pub struct Ledger {
     pub reconvergence: PerDraw<ReconvergenceCounters>,
     pub crossbar: PerDraw<CrossbarCounters>,
     pub texture: PerDraw<TextureCounters>,
-    pub distributions: Distributions,
+    pub warp_latency_cycles: Tally,
+    pub resident_warps: Tally,
     pub recorder: Option<Recorder>,
 }
 
@@ -73,11 +73,12 @@ pub struct Scheduler {
     queue: VecDeque<Job>,
     /// The warps that have more to issue, oldest first.
     candidates: Vec<Candidate>,
-    /// In the same order.
-    #[expect(clippy::vec_box, reason = "they are shifted often, and are large")]
-    residents: Vec<Box<Resident>>,
-    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
-    spare: Vec<Box<Resident>>,
+    /// No candidate can issue before both this cycle and the port is free, and one can then.
+    ready_at: Cycle,
+    /// By [`Candidate::place`].
+    residents: Vec<Resident>,
+    /// The places that no candidate has.
+    vacant: Vec<u32>,
     /// Warps that have issued everything: when each ends, and what it frees then.
     leaving: VecDeque<(Time, Occupancy)>,
     free: Occupancy,
@@ -102,7 +103,8 @@ impl Scheduler {
             queue: VecDeque::new(),
             candidates: Vec::new(),
             residents: Vec::new(),
-            spare: Vec::new(),
+            vacant: Vec::new(),
+            ready_at: Cycle::MAX,
             leaving: VecDeque::new(),
             free: Occupancy {
                 lanes: core.max_resident_lanes.get() / core.schedulers(),
@@ -121,11 +123,19 @@ impl Scheduler {
     /// The first cycle in which it can issue.
     #[inline(always)]
     pub fn next_issue(&self) -> Option<Cycle> {
-        self.candidates
-            .iter()
-            .map(|warp| warp.ready_at)
-            .min()
-            .map(|ready| ready.max(self.port_free.floor()))
+        (!self.candidates.is_empty()).then(|| self.ready_at.max(self.port_free.floor()))
+    }
+
+    /// Brings `ready_at` up to date. Any warp that is ready once the port is will do.
+    #[inline(always)]
+    fn find_ready(&mut self) {
+        self.ready_at = Cycle::MAX;
+        for warp in &self.candidates {
+            self.ready_at = self.ready_at.min(warp.ready_at);
+            if warp.ready_at <= self.port_free.floor() {
+                break;
+            }
+        }
     }
 
     /// Warps that wait for a place.
@@ -135,8 +145,9 @@ impl Scheduler {
     }
 
     /// Warps that it holds, queued ones included.
+    #[inline]
     pub fn held(&self) -> usize {
-        self.queue.len() + self.residents.len()
+        self.queue.len() + self.candidates.len()
     }
 
     /// How long it has issued.
@@ -200,57 +211,65 @@ impl Scheduler {
         self.vertices_done = self.port_free;
     }
 
-    /// Takes a warp, and returns the cycle in which it can first issue if it has a place already.
+    /// Takes a warp. If that brings the next issue forward, it returns the new cycle.
     #[inline(always)]
     pub fn deal(&mut self, job: Job, ledger: &mut Ledger, shared: &Shared) -> Option<Cycle> {
-        self.queue.push_back(job);
-        let launched = self.queue.len() == 1 && self.launch_next(ledger, shared);
-        self.candidates
-            .last()
-            .filter(|_| launched)
-            .map(|warp| warp.ready_at.max(self.port_free.floor()))
+        let code = shared.draws[job.draw].fragment().code;
+        if !(self.queue.is_empty() && self.make_room(code, job.dealt)) {
+            self.queue.push_back(job);
+            return None;
+        }
+        let before = self.ready_at;
+        self.launch(job, code, ledger, shared);
+        self.next_issue().filter(|&cycle| cycle < before)
     }
 
-    /// Launches the first queued warp if it fits once the warps that are leaving have left.
+    /// Whether a warp that could start at `dealt` fits, once the warps that are leaving have left.
     #[inline(always)]
-    fn launch_next(&mut self, ledger: &mut Ledger, shared: &Shared) -> bool {
-        let Some(job) = self.queue.front() else { return false };
-        let (draw, dealt) = (job.draw, job.dealt);
-        let code = shared.draws[draw].fragment().code;
+    fn make_room(&mut self, code: &ShaderCode, dealt: Time) -> bool {
         let need = Occupancy::of(code);
         loop {
             let fits =
                 need.lanes <= self.free.lanes && need.register_bytes <= self.free.register_bytes;
-            match self.leaving.pop_front_if(|(end, _)| !fits || *end <= dealt) {
-                Some((end, freed)) => {
+            match self.leaving.front() {
+                Some(&(end, freed)) if !fits || end <= dealt => {
+                    self.leaving.pop_front();
                     self.free.lanes += freed.lanes;
                     self.free.register_bytes += freed.register_bytes;
                     self.freed_at = self.freed_at.max(end);
                 }
-                None if fits => break,
-                None => return false,
+                _ => return fits,
             }
         }
-        let Some(job) = self.queue.pop_front() else { return false };
-        self.free.lanes -= need.lanes;
-        self.free.register_bytes -= need.register_bytes;
-        let launched = dealt.max(self.freed_at);
+    }
+
+    /// Starts a warp for which there is room.
+    #[inline(always)]
+    fn launch(&mut self, job: Job, code: &ShaderCode, ledger: &mut Ledger, shared: &Shared) {
+        self.free.lanes -= code.warp_width;
+        self.free.register_bytes -= code.register_bytes;
+        let (draw, launched) = (job.draw, job.dealt.max(self.freed_at));
         if self.candidates.is_empty() {
             self.idle(job.arrival, launched, draw, ledger);
         }
-        let mut resident = Resident::launch(self.spare.pop(), job, launched, code, shared.config);
-        let awaits_memory =
-            resident.find_segment(code, ledger, shared.config).expect("every path has an exit");
-        self.candidates.push(Candidate {
-            id: self.next_id,
-            draw,
-            ready_at: resident.ready.floor(),
-            awaits_memory,
-        });
-        self.residents.push(resident);
+        let place = self.vacant.pop().unwrap_or_else(|| self.add_place());
+        let resident = &mut self.residents[place as usize];
+        resident.launch(job, launched, code, shared.config);
+        let record = &shared.batches[job.batch].record;
+        let awaits_memory = resident
+            .find_segment(code, record, ledger, shared.config)
+            .expect("every path has an exit");
+        let ready_at = resident.ready.floor();
+        self.candidates.push(Candidate { id: self.next_id, draw, ready_at, awaits_memory, place });
+        self.ready_at = self.ready_at.min(ready_at);
         self.next_id += 1;
-        ledger.distributions.resident_warps += (self.residents.len() + self.leaving.len()) as u64;
-        true
+        ledger.resident_warps.add((self.candidates.len() + self.leaving.len()) as u64);
+    }
+
+    #[cold]
+    fn add_place(&mut self) -> u32 {
+        self.residents.push(Resident::default());
+        self.residents.len() as u32 - 1
     }
 
     /// Issues one segment of a warp that is ready now. A warp that ends is released from `reorder`.
@@ -270,9 +289,10 @@ impl Scheduler {
             return Err(shared.draws[self.candidates[0].draw]
                 .error("the scheduling policy picked no ready warp".into()));
         };
-        let draw = self.candidates[index].draw;
-        let code = shared.draws[draw].fragment().code;
-        let (segment, ready) = (self.residents[index].segment(code), self.residents[index].ready);
+        let Candidate { draw, place, .. } = self.candidates[index];
+        let (code, resident) =
+            (shared.draws[draw].fragment().code, &self.residents[place as usize]);
+        let (segment, ready) = (resident.segment(code), resident.ready);
         let start = self.occupy(ready, ready, segment.issue, draw, ledger);
         ledger.core[draw].segments += 1;
 
@@ -282,27 +302,48 @@ impl Scheduler {
             held_up = held_up.max(pipe.reserve(start, used.busy) - (start + used.done));
             ledger.pipes[draw][used.pipe as usize] += used.busy;
         }
-        let resident = &mut *self.residents[index];
-        resident.request(start, code, units, ledger, shared.memory);
+        let resident = &mut self.residents[place as usize];
+        let batch = &shared.batches[resident.job.batch];
+        if let Some(request) = &segment.request {
+            resident.request(start, request, batch, units, ledger, shared.memory);
+        }
         resident.complete(segment, start + held_up);
-        if let Some(awaits_memory) = resident.find_segment(code, ledger, shared.config) {
+        if let Some(awaits_memory) =
+            resident.find_segment(code, &batch.record, ledger, shared.config)
+        {
             let candidate = &mut self.candidates[index];
             (candidate.ready_at, candidate.awaits_memory) = (resident.ready.floor(), awaits_memory);
+            self.find_ready();
             return Ok(());
         }
 
         let end = resident.ready.max(self.port_free);
-        ledger.distributions.warp_latency_cycles += (end - resident.launched).ceil();
+        ledger.warp_latency_cycles.add((end - resident.launched).ceil());
         if let Some(recorder) = &ledger.recorder {
-            recorder.warp(self.sleeper, draw, resident.launched..end, resident.job.fragments(code));
+            recorder.warp(
+                self.sleeper,
+                draw,
+                resident.launched..end,
+                resident.job.fragments(batch),
+            );
         }
         reorder.release(resident.job.ticket, end);
-        resident.job.shaded = None;
         self.drained = self.drained.max(end);
         self.leaving.push_back((end, Occupancy::of(code)));
-        self.candidates.remove(index);
-        self.spare.push(self.residents.remove(index));
-        while self.launch_next(ledger, shared) {}
+        if index + 1 == self.candidates.len() {
+            self.candidates.pop();
+        } else {
+            self.candidates.remove(index);
+        }
+        self.vacant.push(place);
+        while let Some(&Job { draw, dealt, .. }) = self.queue.front()
+            && let code = shared.draws[draw].fragment().code
+            && self.make_room(code, dealt)
+            && let Some(job) = self.queue.pop_front()
+        {
+            self.launch(job, code, ledger, shared);
+        }
+        self.find_ready();
         Ok(())
     }
 

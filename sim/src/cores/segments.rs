@@ -10,7 +10,7 @@ use super::reconvergence::{HelperPolicy, reconvergence_points};
 use crate::Config;
 use crate::engine::Time;
 use fragsim_shader::Visit;
-use fragsim_shader::ir::{BlockId, Op, Program, Register};
+use fragsim_shader::ir::{BlockId, Exit, Op, Program, Register};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -52,11 +52,15 @@ pub struct BlockCost {
     pub instructions: u32,
     /// How many of them come up to the last that needs helper lanes, here or in a later block.
     pub instructions_needing_helpers: u32,
+    /// How many of them helpers run, under the helper policy.
+    pub helper_instructions: u32,
     /// Whether a block that may follow needs helper lanes.
     pub needs_helpers_after: bool,
     /// Instructions that leave a footprint.
     pub footprints: usize,
     pub derivatives: u32,
+    /// Whether its exit is a conditional branch.
+    pub ends_in_branch: bool,
     /// Where lanes that part at its exit all meet again.
     pub reconverges_at: BlockId,
 }
@@ -109,30 +113,18 @@ impl Schedule {
                 steps: block.origins.iter().copied().zip(issues).collect(),
                 instructions: block.steps.len() as u32,
                 instructions_needing_helpers: block.steps_needing_helpers as u32,
+                helper_instructions: 0,
                 needs_helpers_after: false,
+                ends_in_branch: matches!(program.blocks[id].exit, Exit::Branch { .. }),
                 footprints: block.footprints,
                 derivatives: derivatives.count() as u32,
                 reconverges_at,
             });
         }
         propagate_helper_needs(program, &mut blocks);
+        apply_helper_policy(config.reconvergence.helpers, &mut blocks);
         drop_needless_waits(&mut segments);
         Self { blocks, segments, request_latency: config.texture.latency_cycles.time() }
-    }
-
-    /// How many of a block's instructions helpers run.
-    #[inline(always)]
-    pub fn helper_instructions(&self, cost: &BlockCost, policy: HelperPolicy) -> u32 {
-        let first = &self.blocks[0];
-        match policy {
-            HelperPolicy::RetireEarly => cost.instructions_needing_helpers,
-            HelperPolicy::OnlyWhereNeeded
-                if first.instructions_needing_helpers == 0 && !first.needs_helpers_after =>
-            {
-                0
-            }
-            _ => cost.instructions,
-        }
     }
 
     /// What a warp that takes this path costs its scheduler, and how long it runs alone.
@@ -166,6 +158,17 @@ fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
                 changed = true;
             }
         }
+    }
+}
+
+fn apply_helper_policy(policy: HelperPolicy, blocks: &mut [BlockCost]) {
+    let are_needed = blocks[0].instructions_needing_helpers > 0 || blocks[0].needs_helpers_after;
+    for block in blocks {
+        block.helper_instructions = match policy {
+            HelperPolicy::RetireEarly => block.instructions_needing_helpers,
+            HelperPolicy::OnlyWhereNeeded if !are_needed => 0,
+            _ => block.instructions,
+        };
     }
 }
 

@@ -6,9 +6,9 @@ use super::{DepthCounters, When};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
 use crate::memory::Access;
-use crate::message::{Mark, Message, TileMessage, TileQuads};
+use crate::message::{Mark, Message, TileMessage, TileQuads, look_ahead};
 use crate::pass::Shared;
-use crate::screen::{bits_at, lane_points, occupied_groups, sample_offset, set_bits};
+use crate::screen::{lane_points, occupied_groups, sample_offset, set_bits, words_of};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -93,9 +93,9 @@ impl EarlyDepth {
         shared: &mut Shared,
     ) {
         while let Some(next) = self.server.peek_into(now, input, output) {
-            let state = &shared.draws[next.draw()];
+            let state = &shared.draws[next.draw as usize];
             let placement = state.plan.placement;
-            if let Message::Work(work) = next
+            if let Message::Work(work) = next.message()
                 && !shared.depth_finished.has_reached(now, self.must_wait_until(work, state))
             {
                 if shared.config.hidden_surface.enabled
@@ -109,8 +109,9 @@ impl EarlyDepth {
                 }
                 return;
             }
-            let mut message = self.server.take(now, input);
-            if let Message::Work(work) = &mut message {
+            look_ahead(input, placement.reject == When::Early);
+            let message = self.server.start(now, input).message_mut();
+            if let Message::Work(work) = message {
                 if placement.reject == When::Early {
                     self.test(simd, work, state, shared);
                 }
@@ -121,6 +122,7 @@ impl EarlyDepth {
                     self.passed[state.index].samples_passed += work.coverage.sample_count();
                 }
                 if state.fragment.is_none() || work.coverage.quads() == 0 {
+                    input.pop(now);
                     continue;
                 }
                 if placement.tests_late() {
@@ -133,12 +135,13 @@ impl EarlyDepth {
                 }
                 self.hazards.end_draw(placement.tests_late().then_some(&state.plan.tests));
             }
-            self.server.send(output, message);
+            let load = message.load();
+            self.server.forward(now, input, output, load);
         }
     }
 
     /// The moment that the late stage must reach before this work may be tested here.
-    #[inline]
+    #[inline(always)]
     fn must_wait_until(&self, work: &TileQuads, state: &DrawState) -> u32 {
         let late_until = self.late_until[work.tile.index as usize];
         let switches = state.plan.tests.writes()
@@ -154,7 +157,8 @@ impl EarlyDepth {
         }
     }
 
-    #[inline(always)]
+    #[simd]
+    #[inline(never)]
     fn test<S: Simd>(
         &mut self,
         simd: S,
@@ -165,35 +169,35 @@ impl EarlyDepth {
         let Some(unit) = &mut shared.depth else { return };
         let (tile, grid, primitive) = (work.tile, shared.grid, &*work.primitive);
         let (fragments, quads) = (state.invocations(&work.coverage), work.coverage.quads());
-        let update = state.plan.placement.update == When::Early;
+        let (tests, update) = (state.plan.tests, state.plan.placement.update == When::Early);
         let now = self.server.started_at().floor();
         let mut access = Access::none(tile, None);
-        if state.plan.tests.needs_read(work.is_sure_to_pass) {
-            access.read = *work.coverage.pixels();
-        }
+        let reads = if state.plan.tests.needs_read(work.is_sure_to_pass) { u64::MAX } else { 0 };
         work.coverage.update(
             #[inline(always)]
             |sample, covered| {
                 let mut passed = LaneMask::NONE;
                 let (plane, offset) =
                     (grid.plane(tile, sample), sample_offset(grid.samples, sample));
-                for lane in set_bits(occupied_groups(quads, 4)).map(|quad| 4 * quad) {
-                    let samples = Samples {
-                        now,
-                        tile,
-                        index: plane + lane,
-                        lanes: bits_at(&covered, lane),
-                        depth: primitive.planes.depth(tile, lane_points(simd, lane, offset)),
-                        faces_front: primitive.faces_front,
-                        references: None,
-                    };
-                    let outcome = unit.test(&state.plan.tests, &samples, update);
-                    passed.add_group(lane / VECTOR_LANES, VECTOR_LANES, outcome.passed.into());
-                    access.written.add_group(
-                        lane / VECTOR_LANES,
-                        VECTOR_LANES,
-                        outcome.written.into(),
-                    );
+                for (word, _) in words_of(quads) {
+                    let (covered, mut kept, mut written) = (covered.0[word], 0, 0);
+                    for bit in set_bits(occupied_groups(covered, VECTOR_LANES as u32)) {
+                        let lane = 64 * word + bit;
+                        let samples = Samples {
+                            now,
+                            tile,
+                            index: plane + lane,
+                            lanes: (covered >> bit) as u16,
+                            depth: primitive.planes.depth(tile, lane_points(simd, lane, offset)),
+                            faces_front: primitive.faces_front,
+                            references: None,
+                        };
+                        let outcome = unit.test(&tests, &samples, update);
+                        kept |= u64::from(outcome.passed) << bit;
+                        written |= u64::from(outcome.written) << bit;
+                    }
+                    passed.0[word] = kept;
+                    access.add(word, covered & reads, written);
                 }
                 passed
             },

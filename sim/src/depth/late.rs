@@ -1,14 +1,16 @@
 //! What follows the shader, in primitive order: discards, sample masks, and the late test.
 
-use super::DepthCounters;
 use super::unit::Samples;
-use crate::cores::Shaded;
+use super::{DepthCounters, DepthUnit};
 use crate::draw_state::DrawState;
-use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time};
+use crate::engine::{Alarm, Cycle, Link, LinkConfig, Rate, Server, Time};
+use crate::in_flight::{Packed, Span, Warp, WarpBatch};
 use crate::memory::Access;
-use crate::message::{Mark, Message, Span, Warp, WarpMessage};
+use crate::message::{Mark, Message, WarpMessage};
 use crate::pass::Shared;
-use crate::screen::{add_bits_at, bits_at, lane_points, occupied_groups, sample_offset, vector_at};
+use crate::screen::{
+    Grid, Run, bits_at, lane_points, occupied_groups, runs, sample_offset, vector_at,
+};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
@@ -70,66 +72,56 @@ impl LateDepth {
         shared: &mut Shared,
     ) {
         while self.server.peek_into(now, input, output).is_some() {
-            let mut message = self.server.take(now, input);
-            let state = &shared.draws[message.draw()];
-            match &mut message {
+            let head = self.server.start(now, input);
+            let (state, load) = (&shared.draws[head.draw as usize], head.load);
+            match head.message() {
                 Message::Work(warp) if !state.plan.is_settled_early() => {
                     self.finish(simd, warp, state, shared)
                 }
                 Message::Mark(Mark::EndDraw(_)) => shared.depth_finished.raise(now),
                 _ => {}
             }
-            self.server.send(output, message);
+            self.server.forward(now, input, output, load);
         }
     }
 
-    #[inline(always)]
-    fn finish<S: Simd>(
-        &mut self,
-        simd: S,
-        warp: &mut Warp,
-        state: &DrawState,
-        shared: &mut Shared,
-    ) {
-        let (shaded, mut lane) = warp.results();
+    #[simd]
+    #[inline(never)]
+    fn finish<S: Simd>(&mut self, simd: S, warp: &Warp, state: &DrawState, shared: &mut Shared) {
+        let (batch, now) = (&shared.batches[warp.batch], self.server.started_at().floor());
         let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
-        for spans in warp.spans.chunk_by_mut(Span::continues) {
-            let mut access = Access::none(spans[0].tile, spans[0].sample);
+        for spans in batch.spans_of(warp).chunk_by(Span::continues) {
+            let first = &shared.packed[&spans[0]];
+            let mut access = Access::none(first.tile, first.sample);
             for span in spans {
-                if state.plan.effects.changes_coverage {
-                    let were_live = span.live;
-                    counters.fragments_discarded += u64::from(apply_shader_coverage(
-                        simd,
-                        span,
-                        &shaded,
-                        lane,
+                let work = &mut shared.packed[span];
+                for run in runs(span.quads, Run::VECTOR) {
+                    let results = Results {
+                        batch,
+                        lane: span.lane() + run.lanes_before,
                         state,
-                        shared.grid.samples,
-                    ));
-                    if let Some(probes) = shared.probes {
-                        probes.discarded(span, were_live);
+                        grid: shared.grid,
+                    };
+                    if state.plan.effects.changes_coverage {
+                        let were_live = run.bits(work.live());
+                        counters.fragments_discarded +=
+                            u64::from(results.apply_coverage(simd, work, run));
+                        if let Some(probes) = shared.probes {
+                            probes.discarded(work, run, were_live);
+                        }
+                    }
+                    let live = run.bits(work.live());
+                    if state.plan.placement.tests_late() && live != 0 {
+                        counters.quads_tested += u64::from(occupied_groups(live, 4).count_ones());
+                        if let Some(unit) = &mut shared.depth {
+                            let culled = results.test(simd, now, work, run, unit, &mut access);
+                            counters.fragments_culled_late += u64::from(culled);
+                        }
                     }
                 }
-                if state.plan.placement.tests_late() && span.live != 0 {
-                    counters.quads_tested +=
-                        u64::from(occupied_groups(span.live.into(), 4).count_ones());
-                    test(
-                        simd,
-                        self.server.started_at().floor(),
-                        span,
-                        (&shaded, lane),
-                        &mut access,
-                        state,
-                        shared,
-                    );
-                    counters.fragments_culled_late += u64::from(span.recount());
-                }
                 if !state.plan.counts_samples_early() {
-                    let samples =
-                        span.coverage[..shared.grid.samples].iter().map(|plane| plane.count_ones());
-                    self.passed[state.index].samples_passed += u64::from(samples.sum::<u32>());
+                    self.passed[state.index].samples_passed += work.samples_in(span);
                 }
-                lane += span.lanes();
             }
             let transfer = shared.pixels.transfer(
                 self.server.started_at(),
@@ -152,78 +144,98 @@ impl LateDepth {
     }
 }
 
-/// Applies discards, the exported mask and alpha-to-coverage, and returns how many fragments that
-/// removed. `lane` is the span's first in its batch.
-#[inline(always)]
-fn apply_shader_coverage<S: Simd>(
-    simd: S,
-    span: &mut Span,
-    shaded: &Shaded,
+/// What the shader gave for one run of quads.
+struct Results<'a> {
+    batch: &'a WarpBatch,
+    /// The run's first in its batch.
     lane: usize,
-    state: &DrawState,
-    samples: usize,
-) -> u32 {
-    let (outputs, survivors) = (&state.plan.outputs, bits_at(&shaded.record.survivors, lane));
-    for (sample, plane) in span.coverage[..samples].iter_mut().enumerate() {
-        *plane &= survivors;
-        if let Some(output) = outputs.sample_mask {
-            let mask: u32x16<S> = vector_at(simd, &shaded.outputs[output].0, lane);
-            *plane &= (mask & (1 << sample)).simd_ne(0).to_bitmask() as u16;
-        }
-        if let Some(output) = outputs.coverage_alpha {
-            // Alpha keeps the nearest whole number of samples, lowest first. Dither gives each
-            // lane of a quad another point at which to round.
-            let rounding =
-                if state.draw.multisample.dither { [0.125, 0.625, 0.875, 0.375] } else { [0.5; 4] };
-            let needed =
-                f32x16::from_fn(simd, |lane| (sample as f32 + rounding[lane % 4]) / samples as f32);
-            let alpha: f32x16<S> = vector_at(simd, shaded.outputs[output].floats(), lane);
-            *plane &= alpha.simd_gt(needed).to_bitmask() as u16;
-        }
-    }
-    span.recount()
+    state: &'a DrawState<'a>,
+    grid: Grid,
 }
 
-/// Tests a span's samples, stores the results, and notes in `access` what that touched.
-#[inline(always)]
-fn test<S: Simd>(
-    simd: S,
-    now: Cycle,
-    span: &mut Span,
-    (shaded, lane): (&Shaded, usize),
-    access: &mut Access,
-    state: &DrawState,
-    shared: &mut Shared,
-) {
-    let Some(unit) = &mut shared.depth else { return };
-    let (outputs, first_lane) = (&state.plan.outputs, usize::from(span.first_lane));
-    if state.plan.tests.needs_read(span.is_sure_to_pass) {
-        add_bits_at(&mut access.read, first_lane, span.live);
+impl Results<'_> {
+    /// Applies discards, the exported mask and alpha-to-coverage, and returns how many fragments
+    /// that removed.
+    #[inline(always)]
+    fn apply_coverage<S: Simd>(&self, simd: S, work: &mut Packed, run: Run) -> u32 {
+        let Self { batch, lane, state, grid } = *self;
+        let (outputs, survivors) = (&state.plan.outputs, bits_at(&batch.record.survivors, lane));
+        work.retain(
+            run,
+            #[inline(always)]
+            |sample, _| {
+                let mut kept = survivors;
+                if let Some(output) = outputs.sample_mask {
+                    let mask: u32x16<S> = vector_at(simd, &batch.outputs[output].0, lane);
+                    kept &= (mask & (1 << sample)).simd_ne(0).to_bitmask() as u16;
+                }
+                if let Some(output) = outputs.coverage_alpha {
+                    // Alpha keeps the nearest whole number of samples, lowest first. Dither gives
+                    // each lane of a quad another point at which to round.
+                    let rounding = if state.draw.multisample.dither {
+                        [0.125, 0.625, 0.875, 0.375]
+                    } else {
+                        [0.5; 4]
+                    };
+                    let needed = f32x16::from_fn(simd, |lane| {
+                        (sample as f32 + rounding[lane % 4]) / grid.samples as f32
+                    });
+                    let alpha: f32x16<S> = vector_at(simd, batch.outputs[output].floats(), lane);
+                    kept &= alpha.simd_gt(needed).to_bitmask() as u16;
+                }
+                kept
+            },
+        )
     }
-    for sample in 0..shared.grid.samples {
-        let depth = match outputs.depth {
-            Some(output) => {
-                state.depth_rule.exported(vector_at(simd, shaded.outputs[output].floats(), lane))
-            }
-            None => {
-                let points =
-                    lane_points(simd, first_lane, sample_offset(shared.grid.samples, sample));
-                span.primitive.planes.depth(span.tile, points)
-            }
-        };
-        let samples = Samples {
-            now,
-            tile: span.tile,
-            index: shared.grid.plane(span.tile, sample) + first_lane,
-            lanes: span.coverage[sample],
-            depth,
-            faces_front: span.primitive.faces_front,
-            references: outputs
-                .stencil_reference
-                .map(|output| &shaded.outputs[output].0[lane..][..VECTOR_LANES]),
-        };
-        let outcome = unit.test(&state.plan.tests, &samples, true);
-        span.coverage[sample] = outcome.passed;
-        add_bits_at(&mut access.written, first_lane, outcome.written);
+
+    /// Tests the run's samples, stores the results, and notes in `access` what that touched. It
+    /// returns how many fragments it removed.
+    #[inline(always)]
+    fn test<S: Simd>(
+        &self,
+        simd: S,
+        now: Cycle,
+        work: &mut Packed,
+        run: Run,
+        unit: &mut DepthUnit,
+        access: &mut Access,
+    ) -> u32 {
+        let Self { batch, lane, state, grid } = *self;
+        let (outputs, tests) = (&state.plan.outputs, &state.plan.tests);
+        let read = if tests.needs_read(work.is_sure_to_pass) { run.bits(work.live()) } else { 0 };
+        let (tile, primitive, mut written) = (work.tile, work.primitive.clone(), 0);
+        let culled = work.retain(
+            run,
+            #[inline(always)]
+            |sample, lanes| {
+                let depth = match outputs.depth {
+                    Some(output) => state.depth_rule.exported(vector_at(
+                        simd,
+                        batch.outputs[output].floats(),
+                        lane,
+                    )),
+                    None => {
+                        let offset = sample_offset(grid.samples, sample);
+                        primitive.planes.depth(tile, lane_points(simd, run.first_lane, offset))
+                    }
+                };
+                let samples = Samples {
+                    now,
+                    tile,
+                    index: grid.plane(tile, sample) + run.first_lane,
+                    lanes,
+                    depth,
+                    faces_front: primitive.faces_front,
+                    references: outputs
+                        .stencil_reference
+                        .map(|output| &batch.outputs[output].0[lane..][..VECTOR_LANES]),
+                };
+                let outcome = unit.test(tests, &samples, true);
+                written |= outcome.written;
+                outcome.passed
+            },
+        );
+        access.add(run.word(), run.in_word(read), run.in_word(written.into()));
+        culled
     }
 }

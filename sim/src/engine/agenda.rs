@@ -6,24 +6,66 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-const SLEEPER_BITS: u32 = 16;
-const NEVER: u64 = u64::MAX;
+/// How far ahead a wake-up is kept. A later one comes early, and its sleeper then asks again.
+const HORIZON_CYCLES: usize = 512;
 
-/// One wake-up for each sleeper. Those of one cycle come in the order of their numbers.
+/// A bit for each sleeper in each cycle up to the horizon. The cycles' slots go round.
+struct Wheel {
+    /// The last cycle before the horizon.
+    limit: Cell<Cycle>,
+    /// A bit for each slot in which anyone is due.
+    occupied: [Cell<u64>; HORIZON_CYCLES / 64],
+    /// By slot: the first 64 sleepers, among whom are all stages.
+    first: [Cell<u64>; HORIZON_CYCLES],
+    /// The same for each further 64.
+    further: Box<[[Cell<u64>; HORIZON_CYCLES]]>,
+}
+
+impl Wheel {
+    #[inline(always)]
+    fn now(&self) -> Cycle {
+        self.limit.get() - (HORIZON_CYCLES as Cycle - 1)
+    }
+
+    #[inline(always)]
+    fn wake(&self, words: &[Cell<u64>; HORIZON_CYCLES], bit: u64, cycle: Cycle) {
+        debug_assert!(cycle > self.now() || cycle == 0, "a wake-up must lie ahead");
+        let slot = slot(cycle.min(self.limit.get()));
+        words[slot].update(|due| due | bit);
+        self.occupied[slot / 64].update(|slots| slots | 1 << (slot % 64));
+    }
+
+    #[inline(always)]
+    fn words(&self, group: usize) -> &[Cell<u64>; HORIZON_CYCLES] {
+        if group == 0 { &self.first } else { &self.further[group - 1] }
+    }
+}
+
+#[inline(always)]
+fn slot(cycle: Cycle) -> usize {
+    cycle as usize % HORIZON_CYCLES
+}
+
+/// The wake-ups of all sleepers. Those of one cycle come in the order of their numbers.
 ///
-/// It is a tournament tree of `cycle << 16 | sleeper`, which updates without a branch to mispredict.
+/// None is ever withdrawn, since a sleeper that wakes for nothing changes nothing.
 #[derive(Clone)]
 pub struct Agenda {
-    nodes: Rc<[Cell<u64>]>,
+    wheel: Rc<Wheel>,
     recorder: Option<Recorder>,
 }
 
 impl Agenda {
     /// An agenda with nobody due.
     pub fn new(sleepers: usize) -> Self {
-        assert!(sleepers <= 1 << SLEEPER_BITS);
-        let nodes = (0..2 * sleepers.next_power_of_two()).map(|_| Cell::new(NEVER)).collect();
-        Self { nodes, recorder: None }
+        let empty = || [const { Cell::new(0) }; _];
+        let wheel = Wheel {
+            limit: Cell::new(HORIZON_CYCLES as Cycle - 1),
+            occupied: Default::default(),
+            first: empty(),
+            further: (1..sleepers.div_ceil(64)).map(|_| empty()).collect(),
+        };
+        Self { wheel: Rc::new(wheel), recorder: None }
     }
 
     /// Has the work of its sleepers recorded.
@@ -35,40 +77,52 @@ impl Agenda {
         self.recorder.clone()
     }
 
-    /// The handle by which others wake a sleeper.
+    /// The handle by which others wake a stage, whose number is below 64.
     pub fn alarm(&self, sleeper: usize) -> Alarm {
-        Alarm { agenda: self.clone(), sleeper }
+        Alarm { agenda: self.clone(), bit: 1 << sleeper }
     }
 
-    /// The earliest wake-up, as its cycle and sleeper.
-    #[inline]
-    pub fn next(&self) -> Option<(Cycle, usize)> {
-        let key = self.nodes[1].get();
-        (key != NEVER).then_some((key >> SLEEPER_BITS, usize::from(key as u16)))
+    /// Whether nobody is due.
+    pub fn is_empty(&self) -> bool {
+        self.wheel.occupied.iter().all(|slots| slots.get() == 0)
     }
 
-    /// Replaces a sleeper's wake-up.
-    #[inline]
-    pub fn set(&self, sleeper: usize, cycle: Option<Cycle>) {
-        let mut key = cycle.map_or(NEVER, |cycle| cycle << SLEEPER_BITS | sleeper as u64);
-        let mut node = self.nodes.len() / 2 + sleeper;
-        self.nodes[node].set(key);
-        while node > 1 {
-            key = key.min(self.nodes[node ^ 1].get());
-            node /= 2;
-            self.nodes[node].set(key);
+    /// Moves on to the next cycle in which anyone is due, and returns it.
+    #[inline(always)]
+    pub fn advance(&self) -> Option<Cycle> {
+        let (wheel, mut now) = (&*self.wheel, self.wheel.now());
+        loop {
+            let ahead = wheel.occupied[slot(now) / 64].get() >> (now % 64);
+            if ahead != 0 {
+                now += Cycle::from(ahead.trailing_zeros());
+                break;
+            }
+            now = (now + 1).next_multiple_of(64);
+            if now > wheel.limit.get() {
+                return None;
+            }
         }
+        wheel.occupied[slot(now) / 64].update(|slots| slots & !(1 << (now % 64)));
+        wheel.limit.set(now + HORIZON_CYCLES as Cycle - 1);
+        Some(now)
     }
 
-    /// Wakes a sleeper at `cycle`, unless it is due earlier.
-    #[inline]
+    /// How many groups of 64 the sleepers make.
+    #[inline(always)]
+    pub fn groups(&self) -> usize {
+        1 + self.wheel.further.len()
+    }
+
+    /// Takes the wake-ups of the present cycle for one group, as a bit for each of its sleepers.
+    #[inline(always)]
+    pub fn take_due(&self, now: Cycle, group: usize) -> u64 {
+        self.wheel.words(group)[slot(now)].take()
+    }
+
+    /// Wakes a sleeper no later than `cycle`, which lies ahead.
+    #[inline(always)]
     pub fn wake_by(&self, sleeper: usize, cycle: Cycle) {
-        let key = cycle << SLEEPER_BITS | sleeper as u64;
-        let mut node = self.nodes.len() / 2 + sleeper;
-        while node > 0 {
-            self.nodes[node].set(key.min(self.nodes[node].get()));
-            node /= 2;
-        }
+        self.wheel.wake(self.wheel.words(sleeper / 64), 1 << (sleeper % 64), cycle);
     }
 }
 
@@ -76,7 +130,7 @@ impl Agenda {
 #[derive(Clone)]
 pub struct Alarm {
     agenda: Agenda,
-    sleeper: usize,
+    bit: u64,
 }
 
 impl Alarm {
@@ -84,18 +138,19 @@ impl Alarm {
     #[inline(always)]
     pub fn note_work(&self, draw: usize, span: Range<Time>) {
         if let Some(recorder) = &self.agenda.recorder {
-            recorder.busy(self.sleeper, draw, span);
+            recorder.busy(self.bit.trailing_zeros() as usize, draw, span);
         }
     }
 
-    /// Wakes the stage at `cycle`, unless it is due earlier.
-    #[inline]
+    /// Wakes the stage at `cycle`, or before.
+    #[inline(always)]
     pub fn ring_at(&self, cycle: Cycle) {
-        self.agenda.wake_by(self.sleeper, cycle);
+        let wheel = &*self.agenda.wheel;
+        wheel.wake(&wheel.first, self.bit, cycle);
     }
 
     /// Whether `cycle` has come. If not, the stage wakes when it does.
-    #[inline]
+    #[inline(always)]
     pub fn has_reached(&self, now: Cycle, cycle: Cycle) -> bool {
         if cycle > now {
             self.ring_at(cycle);
@@ -107,15 +162,34 @@ impl Alarm {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::screen::set_bits;
+
+    impl Agenda {
+        /// The next cycle in which anyone is due, and who is.
+        pub fn pop(&self) -> Option<(Cycle, Vec<usize>)> {
+            let now = self.advance()?;
+            let due = |group| set_bits(self.take_due(now, group)).map(move |bit| 64 * group + bit);
+            Some((now, (0..self.groups()).flat_map(due).collect()))
+        }
+    }
 
     #[test]
     fn wakes_by_cycle_then_by_number() {
-        let agenda = Agenda::new(5);
-        agenda.wake_by(4, 7);
-        agenda.wake_by(2, 7);
-        agenda.wake_by(0, 9);
-        agenda.wake_by(2, 8);
-        let order = std::iter::from_fn(|| agenda.next().inspect(|&(_, who)| agenda.set(who, None)));
-        assert_eq!(order.collect::<Vec<_>>(), [(7, 2), (7, 4), (9, 0)]);
+        let agenda = Agenda::new(200);
+        for (sleeper, cycle) in [(199, 7), (2, 7), (0, 9), (2, 7), (70, 500)] {
+            agenda.wake_by(sleeper, cycle);
+        }
+        let order = std::iter::from_fn(|| agenda.pop());
+        assert_eq!(order.collect::<Vec<_>>(), [(7, vec![2, 199]), (9, vec![0]), (500, vec![70])]);
+    }
+
+    #[test]
+    fn a_sleeper_that_asks_again_reaches_a_cycle_past_the_horizon() {
+        let agenda = Agenda::new(1);
+        let (alarm, mut now) = (agenda.alarm(0), 0);
+        while !alarm.has_reached(now, 5003) {
+            now = agenda.pop().unwrap().0;
+        }
+        assert_eq!((now, agenda.pop()), (5003, None));
     }
 }

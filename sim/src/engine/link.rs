@@ -2,7 +2,6 @@
 
 use super::{Alarm, Count, Cycle, Rate, Throttle, Time, Within};
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
 
 /// The size and speed of a link. It counts quads after the rasterizer, and triangles before it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -49,22 +48,41 @@ impl<T: Load> Load for Box<T> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ticket(usize);
 
-const NOT_RELEASED: Cycle = Cycle::MAX;
+/// The arrival of a message that is held, and of an empty slot.
+const UNKNOWN: Cycle = Cycle::MAX;
 
-struct Entry<T> {
-    arrival: Cycle,
-    load: u32,
-    message: T,
+/// A message with all that its link and its receiver's server need, so that neither looks inside.
+pub struct Slot<T> {
+    pub arrival: Cycle,
+    pub load: u32,
+    pub draw: u32,
+    message: Option<T>,
+}
+
+impl<T> Slot<T> {
+    const EMPTY: Self = Self { arrival: UNKNOWN, load: 0, draw: 0, message: None };
+
+    #[inline(always)]
+    pub fn message(&self) -> &T {
+        self.message.as_ref().expect("a slot with an arrival has a message")
+    }
+
+    #[inline(always)]
+    pub fn message_mut(&mut self) -> &mut T {
+        self.message.as_mut().expect("a slot with an arrival has a message")
+    }
 }
 
 /// Messages in order. Neither a message nor the room that it leaves shows before the next cycle,
 /// so the order in which the two ends tick does not matter.
 pub struct Link<T> {
     config: LinkConfig,
-    entries: VecDeque<Entry<T>>,
+    /// A ring, by ticket, whose length is a power of two.
+    slots: Box<[Slot<T>]>,
     wire: Throttle,
-    /// Messages that have left, which is the ticket of the first entry.
+    /// Messages that have left, which is the ticket of the first.
     popped: usize,
+    pushed: usize,
     held: u32,
     /// The load that left in `freed_in`, which still counts as held during that cycle.
     freed: u32,
@@ -82,9 +100,10 @@ impl<T: Load> Link<T> {
     pub fn new(config: LinkConfig, sender: Alarm, receiver: Alarm) -> Self {
         Self {
             config,
-            entries: VecDeque::new(),
+            slots: Box::new([Slot::EMPTY]),
             wire: Throttle::default(),
             popped: 0,
+            pushed: 0,
             held: 0,
             freed: 0,
             freed_in: 0,
@@ -95,6 +114,7 @@ impl<T: Load> Link<T> {
         }
     }
 
+    #[inline(always)]
     fn fits(&self, held: u32, load: u32) -> bool {
         held == 0 || held + load <= self.config.capacity.get()
     }
@@ -117,42 +137,77 @@ impl<T: Load> Link<T> {
         self.room_at(now, load).is_some_and(|cycle| self.sender.has_reached(now, cycle))
     }
 
+    #[inline(always)]
+    fn slot(&mut self, ticket: usize) -> &mut Slot<T> {
+        &mut self.slots[ticket & (self.slots.len() - 1)]
+    }
+
+    /// Adds a slot at the end, and returns the place for its message.
+    #[inline(always)]
+    fn push(&mut self, arrival: Cycle, load: u32, draw: u32) -> &mut Option<T> {
+        if self.pushed - self.popped == self.slots.len() {
+            self.grow();
+        }
+        self.held += load;
+        self.pushed += 1;
+        let slot = self.slot(self.pushed - 1);
+        (slot.arrival, slot.load, slot.draw) = (arrival, load, draw);
+        &mut slot.message
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let longer = (0..2 * self.slots.len()).map(|_| Slot::EMPTY).collect();
+        let mut old = std::mem::replace(&mut self.slots, longer);
+        for ticket in self.popped..self.pushed {
+            std::mem::swap(self.slot(ticket), &mut old[ticket % old.len()]);
+        }
+    }
+
+    /// Like [`Self::push`], for what the sender works on from `start` to `end`.
+    #[inline(always)]
+    fn carry(&mut self, start: Time, end: Time, load: u32, draw: u32) -> &mut Option<T> {
+        let carried = self.wire.reserve(start, self.config.width.time_for(load));
+        let arrival = carried.max(end).floor() + Cycle::from(self.config.latency_cycles.get());
+        if self.pushed == self.popped {
+            self.announce(arrival);
+        }
+        self.push(arrival, load, draw)
+    }
+
     /// Sends a message that the sender works on from `start` to `end`. The sender has checked for
     /// room.
     #[inline(always)]
     pub fn send(&mut self, start: Time, end: Time, message: T) {
-        let load = message.load();
-        let carried = self.wire.reserve(start, self.config.width.time_for(load));
-        let arrival = carried.max(end).floor() + Cycle::from(self.config.latency_cycles.get());
-        self.held += load;
-        self.entries.push_back(Entry { arrival, load, message });
-        if self.entries.len() == 1 {
-            self.announce(arrival);
-        }
+        let (load, draw) = (message.load(), message.draw() as u32);
+        fill(self.carry(start, end, load, draw), Some(message));
     }
 
-    /// Gives a message its place in the order before it is ready, as a reorder buffer does.
+    /// Likewise sends the head of `input`, which now has `load`.
     #[inline(always)]
-    pub fn hold(&mut self, message: T) -> Ticket {
-        let (ticket, load) = (self.next_ticket(), message.load());
-        self.held += load;
-        self.entries.push_back(Entry { arrival: NOT_RELEASED, load, message });
-        ticket
+    pub fn send_from(&mut self, now: Cycle, start: Time, end: Time, input: &mut Self, load: u32) {
+        let from = input.free_head(now);
+        let to = self.carry(start, end, load, from.draw);
+        fill(to, from.message.take());
     }
 
-    /// The ticket that the next held message will get.
+    /// Gives the head of `input` its place in the order before it is ready, as a reorder buffer does.
     #[inline(always)]
-    pub fn next_ticket(&self) -> Ticket {
-        Ticket(self.popped + self.entries.len())
+    pub fn hold_from(&mut self, now: Cycle, input: &mut Self) -> Ticket {
+        let from = input.free_head(now);
+        let to = self.push(UNKNOWN, from.load, from.draw);
+        fill(to, from.message.take());
+        Ticket(self.pushed - 1)
     }
 
     /// Sends a held message off at `ready`. It still waits for those before it.
     #[inline(always)]
     pub fn release(&mut self, ticket: Ticket, ready: Time) {
-        let entry = &mut self.entries[ticket.0 - self.popped];
-        let carried = ready + self.config.width.time_for(entry.load);
-        let arrival = carried.floor() + Cycle::from(self.config.latency_cycles.get());
-        entry.arrival = arrival;
+        let LinkConfig { width, latency_cycles, .. } = self.config;
+        let slot = self.slot(ticket.0);
+        let arrival =
+            (ready + width.time_for(slot.load)).floor() + Cycle::from(latency_cycles.get());
+        slot.arrival = arrival;
         if ticket.0 == self.popped {
             self.announce(arrival);
         }
@@ -165,24 +220,43 @@ impl<T: Load> Link<T> {
         }
     }
 
-    /// The next message and its arrival, which may lie ahead. If there is none, the receiver is
-    /// woken by the next, though not before `earliest`.
+    /// The next message, whose arrival may lie ahead. If there is none, the receiver is woken by
+    /// the next, though not before `earliest`.
     #[inline(always)]
-    pub fn head(&mut self, earliest: Cycle) -> Option<(Cycle, &T)> {
-        let head = self.entries.front().filter(|entry| entry.arrival != NOT_RELEASED);
-        if head.is_none() {
+    pub fn head(&mut self, earliest: Cycle) -> Option<&mut Slot<T>> {
+        let head = &mut self.slots[self.popped & (self.slots.len() - 1)];
+        if head.arrival == UNKNOWN {
             self.receiver_waits = Some(earliest);
+            return None;
         }
-        head.map(|entry| (entry.arrival, &entry.message))
+        Some(head)
+    }
+
+    /// The next message, which the receiver has seen arrive.
+    #[inline(always)]
+    pub fn arrived(&mut self) -> &mut Slot<T> {
+        self.slot(self.popped)
+    }
+
+    /// A message some way behind the next, for the host to fetch ahead.
+    #[inline(always)]
+    pub fn behind(&self, distance: usize) -> Option<&T> {
+        self.slots[(self.popped + distance) & (self.slots.len() - 1)].message.as_ref()
     }
 
     /// Removes the next message, which has arrived, and returns it with its arrival.
     #[inline(always)]
     pub fn pop(&mut self, now: Cycle) -> (Cycle, T) {
-        let entry = self.entries.pop_front().expect("the receiver has seen the head");
-        self.popped += 1;
-        self.held -= entry.load;
-        self.freed = if self.freed_in == now { self.freed + entry.load } else { entry.load };
+        let arrival = self.arrived().arrival;
+        (arrival, self.free_head(now).message.take().expect("the receiver has seen the head"))
+    }
+
+    /// Frees the room of the next message, and returns its slot to be emptied.
+    #[inline(always)]
+    fn free_head(&mut self, now: Cycle) -> &mut Slot<T> {
+        let load = self.arrived().load;
+        self.held -= load;
+        self.freed = if self.freed_in == now { self.freed + load } else { load };
         self.freed_in = now;
         if let Some((load, earliest)) = self.sender_waits
             && self.fits(self.held, load)
@@ -190,18 +264,23 @@ impl<T: Load> Link<T> {
             self.sender_waits = None;
             self.sender.ring_at(earliest.max(now + 1));
         }
-        (entry.arrival, entry.message)
-    }
-
-    /// Every message on its way, for work that the host does ahead of simulated time.
-    pub fn messages_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.entries.iter_mut().map(|entry| &mut entry.message)
+        self.popped += 1;
+        let slot = self.slot(self.popped - 1);
+        slot.arrival = UNKNOWN;
+        slot
     }
 
     /// Whether the sender is waiting for room.
     pub fn is_full(&self) -> bool {
         self.sender_waits.is_some()
     }
+}
+
+/// Fills a place that is known to be empty, with no code to drop what was there.
+#[inline(always)]
+fn fill<T>(place: &mut Option<T>, message: Option<T>) {
+    debug_assert!(place.is_none());
+    std::mem::forget(std::mem::replace(place, message));
 }
 
 #[cfg(test)]
@@ -232,7 +311,7 @@ mod tests {
     fn a_message_arrives_after_its_transfer_and_the_latency() {
         let agenda = Agenda::new(2);
         link(&agenda).send(Time::cycles(10), Time::cycles(11), 8);
-        assert_eq!(agenda.next(), Some((10 + 4 + 3, 1)));
+        assert_eq!(agenda.pop(), Some((10 + 4 + 3, vec![1])));
     }
 
     #[test]
@@ -242,9 +321,9 @@ mod tests {
         assert!(link.has_room(0, 20));
         link.send(Time::ZERO, Time::ZERO, 20);
         assert!(!link.has_room(0, 1));
-        agenda.set(1, None);
+        agenda.pop();
         link.pop(13);
-        assert_eq!(agenda.next(), Some((14, 0)));
+        assert_eq!(agenda.pop(), Some((14, vec![0])));
         assert!(!link.has_room(13, 1));
         assert!(link.has_room(14, 1));
     }

@@ -12,7 +12,7 @@ mod signal;
 mod time;
 
 pub use agenda::{Agenda, Alarm};
-pub use link::{Link, LinkConfig, Load, Ticket};
+pub use link::{Link, LinkConfig, Load, Slot, Ticket};
 pub(crate) use policy::policies;
 pub use quantity::{Count, Cycles, Delay, PowerOfTwo, Rate, Within};
 pub use server::{Activity, Server};

@@ -1,6 +1,7 @@
 //! Config values that are checked as they are read, so that errors point at the text.
 
 use super::Time;
+use super::time::Interval;
 use serde::{Deserialize, Serialize};
 
 /// A whole number from `MIN` to `MAX`.
@@ -88,11 +89,15 @@ impl<const MIN: u32, const MAX: u32> From<PowerOfTwo<MIN, MAX>> for u32 {
 #[serde(try_from = "f64", into = "f64")]
 pub struct Rate {
     per_cycle: f64,
-    cycles_each: f64,
+    each: Interval,
 }
 
 impl Rate {
-    pub(crate) const UNLIMITED: Self = Self { per_cycle: f64::INFINITY, cycles_each: 0.0 };
+    pub(crate) const UNLIMITED: Self = Self { per_cycle: f64::INFINITY, each: Interval::ZERO };
+
+    fn new(per_cycle: f64) -> Self {
+        Self { per_cycle, each: Interval::from_cycles(1.0 / per_cycle) }
+    }
 
     /// Things in one cycle.
     pub fn per_cycle(self) -> f64 {
@@ -101,16 +106,13 @@ impl Rate {
 
     /// A rate `factor` times as fast.
     pub fn times(self, factor: u32) -> Self {
-        Self {
-            per_cycle: self.per_cycle * f64::from(factor),
-            cycles_each: self.cycles_each / f64::from(factor),
-        }
+        Self::new(self.per_cycle * f64::from(factor))
     }
 
     /// How long `count` things take.
-    #[inline]
+    #[inline(always)]
     pub fn time_for(self, count: u32) -> Time {
-        Time::from_cycles(f64::from(count) * self.cycles_each)
+        self.each.times(count)
     }
 }
 
@@ -119,7 +121,7 @@ impl TryFrom<f64> for Rate {
 
     fn try_from(per_cycle: f64) -> Result<Self, String> {
         let fits = (0.001..=1e6).contains(&per_cycle);
-        fits.then_some(Self { per_cycle, cycles_each: 1.0 / per_cycle })
+        fits.then(|| Self::new(per_cycle))
             .ok_or_else(|| format!("{per_cycle} is not a rate from 0.001 to 1000000"))
     }
 }

@@ -1,6 +1,6 @@
 //! The part of a stage that takes one message at a time and accounts for its cycles.
 
-use super::{Alarm, Cycle, Link, Load, Time};
+use super::{Alarm, Cycle, Link, Load, Slot, Time};
 use crate::message::{Mark, Message};
 use crate::stats::{PerDraw, Stats};
 
@@ -60,10 +60,10 @@ impl Server {
 
     /// The next message, if it has arrived and the server is free.
     #[inline(always)]
-    pub fn peek<'a, In: Load>(&self, now: Cycle, input: &'a mut Link<In>) -> Option<&'a In> {
+    pub fn peek<'a, In: Load>(&self, now: Cycle, input: &'a mut Link<In>) -> Option<&'a Slot<In>> {
         let free = self.free_cycle(now);
-        let (arrival, message) = input.head(free)?;
-        self.alarm.has_reached(now, arrival.max(free)).then_some(message)
+        let head = input.head(free)?;
+        self.alarm.has_reached(now, head.arrival.max(free)).then_some(head)
     }
 
     /// Like [`Self::peek`], but `output` must also have room for as much as the message holds.
@@ -73,11 +73,11 @@ impl Server {
         now: Cycle,
         input: &'a mut Link<In>,
         output: &mut Link<Out>,
-    ) -> Option<&'a In> {
+    ) -> Option<&'a Slot<In>> {
         let free = self.free_cycle(now);
-        let (arrival, message) = input.head(free)?;
-        let start = output.room_at(arrival.max(free), message.load())?;
-        self.alarm.has_reached(now, start).then_some(message)
+        let head = input.head(free)?;
+        let start = output.room_at(head.arrival.max(free), head.load)?;
+        self.alarm.has_reached(now, start).then_some(head)
     }
 
     /// Whether the server is free and `output` has room for `load`.
@@ -88,12 +88,25 @@ impl Server {
             .is_some_and(|start| self.alarm.has_reached(now, start))
     }
 
-    /// Starts on the message that a peek returned.
+    /// Starts on the message that a peek returned, and leaves it in its link until it is forwarded.
+    #[inline(always)]
+    pub fn start<'a, In: Load>(&mut self, now: Cycle, input: &'a mut Link<In>) -> &'a mut Slot<In> {
+        let head = input.arrived();
+        self.begin(now, head.arrival, head.draw as usize);
+        head
+    }
+
+    /// Starts on the message that a peek returned, and takes it.
     #[inline(always)]
     pub fn take<In: Load>(&mut self, now: Cycle, input: &mut Link<In>) -> In {
-        let (arrival, message) = input.pop(now);
-        self.begin(now, arrival, message.draw());
-        message
+        self.start(now, input);
+        input.pop(now).1
+    }
+
+    /// The draw of the present work.
+    #[inline(always)]
+    pub fn draw(&self) -> usize {
+        self.draw
     }
 
     /// Starts on work of `draw` that came in the cycle `arrival`.
@@ -134,6 +147,18 @@ impl Server {
     #[inline(always)]
     pub fn send<Out: Load>(&self, output: &mut Link<Out>, message: Out) {
         output.send(self.started_at, self.free_at, message);
+    }
+
+    /// Sends on the message that it started on, which now has `load`.
+    #[inline(always)]
+    pub fn forward<T: Load>(
+        &self,
+        now: Cycle,
+        input: &mut Link<T>,
+        output: &mut Link<T>,
+        load: u32,
+    ) {
+        output.send_from(now, self.started_at, self.free_at, input, load);
     }
 
     /// Sends a mark that came in the cycle `arrival`, and takes no time.

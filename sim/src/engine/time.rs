@@ -85,6 +85,28 @@ impl Mul<u32> for Time {
     }
 }
 
+/// A span with far finer steps than [`Time`], so that a large multiple of it rounds only once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval(u64);
+
+impl Interval {
+    /// No time.
+    pub const ZERO: Self = Self(0);
+    const EXTRA_BITS: u32 = 38;
+
+    /// A span of up to 1,000 cycles.
+    pub fn from_cycles(cycles: f64) -> Self {
+        Self((cycles * (Time::STEPS_PER_CYCLE << Self::EXTRA_BITS) as f64).round() as u64)
+    }
+
+    /// That many intervals, to the nearest step.
+    #[inline(always)]
+    pub fn times(self, count: u32) -> Time {
+        let exact = u128::from(self.0) * u128::from(count);
+        Time(((exact + (1 << (Self::EXTRA_BITS - 1))) >> Self::EXTRA_BITS) as u64)
+    }
+}
+
 /// A resource that serves requests one after another.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Throttle {

@@ -160,7 +160,7 @@ impl Geometry {
                 if !self.server.can_send(now, output, 1) {
                     return Ok(());
                 }
-                self.server.pass_on(now, arrival, output, current.ending);
+                self.server.pass_on(now, arrival, output, current.ending.clone());
                 if matches!(current.ending, Mark::EndDraw(_)) && draw + 1 == shared.draws.len() {
                     current.ending = Mark::EndPass(draw);
                 } else {

@@ -147,7 +147,7 @@ impl HiddenSurface {
                 }
                 Method::LowResolutionZ(_) => self.queue.is_empty(),
             };
-            if !self.server.peek(now, input).is_some_and(|next| has_room(next.load())) {
+            if !self.server.peek(now, input).is_some_and(|next| has_room(next.load)) {
                 return;
             }
             let message = self.server.take(now, input);

@@ -5,7 +5,7 @@
 
 use super::{Cache, CacheConfig, Client, Memory, Surface};
 use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
-use crate::screen::{TILE_LANES, Tile, occupied_groups, set_bits};
+use crate::screen::{Groups, TILE_LANES, Tile, set_bits};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
@@ -68,17 +68,27 @@ declare_counters! {
 /// The pixels of one tile that one primitive reads and writes.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
-    pub tile: Tile,
+    tile: Tile,
     /// The one sample of each pixel, under per-sample shading.
-    pub sample: Option<u8>,
-    pub read: LaneMask,
-    pub written: LaneMask,
+    sample: Option<u8>,
+    /// A bit for each word of the masks that has any lane.
+    words: u64,
+    read: LaneMask,
+    written: LaneMask,
 }
 
 impl Access {
-    #[inline]
+    #[inline(always)]
     pub fn none(tile: Tile, sample: Option<u8>) -> Self {
-        Self { tile, sample, read: LaneMask::NONE, written: LaneMask::NONE }
+        Self { tile, sample, words: 0, read: LaneMask::NONE, written: LaneMask::NONE }
+    }
+
+    /// Adds lanes of one word of the tile.
+    #[inline(always)]
+    pub fn add(&mut self, word: usize, read: u64, written: u64) {
+        self.words |= u64::from(read | written != 0) << word;
+        self.read.0[word] |= read;
+        self.written.0[word] |= written;
     }
 }
 
@@ -96,15 +106,18 @@ pub struct Transfer {
 }
 
 /// Where an attachment lies, and how many of its pixels make each unit of transfer.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Shape {
     address: u64,
-    pixel_bytes: u32,
-    block_lanes: u32,
-    /// Blocks in `block_lanes` pixels: more than 1 where a pixel is larger than a block.
+    /// The bytes of a pixel, as a power of two.
+    pixel_shift: u32,
+    blocks: Groups,
+    /// Blocks in one of those groups: more than 1 where a pixel is larger than a block.
     blocks_each: u32,
-    packet_lanes: u32,
-    line_lanes: u32,
+    packets: Groups,
+    lines: Groups,
+    /// Likewise for lines.
+    lines_each: u32,
 }
 
 /// The blocks of an open packet that have travelled, each as the bit of its first lane.
@@ -150,14 +163,15 @@ impl PixelPath {
         let shape = |surface: &Surface, samples: usize| {
             let (address, pixel_bytes) =
                 (surface.bytes.start, surface.pixel_bytes / samples as u32);
-            let lanes_in = |bytes: u32| (bytes / pixel_bytes).clamp(1, 64);
+            let lanes_in = |bytes: u32| Groups::of((bytes / pixel_bytes).clamp(1, 64));
             Shape {
                 address,
-                pixel_bytes,
-                block_lanes: lanes_in(config.block_bytes.get()),
+                pixel_shift: pixel_bytes.ilog2(),
+                blocks: lanes_in(config.block_bytes.get()),
                 blocks_each: pixel_bytes.div_ceil(config.block_bytes.get()),
-                packet_lanes: lanes_in(config.packet_bytes.get()),
-                line_lanes: lanes_in(memory.line_bytes()),
+                packets: lanes_in(config.packet_bytes.get()),
+                lines: lanes_in(memory.line_bytes()),
+                lines_each: pixel_bytes.div_ceil(memory.line_bytes()),
             }
         };
         let channel = |client, cache| Channel {
@@ -194,12 +208,12 @@ impl PixelPath {
         draw: usize,
         memory: &mut Memory,
     ) -> Transfer {
+        let mut transfer = Transfer { done: from, ..Transfer::default() };
         // With no depth attachment, no access to it holds any pixel.
-        let Some(shapes) =
-            color.map_or(self.shapes.last(), |attachment| self.shapes.get(attachment))
-        else {
-            return Transfer::default();
-        };
+        if access.words == 0 {
+            return transfer;
+        }
+        let shapes = &self.shapes[color.unwrap_or(self.shapes.len() - 1)];
         let (surface, plane) = match access.sample {
             None => (&shapes[0], access.tile.index as usize),
             Some(sample) => {
@@ -208,23 +222,21 @@ impl PixelPath {
         };
         let (channel, counters) =
             (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
-        let mut transfer = Transfer { done: from, ..Transfer::default() };
         let (mut sent, mut fetched, mut headers) = (0, 0, 0);
-        for word in (0..4).filter(|&word| access.read.0[word] | access.written.0[word] != 0) {
+        for word in set_bits(access.words) {
             let first_lane = plane * TILE_LANES + 64 * word;
             let address_of = |lane: usize| {
-                surface.address + (first_lane + lane) as u64 * u64::from(surface.pixel_bytes)
+                surface.address + (((first_lane + lane) as u64) << surface.pixel_shift)
             };
-            let [read, written] = [access.read, access.written]
-                .map(|lanes| occupied_groups(lanes.0[word], surface.block_lanes));
+            let read = surface.blocks.occupied(access.read.0[word]);
+            let written = surface.blocks.occupied(access.written.0[word]);
             transfer.blocks += (read | written).count_ones() * surface.blocks_each;
             transfer.blocks_read += read.count_ones() * surface.blocks_each;
             let (mut newly_read, mut newly_written) = (0, 0);
-            for lane in set_bits(occupied_groups(read | written, surface.packet_lanes)) {
-                let (address, lanes) =
-                    (address_of(lane), u64::MAX >> (64 - surface.packet_lanes) << lane);
-                let slot = ((first_lane + lane) >> surface.packet_lanes.ilog2())
-                    & (channel.packets.len() - 1);
+            for lane in set_bits(surface.packets.occupied(read | written)) {
+                let (address, lanes) = (address_of(lane), surface.packets.bits_from(lane));
+                let slot =
+                    surface.packets.number_of(first_lane + lane) & (channel.packets.len() - 1);
                 let packet = &mut channel.packets[slot];
                 if packet.address != address {
                     *packet = Packet { address, read: 0, written: 0 };
@@ -246,12 +258,12 @@ impl PixelPath {
             if self.on_chip {
                 continue;
             }
-            let [lines_read, lines_written] = [newly_read, newly_written]
-                .map(|blocks| occupied_groups(blocks, surface.line_lanes));
-            let line_shift = memory.line_bytes().ilog2();
+            let lines_read = surface.lines.occupied(newly_read);
+            let lines_written = surface.lines.occupied(newly_written);
+            let line_shift = memory.line_bytes().trailing_zeros();
             for lane in set_bits(lines_read | lines_written) {
                 let first = (address_of(lane) >> line_shift) as u32;
-                for line in first..first + (surface.pixel_bytes >> line_shift).max(1) {
+                for line in first..first + surface.lines_each {
                     let (reads, writes) =
                         (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
                     if let Some(done) = channel.access_line(from, line, reads, writes, draw, memory)
@@ -263,8 +275,8 @@ impl PixelPath {
             }
         }
 
-        let [fetched, sent] = [fetched, sent]
-            .map(|blocks| blocks * surface.blocks_each * self.config.block_bytes.get());
+        let group_bytes = surface.blocks_each * self.config.block_bytes.get();
+        let (fetched, sent) = (fetched * group_bytes, sent * group_bytes);
         *if color.is_some() {
             &mut counters.color_read_bytes
         } else {
@@ -291,8 +303,8 @@ impl PixelPath {
 
     /// Hands what is left in the caches to L2, as work of `draw` that overlaps what follows.
     pub fn flush(&mut self, from: Time, draw: usize, memory: &mut Memory) {
-        for (line, client) in self.channels.iter_mut().flat_map(|channel| channel.cache.clean()) {
-            memory.write(from, line, client, draw);
+        for channel in &mut self.channels {
+            channel.cache.clean(|line, client| _ = memory.write(from, line, client, draw));
         }
     }
 
@@ -319,10 +331,12 @@ impl Channel {
             line.written_by = Some(self.client);
         }
         let evicted = evicted?;
+        memory.prefetch(number);
         let filled = if reads { memory.read(from, number, self.client, draw) } else { from };
-        let emptied = evicted
-            .written_by
-            .map_or(from, |client| memory.write(from, evicted.number, client, draw));
+        let emptied = match evicted.written_by {
+            Some(client) => memory.write(from, evicted.number, client, draw),
+            None => from,
+        };
         // Requests run ahead of their use, so only time spent in queues holds the path up.
         Some(filled.max(emptied) - memory.unloaded_latency())
     }

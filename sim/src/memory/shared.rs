@@ -95,7 +95,7 @@ struct Dram {
     line_time: Time,
     bus: Throttle,
     /// Lines whose contents need no transfer: cleared and not written since, or no longer wanted.
-    blank: BitVec,
+    blank: BitVec<u64>,
     counters: PerDraw<DramCounters>,
     recorder: Option<Recorder>,
 }
@@ -226,14 +226,14 @@ impl Memory {
     }
 
     /// Writes a line, and returns when L2 has made room for it.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, from: Time, line: u32, client: Client, draw: usize) -> Time {
         let served = self.port.reserve(self.pass_start + from, self.line_time);
         let counters = &mut self.counters[draw];
         counters.busy_cycles += self.line_time;
         counters.writes += 1;
-        if let Some(mut blank) = self.dram.blank.get_mut(line as usize) {
-            *blank = false;
+        if let Some(word) = self.dram.blank.as_raw_mut_slice().get_mut(line as usize / 64) {
+            *word &= !(1 << (line % 64));
         }
         let (held, evicted) = self.cache.access(line);
         held.written_by = Some(client);
@@ -241,6 +241,12 @@ impl Memory {
             self.dram.transfer(served, evicted.number, evicted.written_by?, true, draw)
         });
         made_room.unwrap_or(served) - self.pass_start
+    }
+
+    /// Has the host fetch what it knows of a line that will be written before long.
+    #[inline(always)]
+    pub fn prefetch(&self, line: u32) {
+        self.cache.prefetch(line);
     }
 
     /// Notes that some bytes were cleared or are no longer wanted, so that DRAM never moves them.
@@ -253,9 +259,9 @@ impl Memory {
     /// takes none of this one's time.
     pub fn write_back(&mut self, draw: usize) {
         let busy = self.dram.counters[draw].busy_cycles;
-        for (line, client) in self.cache.clean() {
+        self.cache.clean(|line, client| {
             self.dram.transfer(self.pass_start, line, client, true, draw);
-        }
+        });
         self.dram.counters[draw].busy_cycles = busy;
     }
 

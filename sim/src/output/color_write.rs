@@ -3,7 +3,7 @@
 use super::blend::Colors;
 use crate::draw_plan::find_output;
 use crate::screen::{saturate, saturate_signed, vector_at};
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::Simd;
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::{Location, Output, Program};
 use fragsim_trace::{Blend, ColorState, Draw, Format, Frame, Numeric, Pass};
@@ -75,32 +75,54 @@ impl ColorWrite {
             .collect()
     }
 
-    /// 16 colours from `lane` of a batch on, clamped as the blend takes them.
+    /// Where the colours of some of its outputs lie, among a batch's.
     #[inline(always)]
-    pub fn colors<S: Simd>(
-        &self,
-        simd: S,
-        outputs: [Option<usize>; 4],
-        batch: &[Lanes],
-        lane: usize,
-    ) -> Colors<S> {
-        let mut colors = [f32x16::splat(simd, 0.0); 4];
-        for (channel, (color, output)) in colors.iter_mut().zip(outputs).enumerate() {
-            *color = match output {
-                Some(output) => vector_at(simd, batch[output].floats(), lane),
-                None => f32x16::splat(simd, self.format.missing_channels()[channel]),
-            };
-        }
-        match (self.blend.is_some(), self.format.numeric()) {
-            (true, Numeric::Unorm | Numeric::Srgb) => {
-                let [r, g, b, a] = colors;
-                [saturate(r), saturate(g), saturate(b), saturate(a)]
+    pub fn rows<'a>(&self, outputs: [Option<usize>; 4], batch: &'a [Lanes]) -> Rows<'a> {
+        static ONES: [Lanes; 2] = [Lanes([1f32.to_bits(); _]), Lanes([1; _])];
+        let mut channels = [
+            &Lanes::ZERO,
+            &Lanes::ZERO,
+            &Lanes::ZERO,
+            &ONES[usize::from(self.format.is_integer())],
+        ];
+        for (row, output) in channels.iter_mut().zip(outputs) {
+            if let Some(output) = output {
+                *row = &batch[output];
             }
-            (true, Numeric::Snorm) => {
-                let [r, g, b, a] = colors;
+        }
+        Rows { channels, numeric: self.format.numeric() }
+    }
+}
+
+/// A batch's colours for one attachment.
+pub struct Rows<'a> {
+    channels: [&'a Lanes; 4],
+    numeric: Numeric,
+}
+
+impl Rows<'_> {
+    /// The 16 colours from `lane` on.
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, lane: usize) -> Colors<S> {
+        let [r, g, b, a] = self.channels;
+        [
+            vector_at(simd, r.floats(), lane),
+            vector_at(simd, g.floats(), lane),
+            vector_at(simd, b.floats(), lane),
+            vector_at(simd, a.floats(), lane),
+        ]
+    }
+
+    /// Those colours as a blend takes them.
+    #[inline(always)]
+    pub fn clamped<S: Simd>(&self, simd: S, lane: usize) -> Colors<S> {
+        let [r, g, b, a] = self.at(simd, lane);
+        match self.numeric {
+            Numeric::Unorm | Numeric::Srgb => [saturate(r), saturate(g), saturate(b), saturate(a)],
+            Numeric::Snorm => {
                 [saturate_signed(r), saturate_signed(g), saturate_signed(b), saturate_signed(a)]
             }
-            _ => colors,
+            _ => [r, g, b, a],
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blend;
 mod color_write;
+mod paint;
 mod rop;
 mod visibility;
 

@@ -1,17 +1,18 @@
 //! The ROP: blends and writes colour in primitive order, and retires draws.
 
 use super::ColorWrite;
-use super::blend::{Colors, Shortcuts, blend, shortcuts};
+use super::paint::{Skips, paint, skips};
 use super::visibility::Visibility;
 use crate::binner::TileMemory;
 use crate::draw_state::DrawState;
-use crate::engine::{Alarm, Cycle, Delay, Link, Rate, Server, Time};
+use crate::engine::{Alarm, Cycle, Delay, Link, Load, Rate, Server, Time};
+use crate::in_flight::{PackedWork, Span, Warp, WarpBatch};
 use crate::memory::Access;
-use crate::message::{Mark, Message, Span, Warp, WarpMessage};
+use crate::message::{Mark, Message, WarpMessage};
 use crate::pass::Shared;
-use crate::screen::{ColorBuffer, Grid, add_bits_at};
+use crate::screen::{ColorBuffer, occupied_groups, set_bits, words_of};
 use crate::stats::{PerDraw, Stats, declare_counters};
-use fearless_simd::prelude::*;
+use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,8 @@ pub struct Rop {
     server: Server,
     counters: PerDraw<RopCounters>,
     visibility: Visibility,
+    /// For each colour write of the present batch.
+    skips: Vec<Option<Skips>>,
     /// By draw.
     cycles: Vec<Cycle>,
     last_retirement: Cycle,
@@ -62,6 +65,7 @@ impl Rop {
             server: Server::new(alarm, draws),
             counters: PerDraw::new(draws),
             visibility: Visibility::new(shared.grid),
+            skips: Vec::new(),
             cycles: vec![0; draws],
             last_retirement: 0,
             last_mark: None,
@@ -82,43 +86,43 @@ impl Rop {
         shared: &mut Shared,
     ) {
         while self.server.peek(now, input).is_some() {
-            match self.server.take(now, input) {
-                Message::Work(mut warp) => {
-                    let state = &shared.draws[warp.draw];
-                    self.server
-                        .work(self.config.group_cycles.time() * u32::from(!warp.follows_sibling));
-                    for write in &state.plan.color_writes {
-                        self.write(simd, &warp, write, state, shared);
-                    }
-                    warp.spans
-                        .iter()
-                        .filter(|span| span.live != 0)
-                        .for_each(|span| self.visibility.log(span));
-                    if let Some(probes) = shared.probes {
-                        probes.written(&warp);
-                    }
-                    warp.spans.clear();
-                    warp.shaded = None;
-                    shared.retired_warps.push(warp);
-                }
+            match self.server.start(now, input).message() {
+                Message::Work(warp) => self.take_warp(simd, warp, shared),
                 Message::Mark(mark) => self.retire(mark, shared),
             }
+            input.pop(now);
+        }
+    }
+
+    #[inline(always)]
+    fn take_warp<S: Simd>(&mut self, simd: S, warp: &Warp, shared: &mut Shared) {
+        let (state, batch) = (&shared.draws[warp.draw()], &shared.batches[warp.batch]);
+        let is_last = usize::from(warp.index) + 1 == batch.warps;
+        self.server.work(self.config.group_cycles.time() * u32::from(!warp.follows_sibling));
+        if warp.index == 0 {
+            self.start_batch(simd, batch, state, &shared.packed, &shared.colors);
+        }
+        for (index, write) in state.plan.color_writes.iter().enumerate() {
+            self.write(warp, write, index, shared);
+        }
+        if is_last {
+            self.end_batch(simd, warp.batch, state, shared);
         }
     }
 
     /// Charges the time since the last mark to this one's draw.
-    fn retire(&mut self, mark: Mark, shared: &mut Shared) {
+    fn retire(&mut self, mark: &Mark, shared: &mut Shared) {
         match (mark, &mut self.tile_memory) {
-            (Mark::EndDraw(draw), _) => {
+            (&Mark::EndDraw(draw), _) => {
                 self.visibility.end_draw(draw, shared.draws[draw].plan.is_opaque)
             }
             (Mark::EndBin(bin), Some(tile_memory)) => {
                 // One bin is stored while the next is drawn.
                 self.server.wait_until(tile_memory.free_at());
-                tile_memory.finish(self.server.free_at(), &bin, shared);
+                tile_memory.finish(self.server.free_at(), bin, shared);
             }
             (Mark::EndPass(_), Some(tile_memory)) => self.server.wait_until(tile_memory.free_at()),
-            (Mark::EndPass(draw), None) => {
+            (&Mark::EndPass(draw), None) => {
                 self.server.wait_until(shared.resolve_in_memory(self.server.free_at(), draw))
             }
             _ => {}
@@ -126,52 +130,81 @@ impl Rop {
         let retirement = self.server.free_at().ceil();
         self.cycles[mark.draw()] +=
             retirement - std::mem::replace(&mut self.last_retirement, retirement);
-        self.last_mark = Some(mark);
+        self.last_mark = Some(mark.clone());
     }
 
-    /// Writes a warp's colours to one attachment.
-    #[inline(always)]
-    fn write<S: Simd>(
+    #[simd]
+    #[inline(never)]
+    fn start_batch<S: Simd>(
         &mut self,
         simd: S,
-        warp: &Warp,
-        write: &ColorWrite,
+        batch: &WarpBatch,
         state: &DrawState,
-        shared: &mut Shared,
+        packed: &PackedWork,
+        colors: &[ColorBuffer],
     ) {
-        let (shaded, mut lane) = warp.results();
-        let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
-        for spans in warp.spans.chunk_by(Span::continues) {
-            let mut access = Access::none(spans[0].tile, spans[0].sample);
-            for span in spans {
-                let source = write.colors(simd, write.outputs, &shaded.outputs, lane);
-                let second = match write.second_outputs {
-                    Some(outputs) => &write.colors(simd, outputs, &shaded.outputs, lane),
-                    None => &source,
-                };
-                lane += span.lanes();
-                let buffer = &mut shared.colors[write.attachment];
-                store(span, &source, second, write, buffer, shared.grid);
-                let skipped = match &write.blend {
-                    Some(state) if self.config.alpha_shortcuts => {
-                        shortcuts(state, &source, buffer.format())
+        self.skips.clear();
+        for write in &state.plan.color_writes {
+            let blend = write.blend.as_ref().filter(|_| self.config.alpha_shortcuts);
+            self.skips.push(blend.and_then(|blend| skips(simd, batch, write, blend)));
+            let buffer = &colors[write.attachment];
+            for span in &batch.joined {
+                for (sample, _) in packed[span].planes() {
+                    let plane = buffer.grid.plane(packed[span].tile, sample);
+                    for quad in set_bits(occupied_groups(span.quads, 4)) {
+                        buffer.prefetch(plane + 4 * quad);
                     }
-                    Some(_) => Shortcuts::default(),
-                    None => Shortcuts { keeps: 0, replaces: u16::MAX },
-                };
-                let written = span.live & !skipped.keeps;
-                add_bits_at(&mut access.written, span.first_lane.into(), written);
-                add_bits_at(
-                    &mut access.read,
-                    span.first_lane.into(),
-                    if write.is_partial { written } else { written & !skipped.replaces },
-                );
+                }
+            }
+        }
+    }
+
+    /// Nothing reads colour during a pass, so the host stores it for a whole batch at once.
+    #[simd]
+    #[inline(never)]
+    fn end_batch<S: Simd>(&mut self, simd: S, place: u32, state: &DrawState, shared: &mut Shared) {
+        let batch = &shared.batches[place];
+        for write in &state.plan.color_writes {
+            paint(simd, batch, &shared.packed, write, &mut shared.colors[write.attachment]);
+        }
+        if let Some(probes) = shared.probes {
+            probes.written(batch, &shared.packed);
+        }
+        for span in &batch.joined {
+            self.visibility.log(span, &shared.packed[span]);
+            shared.packed.retire(span);
+        }
+        shared.batches.retire(place);
+    }
+
+    /// Times a warp's part in its draw's colour write of this index.
+    #[inline(always)]
+    fn write(&mut self, warp: &Warp, write: &ColorWrite, index: usize, shared: &mut Shared) {
+        let (counters, mut transferred) = (&mut self.counters[warp.draw()], Time::ZERO);
+        let reads = if write.is_partial || write.blend.is_some() { u64::MAX } else { 0 };
+        for spans in shared.batches[warp.batch].spans_of(warp).chunk_by(Span::continues) {
+            let first = &shared.packed[&spans[0]];
+            let mut access = Access::none(first.tile, first.sample);
+            for span in spans {
+                let live = shared.packed[span].live();
+                if let Some(Skips { keeps, replaces }) = &self.skips[index] {
+                    let (keeps, replaces) = (span.scatter(keeps), span.scatter(replaces));
+                    for (word, lanes) in words_of(span.quads) {
+                        let written = live.0[word] & lanes & !keeps.0[word];
+                        let unread = if write.is_partial { 0 } else { replaces.0[word] };
+                        access.add(word, written & !unread, written);
+                    }
+                } else {
+                    for (word, lanes) in words_of(span.quads) {
+                        access.add(word, live.0[word] & lanes & reads, live.0[word] & lanes);
+                    }
+                }
             }
             let transfer = shared.pixels.transfer(
                 self.server.started_at(),
                 Some(write.attachment),
                 &access,
-                state.index,
+                warp.draw(),
                 shared.memory,
             );
             counters.blocks_written += u64::from(transfer.blocks);
@@ -190,9 +223,9 @@ impl Rop {
 
     /// When the pass ended, or if it has not, the last draw that retired.
     pub fn finished_at(&self) -> Result<Cycle, usize> {
-        match self.last_mark {
+        match &self.last_mark {
             Some(Mark::EndPass(_)) => Ok(self.last_retirement),
-            other => Err(other.map_or(0, |mark| mark.draw())),
+            other => Err(other.as_ref().map_or(0, Mark::draw)),
         }
     }
 
@@ -206,29 +239,5 @@ impl Rop {
         self.visibility.report(stats);
         self.tile_memory.inspect(|tile_memory| tile_memory.report(stats));
         self.server.report(Self::NAME, end, stats);
-    }
-}
-
-/// Blends a span's colours into each sample that it covers.
-#[inline(always)]
-fn store<S: Simd>(
-    span: &Span,
-    source: &Colors<S>,
-    second: &Colors<S>,
-    write: &ColorWrite,
-    buffer: &mut ColorBuffer,
-    grid: Grid,
-) {
-    for (sample, &lanes) in span.coverage[..grid.samples].iter().enumerate() {
-        let index = grid.plane(span.tile, sample) + usize::from(span.first_lane);
-        let color = match &write.blend {
-            _ if lanes == 0 => continue,
-            Some(state) => {
-                let stored = buffer.read(source[0].simd, index);
-                blend(state, [source, second, &stored], write.format)
-            }
-            None => *source,
-        };
-        buffer.write(index, color, lanes, write.channels);
     }
 }

@@ -1,7 +1,7 @@
 //! Which written fragments last to the end of their pass.
 
-use crate::message::Span;
-use crate::screen::{Grid, TILE_LANES};
+use crate::in_flight::{Packed, Span};
+use crate::screen::{Grid, TILE_LANES, words_of};
 use crate::stats::{PerDraw, Stats, declare_counters};
 
 declare_counters! {
@@ -19,54 +19,60 @@ declare_counters! {
 /// A log of all that the ROP wrote. Read backwards, it shows what was hidden.
 pub struct Visibility {
     grid: Grid,
-    /// For each span, its first quad, counted through all tiles.
-    quads: Vec<u32>,
-    /// For each span, the lanes of each sample.
-    coverage: Vec<u16>,
+    /// For each entry, a word of lanes, counted through all tiles.
+    words: Vec<u32>,
+    /// For each entry, that word's lanes of each sample.
+    coverage: Vec<u64>,
     /// Each draw that ended, with the length of the log then and whether it was opaque.
     draws: Vec<(usize, usize, bool)>,
 }
 
 impl Visibility {
     pub fn new(grid: Grid) -> Self {
-        Self { grid, quads: Vec::new(), coverage: Vec::new(), draws: Vec::new() }
+        Self { grid, words: Vec::new(), coverage: Vec::new(), draws: Vec::new() }
     }
 
     #[inline(always)]
-    pub fn log(&mut self, span: &Span) {
-        self.quads.push(span.tile.index * (TILE_LANES / 4) as u32 + u32::from(span.first_lane / 4));
-        match self.grid.samples {
-            1 => self.coverage.push(span.live),
-            samples => self.coverage.extend_from_slice(&span.coverage[..samples]),
+    pub fn log(&mut self, span: &Span, work: &Packed) {
+        for (word, lanes) in words_of(span.quads) {
+            let live = work.live().0[word] & lanes;
+            if live == 0 {
+                continue;
+            }
+            self.words.push(span.tile * (TILE_LANES / 64) as u32 + word as u32);
+            if self.grid.samples == 1 {
+                self.coverage.push(live);
+                continue;
+            }
+            let first = self.coverage.len();
+            self.coverage.resize(first + self.grid.samples, 0);
+            for (sample, plane) in work.planes() {
+                self.coverage[first + sample] = plane.0[word] & lanes;
+            }
         }
     }
 
     /// Gives the spans since the last call to a draw. An opaque draw replaces every colour.
     pub fn end_draw(&mut self, draw: usize, is_opaque: bool) {
-        self.draws.push((draw, self.quads.len(), is_opaque));
+        self.draws.push((draw, self.words.len(), is_opaque));
     }
 
     #[inline(always)]
     pub fn report(&self, stats: &mut [Stats]) {
         let mut counters = PerDraw::<VisibilityCounters>::new(stats.len());
         let samples = self.grid.samples;
-        // A bit for each lane, by word and then by sample. A span may straddle two words.
-        let mut hidden = vec![0u64; (self.grid.tiles() * TILE_LANES / 64 + 1) * samples];
+        // A bit for each lane, by word and then by sample.
+        let mut hidden = vec![0u64; self.grid.samples_in_tiles() / 64];
         for (index, &(draw, end, is_opaque)) in self.draws.iter().enumerate().rev() {
             let start = index.checked_sub(1).map_or(0, |before| self.draws[before].1);
             let coverage = self.coverage[start * samples..end * samples].chunks_exact(samples);
-            for (&quad, planes) in self.quads[start..end].iter().zip(coverage).rev() {
-                let (word, shift) = (quad as usize / 16 * samples, quad % 16 * 4);
+            let replaces = if is_opaque { u64::MAX } else { 0 };
+            for (&word, planes) in self.words[start..end].iter().zip(coverage).rev() {
                 let (mut live, mut visible) = (0, 0);
-                for (sample, &plane) in planes.iter().enumerate() {
-                    let (low, high) = (word + sample, word + samples + sample);
-                    let both = u128::from(hidden[high]) << 64 | u128::from(hidden[low]);
+                for (&plane, hidden) in planes.iter().zip(&mut hidden[word as usize * samples..]) {
                     live |= plane;
-                    visible |= plane & !((both >> shift) as u16);
-                    if is_opaque {
-                        let both = both | u128::from(plane) << shift;
-                        (hidden[low], hidden[high]) = (both as u64, (both >> 64) as u64);
-                    }
+                    visible |= plane & !*hidden;
+                    *hidden |= plane & replaces;
                 }
                 counters[draw].fragments_visible += u64::from(visible.count_ones());
                 counters[draw].fragments_overwritten += u64::from((live & !visible).count_ones());

@@ -1,17 +1,17 @@
 //! The packer as a stage: it feeds the policy, and sends on the warps that the policy closes.
 
 use super::policy::{Packing, PackingPolicy, Setting};
-use super::warps::{Closing, Warps};
-use crate::SimError;
-use crate::draw_state::DrawState;
+use super::warps::{Closing, Cutter, Shape, Warps};
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::message::{Mark, Message, Span, TileMessage, TileQuads, WarpMessage};
+use crate::in_flight::Span;
+use crate::message::{Mark, Message, TileMessage, TileQuads, WarpMessage, look_ahead};
 use crate::pass::Shared;
-use crate::screen::{MAX_SAMPLES, bits_at, quad_bits};
+use crate::screen::{quad_bits, words_of};
 use crate::stats::Stats;
+use crate::{Options, SimError};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use fragsim_shader::LaneMask;
+use fragsim_shader::{BATCH_LANES, LaneMask};
 use serde::{Deserialize, Serialize};
 
 /// The quad packer.
@@ -36,7 +36,8 @@ pub struct Packer {
     config: PackerConfig,
     server: Server,
     policy: Box<dyn Packing>,
-    warps: Warps,
+    cutter: Cutter,
+    batch_lanes: usize,
     spans: Vec<Span>,
     /// A mark that follows the closed warps.
     ending: Option<Mark>,
@@ -48,13 +49,14 @@ pub struct Packer {
 impl Packer {
     pub const NAME: &str = "packer";
 
-    pub fn new(config: &PackerConfig, alarm: Alarm, shared: &Shared) -> Self {
+    pub fn new(config: &PackerConfig, alarm: Alarm, options: &Options, shared: &Shared) -> Self {
         let (draws, tiles) = (shared.draws.len(), shared.grid.tiles());
         Self {
             config: config.clone(),
             server: Server::new(alarm, draws),
             policy: config.policy.build(Setting { draws, tiles }),
-            warps: Warps::new(config.max_primitives.get(), draws, tiles),
+            batch_lanes: options.batch_lanes.min(BATCH_LANES),
+            cutter: Cutter::new(config.max_primitives.get(), draws, tiles),
             spans: Vec::new(),
             ending: None,
             quads_held: 0,
@@ -71,25 +73,33 @@ impl Packer {
         output: &mut Link<WarpMessage>,
         shared: &mut Shared,
     ) -> Result<(), SimError> {
-        self.warps.spare.append(&mut shared.retired_warps);
         while self.send_closed(now, output, shared)? {
             if self.has_timed_out(now) {
-                self.policy.close_oldest(Closing::Timeout, &mut self.warps);
+                self.close_oldest(Closing::Timeout, shared);
             } else if self.server.peek(now, input).is_none() {
                 break;
             } else {
+                look_ahead(input, true);
                 match self.server.take(now, input) {
-                    Message::Work(work) => self.accept(now, &work, &shared.draws[work.draw()]),
+                    Message::Work(work) => self.accept(simd, now, &work, shared),
                     Message::Mark(mark) => {
                         while self.policy.oldest_arrival().is_some() {
-                            self.policy.close_oldest(Closing::DrawEnd, &mut self.warps);
+                            self.close_oldest(Closing::DrawEnd, shared);
                         }
+                        shared.batches.seal_all();
                         self.ending = Some(mark);
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    fn close_oldest(&mut self, why: Closing, shared: &mut Shared) {
+        self.policy.close_oldest(
+            why,
+            &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches },
+        );
     }
 
     #[inline(always)]
@@ -110,47 +120,55 @@ impl Packer {
         shared: &Shared,
     ) -> Result<bool, SimError> {
         let start = Time::cycles(now);
-        while let Some(warp) =
-            self.warps.closed.pop_front_if(|warp| output.has_room(now, warp.quads))
-        {
+        while let Some(&warp) = self.cutter.closed.front() {
+            if !output.has_room(now, warp.load()) {
+                return Ok(false);
+            }
+            self.cutter.closed.pop_front();
             self.quads_held -= i64::from(warp.quads);
             output.send(start, start, Message::Work(warp));
         }
-        if let Some(mark) =
-            self.ending.take_if(|_| self.warps.closed.is_empty() && output.has_room(now, 1))
-        {
+        if let Some(mark) = self.ending.take_if(|_| output.has_room(now, 1)) {
             let state = &shared.draws[mark.draw()];
             if self.quads_held != 0 {
                 return Err(
                     state.error(format!("the packing policy lost {} quads", self.quads_held))
                 );
-            } else if self.warps.broke_order {
+            } else if self.cutter.broke_order {
                 return Err(
                     state.error("the packing policy closed a tile's quads out of order".into())
                 );
             }
             if let Some(shader) = &state.fragment {
-                let counters = &mut self.warps.counters[state.index];
+                let counters = &mut self.cutter.counters[state.index];
                 counters.fewest_warps =
                     counters.quads_shaded.div_ceil((shader.code.warp_width / 4).into());
             }
             output.send(start, self.server.free_at(), Message::Mark(mark));
         }
-        Ok(self.warps.closed.is_empty() && self.ending.is_none())
+        Ok(self.ending.is_none())
     }
 
-    #[inline(always)]
-    fn accept(&mut self, now: Cycle, work: &TileQuads, state: &DrawState) {
-        let before = self.warps.counters[state.index].quads_shaded;
+    #[simd]
+    #[inline(never)]
+    fn accept<S: Simd>(&mut self, simd: S, now: Cycle, work: &TileQuads, shared: &mut Shared) {
+        let state = &shared.draws[self.server.draw()];
         self.serial = self.serial.saturating_add(1);
+        self.spans.clear();
+        let mut quads = 0;
         if state.plan.per_sample {
-            for (sample, plane) in work.coverage.planes().iter().enumerate() {
-                self.add_spans(work, plane, quad_bits(plane), Some(sample as u8));
+            let planes = work.coverage.planes().iter().zip(work.rasterized.planes());
+            for (sample, (live, rasterized)) in
+                (0..).zip(planes).filter(|(_, (live, _))| !live.is_empty())
+            {
+                let span = shared.packed.add(work, quad_bits(live), Some(sample), self.serial);
+                quads += self.add_span(span, state.index, live, rasterized);
             }
         } else {
-            self.add_spans(work, work.coverage.pixels(), work.coverage.quads(), None);
+            let span = shared.packed.add(work, work.coverage.quads(), None, self.serial);
+            quads =
+                self.add_span(span, state.index, work.coverage.pixels(), work.rasterized.pixels());
         }
-        let quads = (self.warps.counters[state.index].quads_shaded - before) as u32;
         self.quads_held += i64::from(quads);
         self.server.work(
             self.config
@@ -158,55 +176,31 @@ impl Packer {
                 .time_for(quads)
                 .max(self.config.primitives_per_cycle.time_for(1)),
         );
-        (self.warps.warp_quads, self.warps.varyings) =
-            (state.warp_width() / 4, state.plan.varyings as u32);
-        self.policy.accept(now, &mut self.spans, &mut self.warps);
+        let (code, draw) = (state.fragment().code, state.index);
+        let together = if code.executable.runs_alone() { 0 } else { self.batch_lanes };
+        self.cutter.shape = Shape {
+            draw,
+            warp_quads: code.warp_width / 4,
+            batch_warps: (together >> code.warp_width.trailing_zeros()).max(1),
+            varyings: state.plan.varyings as u32,
+        };
+        let warps = &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches };
+        self.policy.accept(now, &work.primitive, &self.spans, warps);
     }
 
-    /// Counts the quads that `live` touches, and adds them to `self.spans`.
+    /// Counts a span's lanes, adds it to `self.spans`, and returns how many quads it has.
     #[inline(always)]
-    fn add_spans(&mut self, work: &TileQuads, live: &LaneMask, mut quads: u64, sample: Option<u8>) {
-        let counters = &mut self.warps.counters[work.draw()];
-        let rasterized = sample.map_or(work.rasterized.pixels(), |sample| {
-            &work.rasterized.planes()[usize::from(sample)]
-        });
-        for (&live, &rasterized) in live.0.iter().zip(&rasterized.0).filter(|(live, _)| **live != 0)
-        {
-            counters.count_lanes(live, rasterized);
+    fn add_span(&mut self, span: Span, draw: usize, live: &LaneMask, rasterized: &LaneMask) -> u32 {
+        let counters = &mut self.cutter.counters[draw];
+        for (word, _) in words_of(span.quads) {
+            counters.count_lanes(live.0[word], rasterized.0[word]);
         }
-        while quads != 0 {
-            let first = quads.trailing_zeros();
-            let count = (quads >> first).trailing_ones().min(4);
-            quads &= !(((1 << count) - 1) << first);
-            let (first_lane, lanes) = (4 * first as usize, u16::MAX >> (16 - 4 * count));
-            let mut coverage = [0; MAX_SAMPLES];
-            let live = bits_at(live, first_lane) & lanes;
-            match (sample, work.coverage.planes()) {
-                (Some(sample), _) => coverage[usize::from(sample)] = live,
-                (None, [_]) => coverage[0] = live,
-                (None, planes) => coverage
-                    .iter_mut()
-                    .zip(planes)
-                    .for_each(|(bits, plane)| *bits = bits_at(plane, first_lane) & lanes),
-            }
-            let primitive = work.primitive.clone();
-            self.spans.push(Span {
-                primitive,
-                tile: work.tile,
-                first_lane: first_lane as u8,
-                quads: count as u8,
-                sample,
-                is_sure_to_pass: work.is_sure_to_pass,
-                merged: work.merged.clone(),
-                serial: self.serial,
-                live,
-                coverage,
-            });
-        }
+        self.spans.push(span);
+        span.count()
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.warps.counters.report(stats);
+        self.cutter.counters.report(stats);
         self.policy.report(stats);
         self.server.report(Self::NAME, end, stats);
     }

@@ -1,6 +1,6 @@
 //! Cuts the quads that a policy closes into warps, and checks the policy as it goes.
 
-use crate::message::{Span, Warp};
+use crate::in_flight::{Batches, Span, Warp};
 use crate::stats::{PerDraw, declare_counters};
 use std::collections::VecDeque;
 
@@ -55,45 +55,63 @@ pub enum Closing {
     DrawEnd,
 }
 
-/// Where a policy puts the quads that it closes.
-pub struct Warps {
+/// What the packer needs to know of the present draw.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shape {
+    pub draw: usize,
+    pub warp_quads: u32,
+    pub batch_warps: usize,
+    pub varyings: u32,
+}
+
+/// What lasts from one group of closed quads to the next.
+pub(super) struct Cutter {
     /// Closed, and waiting for the link.
-    pub(super) closed: VecDeque<Box<Warp>>,
-    /// Retired, and kept for their allocations.
-    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
-    pub(super) spare: Vec<Box<Warp>>,
-    /// These two are those of the present draw.
-    pub(super) warp_quads: u32,
-    pub(super) varyings: u32,
-    pub(super) counters: PerDraw<PackerCounters>,
+    pub closed: VecDeque<Warp>,
+    pub shape: Shape,
+    pub counters: PerDraw<PackerCounters>,
     /// Whether a tile's quads were closed out of order.
-    pub(super) broke_order: bool,
+    pub broke_order: bool,
     max_primitives: u32,
     /// By tile: the serial of the last span closed there.
     last_closed: Vec<u32>,
 }
 
-impl Warps {
-    pub(super) fn new(max_primitives: u32, draws: usize, tiles: usize) -> Self {
+impl Cutter {
+    pub fn new(max_primitives: u32, draws: usize, tiles: usize) -> Self {
         Self {
             closed: VecDeque::new(),
-            spare: Vec::new(),
-            warp_quads: 1,
-            varyings: 0,
+            shape: Shape::default(),
             counters: PerDraw::new(draws),
             broke_order: false,
             max_primitives,
             last_closed: vec![0; tiles],
         }
     }
+}
 
+/// Where a policy puts the quads that it closes.
+pub struct Warps<'a> {
+    pub(super) cutter: &'a mut Cutter,
+    pub(super) batches: &'a mut Batches,
+}
+
+/// A warp that could take more quads: the last spans of its batch.
+struct Open {
+    batch: u32,
+    first_span: usize,
+    quads: u32,
+    follows_sibling: bool,
+}
+
+impl Warps<'_> {
     /// The scalar varyings that the present draw's shader reads.
     pub fn varyings(&self) -> u32 {
-        self.varyings
+        self.cutter.shape.varyings
     }
 
     /// Cuts all of `spans` into warps, in order. `why` is charged to the last if it is part full.
-    pub fn close(&mut self, spans: &mut Vec<Span>, why: Closing) {
+    pub fn close(&mut self, spans: &[Span], why: Closing) {
         if let Some(last) = self.cut(spans) {
             self.finish(last, Some(why));
         }
@@ -101,57 +119,71 @@ impl Warps {
 
     /// Closes as many whole warps as `spans` makes, leaves the rest, and returns whether it made any.
     pub fn close_full(&mut self, spans: &mut Vec<Span>) -> bool {
-        let before = self.closed.len();
-        if let Some(mut last) = self.cut(spans) {
-            spans.append(&mut last.spans);
-            self.spare.push(last);
+        let Cutter { shape, max_primitives, .. } = *self.cutter;
+        if spans.len() <= max_primitives as usize
+            && spans.iter().map(Span::count).sum::<u32>() < shape.warp_quads
+        {
+            return false;
         }
-        self.closed.len() > before
+        let before = self.cutter.closed.len();
+        let last = self.cut(spans);
+        spans.clear();
+        if let Some(Open { batch, first_span, .. }) = last {
+            self.batches[batch].spans.drain(first_span..).for_each(|span| spans.push(span));
+        }
+        self.cutter.closed.len() > before
     }
 
     /// Closes the warps that cannot grow, and returns the last one if it could.
-    fn cut(&mut self, spans: &mut Vec<Span>) -> Option<Box<Warp>> {
-        let (mut open, mut primitives, mut follows_sibling) = (None::<Box<Warp>>, 0, false);
-        for mut span in spans.drain(..) {
-            loop {
-                let sequence = span.primitive.sequence;
-                let last = open.as_ref().and_then(|warp| warp.spans.last());
-                primitives +=
-                    u32::from(last.is_none_or(|last| last.primitive.sequence != sequence));
-                if let Some(warp) = open.take_if(|_| primitives > self.max_primitives) {
-                    self.finish(warp, Some(Closing::PrimitiveLimit));
-                    primitives = 1;
+    #[inline(always)]
+    fn cut(&mut self, spans: &[Span]) -> Option<Open> {
+        let (Shape { draw, warp_quads, .. }, mut spans) =
+            (self.cutter.shape, spans.iter().copied());
+        let (mut span, mut follows_sibling) = (spans.next()?, false);
+        loop {
+            let place = self.batches.open(draw, 4 * warp_quads as usize);
+            let batch = &mut self.batches[place];
+            let mut warp =
+                Open { batch: place, first_span: batch.spans.len(), quads: 0, follows_sibling };
+            let (first_lane, mut primitives) = (batch.lanes(), 1);
+            let why = loop {
+                let (count, room) = (span.count(), warp_quads - warp.quads);
+                let lane = first_lane + 4 * warp.quads as usize;
+                warp.quads += count.min(room);
+                if count > room {
+                    batch.spans.push(span.take_first(room).at_lane(lane));
+                    break None;
                 }
-                let warp = open.get_or_insert_with(|| {
-                    let mut warp = self.spare.pop().unwrap_or_default();
-                    (warp.draw, warp.quads, warp.live) = (span.primitive.draw, 0, 0);
-                    warp.follows_sibling = std::mem::replace(&mut follows_sibling, true);
-                    warp
-                });
-                let room = self.warp_quads - warp.quads;
-                let rest = (u32::from(span.quads) > room).then(|| span.split_off(room as u8));
-                warp.live |= u128::from(span.live) << (4 * warp.quads);
-                warp.quads += u32::from(span.quads);
-                warp.spans.push(span);
-                if let Some(warp) = open.take_if(|warp| warp.quads == self.warp_quads) {
+                batch.spans.push(span.at_lane(lane));
+                let Some(next) = spans.next() else {
+                    if count < room {
+                        return Some(warp);
+                    }
                     self.finish(warp, None);
-                    primitives = 0;
+                    return None;
+                };
+                primitives += u32::from(next.sequence != span.sequence);
+                span = next;
+                if count == room {
+                    break None;
+                } else if primitives > self.cutter.max_primitives {
+                    break Some(Closing::PrimitiveLimit);
                 }
-                let Some(rest) = rest else { break };
-                span = rest;
-            }
+            };
+            self.finish(warp, why);
+            follows_sibling = true;
         }
-        open
     }
 
-    #[inline]
-    fn finish(&mut self, warp: Box<Warp>, why: Option<Closing>) {
-        for span in &warp.spans {
-            let last =
-                std::mem::replace(&mut self.last_closed[span.tile.index as usize], span.serial);
-            self.broke_order |= last > span.serial;
+    #[inline(always)]
+    fn finish(&mut self, warp: Open, why: Option<Closing>) {
+        let (Open { batch, first_span, quads, follows_sibling }, cutter) =
+            (warp, &mut *self.cutter);
+        for span in &self.batches[batch].spans[first_span..] {
+            let last = std::mem::replace(&mut cutter.last_closed[span.tile as usize], span.serial);
+            cutter.broke_order |= last > span.serial;
         }
-        let counters = &mut self.counters[warp.draw];
+        let counters = &mut cutter.counters[cutter.shape.draw];
         counters.warps += 1;
         *match why {
             None => &mut counters.closed_full,
@@ -161,7 +193,14 @@ impl Warps {
             Some(Closing::Timeout) => &mut counters.closed_timeout,
             Some(Closing::DrawEnd) => &mut counters.closed_draw_end,
         } += 1;
-        self.closed.push_back(warp);
+        let most_warps = cutter.shape.batch_warps;
+        cutter.closed.push_back(self.batches.add_warp(
+            batch,
+            first_span,
+            quads,
+            follows_sibling,
+            most_warps,
+        ));
     }
 }
 
@@ -173,7 +212,8 @@ impl PackerCounters {
         let pairs = (live & 0x5555_5555_5555_5555) + (live >> 1 & 0x5555_5555_5555_5555);
         // Each quad's four bits now hold its number of live lanes.
         let sums = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
-        let [ones, twos, fours] = [0, 1, 2].map(|bit| sums >> bit & FIRST_LANES);
+        let [ones, twos, fours] =
+            [sums & FIRST_LANES, sums >> 1 & FIRST_LANES, sums >> 2 & FIRST_LANES];
         let count = |bits: u64| u64::from(bits.count_ones());
         let launched = (ones | twos | fours) * 0xf;
         self.fragments_shaded += count(live);

@@ -4,8 +4,9 @@ use super::outline::Outlines;
 use crate::PassResult;
 use crate::cores::BlockCost;
 use crate::engine::{Load, Time};
-use crate::message::{Span, TileQuads, Warp};
-use crate::screen::{Grid, TILE_LANES, TILE_SIDE, add_bits_at, lane_at, set_bits};
+use crate::in_flight::{Packed, PackedWork, Span, WarpBatch};
+use crate::message::TileQuads;
+use crate::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, set_bits, words_of};
 use fragsim_shader::VECTOR_LANES;
 
 /// One number for each pixel of a pass.
@@ -68,16 +69,15 @@ impl Layer {
     }
 
     #[inline]
-    fn of(&mut self, span: &Span) -> &mut [f32] {
-        let first = span.tile.index as usize * TILE_LANES + usize::from(span.first_lane);
-        &mut self.0[first..first + span.lanes()]
+    fn of(&mut self, work: &Packed, run: Run) -> &mut [f32] {
+        &mut self.0[work.tile.index as usize * TILE_LANES + run.first_lane..][..run.lanes]
     }
 
-    /// Adds to some lanes of a span. Bits past its end are ignored.
+    /// Adds to some lanes of a run. Bits past its end are ignored.
     #[inline]
-    fn add(&mut self, span: &Span, mut lanes: u16, amount: f32) {
-        for quad in self.of(span).as_chunks_mut::<4>().0 {
-            let weights = WEIGHTS[usize::from(lanes & 0xf)];
+    fn add(&mut self, work: &Packed, run: Run, mut lanes: u64, amount: f32) {
+        for quad in self.of(work, run).as_chunks_mut::<4>().0 {
+            let weights = WEIGHTS[(lanes & 0xf) as usize];
             *quad = std::array::from_fn(|lane| quad[lane] + weights[lane] * amount);
             lanes >>= 4;
         }
@@ -115,6 +115,20 @@ impl Layer {
         }
         self.0.truncate(width * height);
         self.0
+    }
+}
+
+/// Visits the quads of some spans in runs of at most `longest`, each with its lane in the batch.
+#[inline]
+fn for_each_run(
+    spans: &[Span],
+    packed: &PackedWork,
+    longest: u32,
+    mut visit: impl FnMut(&Packed, Run, usize),
+) {
+    for span in spans {
+        runs(span.quads, longest)
+            .for_each(|run| visit(&packed[span], run, span.lane() + run.lanes_before));
     }
 }
 
@@ -159,51 +173,65 @@ impl Maps {
     }
 
     /// Counts a warp, and clears its `cost`.
-    pub fn launched(&mut self, warp: &Warp, cost: &mut WarpCost) {
-        let share = cost.issue.as_cycles() as f32 / warp.live.count_ones() as f32;
-        let mut lane = 0;
-        for span in &warp.spans {
-            self.overdraw.add(span, span.live, 1.0);
-            self.cost.add(span, span.live, share);
-            if span.live != u16::MAX >> (VECTOR_LANES - span.lanes()) {
-                self.helper_lanes.add(span, !span.live, 1.0);
+    pub fn launched(
+        &mut self,
+        draw: usize,
+        spans: &[Span],
+        packed: &PackedWork,
+        cost: &mut WarpCost,
+    ) {
+        let mut fragments = 0;
+        for span in spans {
+            let work = &packed[span];
+            let marked = self.shaded.lanes_of(draw, work.tile);
+            for (word, lanes) in words_of(span.quads) {
+                marked.0[word] |= work.live().0[word] & lanes;
+                fragments += (work.live().0[word] & lanes).count_ones();
+            }
+        }
+        let share = cost.issue.as_cycles() as f32 / fragments as f32;
+        for_each_run(spans, packed, Run::WORD, |work, run, lane| {
+            let live = run.bits(work.live());
+            self.overdraw.add(work, run, live, 1.0);
+            self.cost.add(work, run, live, share);
+            if live != run.all() {
+                self.helper_lanes.add(work, run, !live, 1.0);
             }
             for &(lanes, instructions) in &cost.diverged {
-                self.divergence.add(span, (lanes >> lane) as u16, instructions as f32);
+                self.divergence.add(
+                    work,
+                    run,
+                    (lanes >> (lane - spans[0].lane())) as u64,
+                    instructions as f32,
+                );
             }
-            let marked = self.shaded.lanes_of(warp.draw, span.tile);
-            add_bits_at(marked, span.first_lane.into(), span.live);
-            lane += span.lanes();
-        }
+        });
         cost.clear();
     }
 
-    pub fn discarded(&mut self, span: &Span, were_live: u16) {
-        self.discards.add(span, were_live & !span.live, 1.0);
+    pub fn discarded(&mut self, work: &Packed, run: Run, were_live: u64) {
+        self.discards.add(work, run, were_live & !run.bits(work.live()), 1.0);
     }
 
-    pub fn written(&mut self, warp: &Warp) {
-        let (shaded, mut first_lane) = warp.results();
-        for span in &warp.spans {
-            let (sizes, mips) = (self.triangle_size.of(span), self.mip_level.of(span));
-            if span.live == u16::MAX {
-                sizes.fill(span.primitive.area_pixels());
+    pub fn written(&mut self, batch: &WarpBatch, packed: &PackedWork) {
+        for_each_run(&batch.joined, packed, Run::VECTOR, |work, run, lane| {
+            let (sizes, mips) = (self.triangle_size.of(work, run), self.mip_level.of(work, run));
+            let (live, area) = (run.bits(work.live()), work.primitive.area_pixels());
+            if live == u64::from(u16::MAX) {
+                sizes.fill(area);
             } else {
-                let area = span.primitive.area_pixels();
-                for lane in set_bits(span.live.into()) {
+                for lane in set_bits(live) {
                     sizes[lane] =
-                        span.merged.as_ref().map_or(area, |from| from[lane].area_pixels());
+                        work.merged.as_ref().map_or(area, |from| from[lane].area_pixels());
                 }
             }
-            if let Some(watch) = &shaded.record.watch {
-                for (lane, (mip, level)) in
-                    mips.iter_mut().zip(watch.mean_levels(first_lane)).enumerate()
-                {
-                    *mip = if span.live >> lane & 1 == 1 && !level.is_nan() { level } else { *mip };
+            if let Some(watch) = &batch.record.watch {
+                let levels = watch.mean_levels(lane);
+                for (lane, (mip, level)) in mips.iter_mut().zip(levels).enumerate() {
+                    *mip = if live >> lane & 1 == 1 && !level.is_nan() { level } else { *mip };
                 }
             }
-            first_lane += span.lanes();
-        }
+        });
     }
 
     #[rustfmt::skip]

@@ -17,13 +17,14 @@ pub use quad::{Fate, Invocation, LaneTrace, QuadTrace, QuadValues, Role, Scalar}
 pub use recorder::{Recorder, Stretch, Track};
 pub use samples::{Samples, Series};
 
-use crate::cores::{Path, Shaded};
+use crate::cores::Path;
 use crate::draw_state::DrawState;
-use crate::engine::{Cycle, Link, Load};
-use crate::message::{Message, Span, TileQuads, Warp, WarpMessage};
-use crate::screen::Grid;
+use crate::engine::{Cycle, Load};
+use crate::in_flight::{Packed, PackedWork, Span, WarpBatch};
+use crate::message::TileQuads;
+use crate::screen::{Grid, Run};
 use crate::{Config, PassResult};
-use fragsim_shader::{Lanes, Record, Watch};
+use fragsim_shader::{Lanes, Watch};
 use maps::{Maps, WarpCost};
 use pixel::Follower;
 use profile::Profile;
@@ -62,14 +63,6 @@ pub struct Probes<'a> {
     maps: Option<RefCell<Maps>>,
     profile: Option<RefCell<Profile>>,
     pixel: Option<RefCell<Follower>>,
-}
-
-/// The first `count` warps of a queue.
-fn first_warps(queue: &mut Link<WarpMessage>, count: usize) -> impl Iterator<Item = &Warp> {
-    queue.messages_mut().take(count).map_while(|message| match message {
-        Message::Work(warp) => Some(&**warp),
-        Message::Mark(_) => None,
-    })
 }
 
 impl<'a> Probes<'a> {
@@ -113,58 +106,63 @@ impl<'a> Probes<'a> {
         }
     }
 
-    /// Tells the executor what to watch in the batch that the queue's first `warps` make.
+    /// Tells the executor what to watch in a batch.
     #[inline(never)]
-    pub fn before_batch(&self, queue: &mut Link<WarpMessage>, warps: usize, record: &mut Record) {
+    pub fn before_batch(&self, batch: &mut WarpBatch, packed: &PackedWork) {
         let mut quads = 0;
         if let Some(pixel) = &self.pixel {
-            for (index, warp) in first_warps(queue, warps).enumerate() {
-                let first_lane = index * self.draws[warp.draw].warp_width() as usize;
-                quads |= pixel.borrow().quads_in(warp) << (first_lane / 4);
+            for span in &batch.joined {
+                let found = pixel.borrow().place_in(&packed[span], span.quads);
+                quads |= found.map_or(0, |place| 1 << (span.lane() / 4 + place));
             }
         }
-        record.watch = Watch::new(self.maps.is_some(), quads);
+        batch.record.watch = Watch::new(self.maps.is_some(), quads);
     }
 
-    /// The queue's first warps have been executed as one batch.
+    /// A batch has been executed.
     #[inline(never)]
-    pub fn after_batch(&self, queue: &mut Link<WarpMessage>, shaded: &Shaded, inputs: &[Lanes]) {
+    pub fn after_batch(&self, batch: &WarpBatch, packed: &PackedWork, inputs: &[Lanes]) {
         let (mut path, mut cost) = (Path::default(), WarpCost::default());
         let mut profile = self.profile.as_ref().map(RefCell::borrow_mut);
-        for (index, warp) in first_warps(queue, shaded.warps).enumerate() {
-            let state = &self.draws[warp.draw];
-            let code = state.fragment().code;
-            path.restart(index, warp.occupied());
-            path.replay(&shaded.record, code, &self.config.reconvergence, |block, lanes| {
+        let code = self.draws[batch.draw].fragment().code;
+        for (index, spans) in batch.spans_by_warp().enumerate() {
+            path.restart(index, spans.iter().map(Span::count).sum());
+            path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes| {
                 if let Some(profile) = &mut profile {
-                    profile.visit(warp.draw, block, &lanes);
+                    profile.visit(batch.draw, block, &lanes);
                 }
                 cost.visit(&code.schedule.blocks[block as usize], lanes.diverged());
             });
             match &self.maps {
-                Some(maps) => maps.borrow_mut().launched(warp, &mut cost),
+                Some(maps) => maps.borrow_mut().launched(batch.draw, spans, packed, &mut cost),
                 None => cost.clear(),
             }
-            if let Some(pixel) = &self.pixel {
-                pixel.borrow_mut().launched(warp, code.program(), inputs);
+        }
+        if let Some(pixel) = &self.pixel {
+            for span in &batch.joined {
+                pixel.borrow_mut().launched(&packed[span], span, code.program(), inputs, batch);
             }
         }
     }
 
-    /// The shader has left a span only its present coverage, of the lanes that `were_live`.
+    /// The shader has left a run only its present coverage, of the lanes that `were_live`.
     #[inline(never)]
-    pub fn discarded(&self, span: &Span, were_live: u16) {
-        self.maps.iter().for_each(|maps| maps.borrow_mut().discarded(span, were_live));
-        self.pixel.iter().for_each(|pixel| pixel.borrow_mut().removed(span, Fate::Discarded));
+    pub fn discarded(&self, work: &Packed, run: Run, were_live: u64) {
+        self.maps.iter().for_each(|maps| maps.borrow_mut().discarded(work, run, were_live));
+        self.pixel
+            .iter()
+            .for_each(|pixel| pixel.borrow_mut().removed(work, run.quads(), Fate::Discarded));
     }
 
-    /// A warp has passed all tests with its present coverage.
+    /// A batch's warps have passed all tests with their present coverage.
     #[inline(never)]
-    pub fn written(&self, warp: &Warp) {
-        self.maps.iter().for_each(|maps| maps.borrow_mut().written(warp));
+    pub fn written(&self, batch: &WarpBatch, packed: &PackedWork) {
+        self.maps.iter().for_each(|maps| maps.borrow_mut().written(batch, packed));
         if let Some(pixel) = &self.pixel {
-            let is_opaque = self.draws[warp.draw].plan.is_opaque;
-            warp.spans.iter().for_each(|span| pixel.borrow_mut().written(span, is_opaque));
+            let is_opaque = self.draws[batch.draw].plan.is_opaque;
+            for span in &batch.joined {
+                pixel.borrow_mut().written(&packed[span], span.quads, is_opaque);
+            }
         }
     }
 
@@ -175,7 +173,7 @@ impl<'a> Probes<'a> {
             maps.into_inner().report(schedulers, result);
         }
         if let Some(profile) = self.profile {
-            result.shaders = profile.into_inner().report(self.draws, self.config, schedulers);
+            result.shaders = profile.into_inner().report(self.draws, schedulers);
         }
         if let Some(pixel) = self.pixel {
             result.quads = pixel.into_inner().report();

@@ -5,7 +5,8 @@
 use super::quad::{Fate, Invocation, LaneTrace, QuadTrace, Role};
 use crate::engine::Cycle;
 use crate::geometry::Primitive;
-use crate::message::{Span, TileQuads, Warp};
+use crate::in_flight::{Packed, Span, WarpBatch};
+use crate::message::TileQuads;
 use crate::screen::{EACH_SAMPLE, Grid, TILE_SIDE, Tile, lane_at, set_bits};
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::Program;
@@ -99,42 +100,30 @@ impl Follower {
         quad.waiting &= left;
     }
 
-    /// If a span holds the quad, its place among the span's quads and its covered samples.
-    fn in_span(&self, span: &Span) -> Option<(usize, u64)> {
-        let at = self.quad.checked_sub(usize::from(span.first_lane / 4))?;
-        (span.tile == self.tile && at < span.quads.into()).then(|| {
-            let planes = span.coverage[..self.samples].iter().rev();
-            (at, planes.fold(0, |bits, plane| bits << 4 | u64::from(plane >> (4 * at) & 0xf)))
-        })
+    /// If some `quads` of the work hold the followed one, how many of them come before it.
+    pub fn place_in(&self, work: &Packed, quads: u64) -> Option<usize> {
+        (work.tile == self.tile && quads >> self.quad & 1 == 1)
+            .then(|| (quads & ((1 << self.quad) - 1)).count_ones() as usize)
     }
 
-    /// Each span of a warp that holds the quad, with the quad's number in the warp and its samples.
-    fn in_warp<'a>(&self, warp: &'a Warp) -> Vec<(&'a Span, usize, u64)> {
-        let mut next = 0;
-        let find = |span: &'a Span| {
-            let first = next;
-            next += usize::from(span.quads);
-            self.in_span(span).map(|(at, samples)| (span, first + at, samples))
-        };
-        warp.spans.iter().filter_map(find).collect()
+    /// The followed quad's covered samples, in work that holds it.
+    fn samples_in(&self, work: &Packed) -> u64 {
+        work.planes()
+            .map(|(sample, plane)| (plane.group(self.quad, 4) as u64) << (4 * sample))
+            .sum()
     }
 
-    /// One bit for each of a warp's quads that is followed.
-    pub fn quads_in(&self, warp: &Warp) -> u64 {
-        self.in_warp(warp).iter().fold(0, |quads, (_, quad, _)| quads | 1 << quad)
-    }
-
-    /// Whose a span's samples are. Each of a merged quad's belongs to the oldest that still `holds` it.
+    /// Whose the work's samples are. Each of a merged quad's belongs to the oldest that still `holds` it.
     fn owners(
         &self,
-        span: &Span,
+        work: &Packed,
         mut samples: u64,
         holds: fn(&Followed) -> u64,
     ) -> Vec<(usize, u64)> {
-        if span.merged.is_none() {
-            return self.find(&span.primitive).map(|at| (at, samples)).into_iter().collect();
+        if work.merged.is_none() {
+            return self.find(&work.primitive).map(|at| (at, samples)).into_iter().collect();
         }
-        let first = self.quads.partition_point(|quad| quad.trace.draw < span.primitive.draw);
+        let first = self.quads.partition_point(|quad| quad.trace.draw < work.primitive.draw);
         let claims = (first..self.quads.len()).map(|at| {
             let own = samples & holds(&self.quads[at]);
             samples &= !own;
@@ -143,61 +132,66 @@ impl Follower {
         claims.filter(|&(_, own)| own != 0).collect()
     }
 
-    pub fn launched(&mut self, warp: &Warp, program: &Program, inputs: &[Lanes]) {
-        for (span, quad, samples) in self.in_warp(warp) {
-            let (shaded, first_lane) = warp.results();
-            let owners = self.owners(span, samples, |quad| quad.waiting);
-            let rasterized = owners.iter().fold(0, |all, &(at, _)| all | self.quads[at].rasterized);
-            let role = |lane: usize| match [samples, rasterized & shaded_by(span)]
-                .map(|bits| bits >> lane & EACH_SAMPLE)
-            {
-                [0, 0] => Role::HelperUncovered,
-                [0, _] => Role::HelperCulled,
-                _ => Role::Live,
-            };
-            let invocation = Invocation {
-                sample: span.sample,
-                roles: std::array::from_fn(role),
-                merged_from: span
-                    .merged
-                    .as_ref()
-                    .map(|from| from.each_ref().map(|lane| lane.triangle.id)),
-                ..Invocation::read(program, inputs, &shaded, first_lane / 4 + quad)
-            };
-            for &(at, own) in &owners {
-                let quad = &mut self.quads[at];
-                (quad.waiting, quad.launched) = (quad.waiting & !own, quad.launched | own);
-                quad.trace.invocations.push(invocation.clone());
-            }
-            for (lane, source) in span.merged.iter().flat_map(|from| from.iter().enumerate()) {
-                let in_lane = owners.iter().map(|&(at, own)| (at, own & EACH_SAMPLE << lane));
-                let mut sharers: Vec<_> = in_lane.filter(|&(_, own)| own != 0).collect();
-                // The fragment that gives the lane its inputs is the one that counts as shaded.
-                sharers.sort_by_key(|&(at, _)| self.sequences[at] != source.sequence);
-                sharers
-                    .iter()
-                    .skip(1)
-                    .for_each(|&(at, own)| self.quads[at].settle(own, Fate::Merged));
-            }
+    pub fn launched(
+        &mut self,
+        work: &Packed,
+        span: &Span,
+        program: &Program,
+        inputs: &[Lanes],
+        batch: &WarpBatch,
+    ) {
+        let Some(quad) = self.place_in(work, span.quads) else { return };
+        let samples = self.samples_in(work);
+        let owners = self.owners(work, samples, |quad| quad.waiting);
+        let rasterized = owners.iter().fold(0, |all, &(at, _)| all | self.quads[at].rasterized);
+        let role = |lane: usize| match [samples, rasterized & shaded_by(work)]
+            .map(|bits| bits >> lane & EACH_SAMPLE)
+        {
+            [0, 0] => Role::HelperUncovered,
+            [0, _] => Role::HelperCulled,
+            _ => Role::Live,
+        };
+        let invocation = Invocation {
+            sample: work.sample,
+            roles: std::array::from_fn(role),
+            merged_from: work
+                .merged
+                .as_ref()
+                .map(|from| from.each_ref().map(|lane| lane.triangle.id)),
+            ..Invocation::read(program, inputs, batch, span.lane() / 4 + quad)
+        };
+        for &(at, own) in &owners {
+            let quad = &mut self.quads[at];
+            (quad.waiting, quad.launched) = (quad.waiting & !own, quad.launched | own);
+            quad.trace.invocations.push(invocation.clone());
+        }
+        for (lane, source) in work.merged.iter().flat_map(|from| from.iter().enumerate()) {
+            let in_lane = owners.iter().map(|&(at, own)| (at, own & EACH_SAMPLE << lane));
+            let mut sharers: Vec<_> = in_lane.filter(|&(_, own)| own != 0).collect();
+            // The fragment that gives the lane its inputs is the one that counts as shaded.
+            sharers.sort_by_key(|&(at, _)| self.sequences[at] != source.sequence);
+            sharers.iter().skip(1).for_each(|&(at, own)| self.quads[at].settle(own, Fate::Merged));
         }
     }
 
-    /// Gives a fate to the samples that a span has lost since its launch. A merged quad loses none.
-    pub fn removed(&mut self, span: &Span, fate: Fate) {
-        if let (Some((_, left)), Some(at), None) =
-            (self.in_span(span), self.find(&span.primitive), &span.merged)
+    /// Gives a fate to the samples that some `quads` have lost since their launch. A merged quad loses none.
+    pub fn removed(&mut self, work: &Packed, quads: u64, fate: Fate) {
+        if let (Some(_), Some(at), None) =
+            (self.place_in(work, quads), self.find(&work.primitive), &work.merged)
         {
+            let left = self.samples_in(work);
             let quad = &mut self.quads[at];
-            let lost = quad.launched & shaded_by(span) & !left;
+            let lost = quad.launched & shaded_by(work) & !left;
             quad.settle(lost, fate);
             quad.launched &= !lost;
         }
     }
 
-    pub fn written(&mut self, span: &Span, is_opaque: bool) {
-        let Some((_, samples)) = self.in_span(span) else { return };
-        self.removed(span, Fate::CulledLate);
-        for (at, own) in self.owners(span, samples, |quad| quad.launched) {
+    pub fn written(&mut self, work: &Packed, quads: u64, is_opaque: bool) {
+        let Some(_) = self.place_in(work, quads) else { return };
+        let samples = self.samples_in(work);
+        self.removed(work, quads, Fate::CulledLate);
+        for (at, own) in self.owners(work, samples, |quad| quad.launched) {
             for bit in set_bits(own) {
                 if is_opaque {
                     let replaced = self.visible[bit].drain(..);
@@ -220,7 +214,7 @@ impl Follower {
     }
 }
 
-/// The samples that a span's lanes stand for.
-fn shaded_by(span: &Span) -> u64 {
-    span.sample.map_or(u64::MAX, |sample| 0xf << (4 * sample))
+/// The samples that the work's lanes stand for.
+fn shaded_by(work: &Packed) -> u64 {
+    work.sample.map_or(u64::MAX, |sample| 0xf << (4 * sample))
 }

@@ -1,6 +1,5 @@
 //! What each line of a fragment shader cost.
 
-use crate::Config;
 use crate::cores::BlockLanes;
 use crate::draw_state::DrawState;
 use fragsim_shader::ir::{BlockId, Program, SourceLine};
@@ -135,20 +134,14 @@ impl Profile {
         visits.active += self.counted.1[1];
     }
 
-    pub fn report(
-        self,
-        draws: &[DrawState],
-        config: &Config,
-        schedulers: u32,
-    ) -> Vec<ShaderProfile> {
+    pub fn report(self, draws: &[DrawState], schedulers: u32) -> Vec<ShaderProfile> {
         let profile = |users: Users| {
             let state = &draws[users.draws[0]];
             let code = state.fragment().code;
             let (places, mut lines) = (Lines::new(code.program()), BTreeMap::new());
             for (block, (cost, visits)) in code.schedule.blocks.iter().zip(users.visits).enumerate()
             {
-                let with_helpers =
-                    code.schedule.helper_instructions(cost, config.reconvergence.helpers);
+                let with_helpers = cost.helper_instructions;
                 for (step, &(instruction, issue)) in (0..).zip(&cost.steps) {
                     let at = places.of(block, instruction);
                     let line = lines.entry(at).or_insert(LineProfile {

@@ -1,7 +1,7 @@
 //! The story of one primitive's quad, and the values that its shader saw.
 
 use super::profile::Lines;
-use crate::cores::Shaded;
+use crate::in_flight::WarpBatch;
 use fragsim_shader::ir::{Axis, Input, Location, Op, Output, Program};
 use fragsim_shader::{Lanes, Quantity, Sighting};
 use serde::Serialize;
@@ -178,15 +178,20 @@ fn step(sighting: &Sighting, program: &Program, lines: &Lines) -> QuadValues {
 
 impl Invocation {
     /// The values of one quad of a batch, with every lane live.
-    pub(super) fn read(program: &Program, inputs: &[Lanes], shaded: &Shaded, quad: usize) -> Self {
+    pub(super) fn read(
+        program: &Program,
+        inputs: &[Lanes],
+        batch: &WarpBatch,
+        quad: usize,
+    ) -> Self {
         let row = |(name, read): Meaning, lanes: &Lanes, shown: u128| QuadValues {
             name,
             place: None,
             values: [0, 1, 2, 3]
                 .map(|lane| (shown >> lane & 1 == 1).then(|| read(lanes.0[4 * quad + lane]))),
         };
-        let watch = shaded.record.watch.as_ref().expect("a followed quad is watched");
-        let (lines, survivors) = (Lines::new(program), shaded.record.survivors.group(quad, 4));
+        let watch = batch.record.watch.as_ref().expect("a followed quad is watched");
+        let (lines, survivors) = (Lines::new(program), batch.record.survivors.group(quad, 4));
         let sightings = watch.sightings.iter().filter(|sighting| sighting.quad == quad);
         let mut inputs: Vec<_> = (program.inputs.iter().zip(inputs))
             .map(|(&input, lanes)| row(input_meaning(input), lanes, 0xf))
@@ -200,7 +205,7 @@ impl Invocation {
             inputs,
             steps: sightings.map(|sighting| step(sighting, program, &lines)).collect(),
             steps_omitted: watch.omitted(quad),
-            outputs: (program.outputs.iter().zip(&shaded.outputs))
+            outputs: (program.outputs.iter().zip(&batch.outputs))
                 .map(|(&(output, _), lanes)| row(output_meaning(output), lanes, survivors))
                 .collect(),
         }

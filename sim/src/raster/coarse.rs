@@ -8,6 +8,7 @@ use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
 use crate::geometry::{PixelBounds, Placed, Primitive};
 use crate::message::{Message, TileMessage, TileQuads};
 use crate::pass::Shared;
+use crate::prefetch::prefetch;
 use crate::screen::{TILE_SIDE, Tile};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
@@ -126,6 +127,9 @@ impl CoarseRaster {
             let Some(walk) = &mut self.walk else {
                 if self.server.peek_into(now, input, output).is_none() {
                     return;
+                }
+                if let Some(Message::Work(placed)) = input.behind(2) {
+                    prefetch::<Primitive>(&placed.primitive);
                 }
                 match input.pop(now) {
                     (arrival, Message::Work(placed)) => {

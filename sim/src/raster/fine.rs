@@ -1,7 +1,7 @@
 //! The fine rasterizer, which finds the covered samples of a tile one stamp at a time.
 
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, PowerOfTwo, Rate, Server};
-use crate::message::{Message, TileMessage};
+use crate::message::{Message, TileMessage, look_ahead};
 use crate::screen::occupied_groups;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
@@ -58,19 +58,22 @@ impl FineRaster {
         output: &mut Link<TileMessage>,
     ) {
         while self.server.peek_into(now, input, output).is_some() {
-            let message = self.server.take(now, input);
-            if let Message::Work(work) = &message {
+            look_ahead(input, false);
+            let head = self.server.start(now, input);
+            let load = head.load;
+            if let Message::Work(work) = head.message() {
                 let quads = work.coverage.quads();
                 let (stamp, quad) =
                     (self.config.stamp_samples.get(), 4 * work.coverage.planes().len() as u32);
-                let stamps = occupied_groups(quads, (stamp >> quad.ilog2()).max(1)).count_ones()
-                    * (quad >> stamp.ilog2()).max(1);
+                let stamps = occupied_groups(quads, (stamp >> quad.trailing_zeros()).max(1))
+                    .count_ones()
+                    * (quad >> stamp.trailing_zeros()).max(1);
                 self.server.work(self.config.stamps_per_cycle.time_for(stamps));
-                let counters = &mut self.counters[work.primitive.draw];
+                let counters = &mut self.counters[self.server.draw()];
                 counters.stamps += u64::from(stamps);
                 counters.quads += u64::from(quads.count_ones());
             }
-            self.server.send(output, message);
+            self.server.forward(now, input, output, load);
         }
     }
 

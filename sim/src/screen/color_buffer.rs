@@ -4,6 +4,7 @@ use super::aligned::Aligned;
 use super::channel::Channel;
 use super::{Grid, store_at, vector_at};
 use crate::geometry::PixelBounds;
+use crate::prefetch::prefetch;
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use fragsim_trace::{Field, Format, Layout, Numeric};
@@ -82,9 +83,10 @@ impl ColorBuffer {
         }
     }
 
-    /// How the attachment stores a sample.
-    pub fn format(&self) -> Format {
-        self.format
+    /// Has the host fetch the 16 colours from `index` on, which are about to be written.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(&self.words[index]);
     }
 
     /// The 16 colours from `index` on, by channel.

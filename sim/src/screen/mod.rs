@@ -6,6 +6,7 @@ mod color_buffer;
 mod coverage;
 mod depth_buffer;
 mod drawn;
+mod runs;
 mod tile;
 
 pub use aligned::Aligned;
@@ -14,4 +15,5 @@ pub use color_buffer::ColorBuffer;
 pub use coverage::{Coverage, EACH_SAMPLE, MAX_SAMPLES, sample_offset, sample_positions};
 pub use depth_buffer::{DepthBuffer, DepthPrecision, DepthRange, Side};
 pub use drawn::Drawn;
+pub use runs::{Groups, Run, add_word_at, lanes_of_word, runs, word_at, words_of};
 pub use tile::*;

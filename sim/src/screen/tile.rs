@@ -4,8 +4,9 @@
 //! y₂ x₂ x₃ y₃. So each aligned run is a rectangle: 4 lanes are a quad, 8 are 4×2 pixels, 16 are
 //! 4×4, 32 are 4×8 and 64 are 8×8.
 
+use super::{Groups, lanes_of_word, word_at};
 use crate::geometry::PixelBounds;
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x4, f32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 
 /// The width and height of a tile, in pixels.
@@ -56,22 +57,31 @@ pub fn lane_points<S: Simd>(simd: S, first_lane: usize, offset: [f32; 2]) -> [f3
     [x + offset[0], y + offset[1]]
 }
 
-/// The 16 bits of a mask from `first_lane` on.
-#[inline]
-pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
-    let (word, shift) = (first_lane / 64, first_lane % 64);
-    let next = mask.0.get(word + 1).copied().unwrap_or(0);
-    ((u128::from(next) << 64 | u128::from(mask.0[word])) >> shift) as u16
+/// Takes the first four of some quads, and returns the x and y in their tile of their pixels.
+#[inline(always)]
+pub fn quad_corners<S: Simd>(simd: S, quads: &mut u64) -> [f32x16<S>; 2] {
+    let mut first = [0; 4];
+    for lane in &mut first {
+        *lane = 4 * quads.trailing_zeros() as usize;
+        *quads &= quads.wrapping_sub(1);
+    }
+    [gather_quads(simd, &POSITIONS[0], first), gather_quads(simd, &POSITIONS[1], first)]
 }
 
-/// Sets more of the 16 bits of a mask from `first_lane` on.
-#[inline]
-pub fn add_bits_at(mask: &mut LaneMask, first_lane: usize, bits: u16) {
-    let (word, wide) = (first_lane / 64, u128::from(bits) << (first_lane % 64));
-    mask.0[word] |= wide as u64;
-    if let Some(next) = mask.0.get_mut(word + 1) {
-        *next |= (wide >> 64) as u64;
-    }
+#[inline(always)]
+fn gather_quads<S: Simd>(simd: S, values: &[f32], [a, b, c, d]: [usize; 4]) -> f32x16<S> {
+    let low = vector_at::<S, f32x4<S>>(simd, values, a)
+        .combine(vector_at::<S, f32x4<S>>(simd, values, b));
+    low.combine(
+        vector_at::<S, f32x4<S>>(simd, values, c)
+            .combine(vector_at::<S, f32x4<S>>(simd, values, d)),
+    )
+}
+
+/// The 16 bits of a mask from `first_lane` on.
+#[inline(always)]
+pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
+    word_at(mask, first_lane) as u16
 }
 
 /// One bit for each quad of a tile in which any lane is set.
@@ -88,32 +98,19 @@ pub fn quad_bits(mask: &LaneMask) -> u64 {
 }
 
 /// All lanes of some quads of a tile.
-#[inline]
+#[inline(always)]
 pub fn lanes_of_quads(quads: u64) -> LaneMask {
-    LaneMask(std::array::from_fn(|word| {
-        let mut bits = quads >> (16 * word) & 0xffff;
-        bits = (bits | bits << 24) & 0x0000_00ff_0000_00ff;
-        bits = (bits | bits << 12) & 0x000f_000f_000f_000f;
-        bits = (bits | bits << 6) & 0x0303_0303_0303_0303;
-        ((bits | bits << 3) & 0x1111_1111_1111_1111) * 0xf
-    }))
+    let mut lanes = LaneMask::NONE;
+    for (word, lanes) in lanes.0.iter_mut().enumerate() {
+        *lanes = lanes_of_word((quads >> (16 * word)) as u16);
+    }
+    lanes
 }
 
 /// Of aligned groups of `size` bits, a power of two, keeps the lowest bit of each that has any.
-#[inline]
+#[inline(always)]
 pub fn occupied_groups(bits: u64, size: u32) -> u64 {
-    const GROUP_ENDS: [u64; 7] = [
-        u64::MAX,
-        0xaaaa_aaaa_aaaa_aaaa,
-        0x8888_8888_8888_8888,
-        0x8080_8080_8080_8080,
-        0x8000_8000_8000_8000,
-        0x8000_0000_8000_0000,
-        0x8000_0000_0000_0000,
-    ];
-    let ends = GROUP_ENDS[size.trailing_zeros() as usize];
-    // Any lower bit of a group carries into its highest.
-    ((((bits & !ends) + !ends) | bits) & ends) >> (size - 1)
+    Groups::of(size).occupied(bits)
 }
 
 /// The indices of the set bits, lowest first.
@@ -240,7 +237,7 @@ mod tests {
     fn each_lane_marks_its_own_quad_and_group() {
         for lane in 0..TILE_LANES {
             let mut mask = LaneMask::NONE;
-            add_bits_at(&mut mask, lane, 1);
+            super::super::add_word_at(&mut mask, lane, 1);
             assert_eq!(quad_bits(&mask), 1 << (lane / 4));
             assert_eq!(lanes_of_quads(1 << (lane / 4)), mask.whole_quads());
             assert_eq!(occupied_groups(quad_bits(&mask), 8), 1 << (lane / 32 * 8));

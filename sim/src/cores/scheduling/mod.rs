@@ -30,6 +30,8 @@ pub struct Candidate {
     pub ready_at: Cycle,
     /// Whether that is set by a result from memory.
     pub awaits_memory: bool,
+    /// Its place in the scheduler.
+    pub(super) place: u32,
 }
 
 /// One scheduler's rule.

@@ -7,7 +7,7 @@ use crate::depth::DepthUnit;
 use crate::depth::hazard::Hazards;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, Load, Server};
-use crate::message::{Mark, Message, TileMessage, TileQuads};
+use crate::message::{Mark, Message, TileMessage, TileQuads, look_ahead};
 use crate::pass::Shared;
 use crate::probe::Fate;
 use crate::screen::{
@@ -17,7 +17,7 @@ use crate::screen::{
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
-use fragsim_trace::Compare;
+use fragsim_trace::{Compare, DepthState};
 
 declare_counters! {
     pub struct HiZCounters {
@@ -139,33 +139,54 @@ impl HiZ {
         shared: &mut Shared,
     ) {
         while self.server.peek_into(now, input, output).is_some() {
-            let mut message = self.server.take(now, input);
-            let state = &shared.draws[message.draw()];
-            match (&mut message, state.plan.tests.depth, &mut shared.depth) {
-                (Message::Mark(Mark::EndDraw(_)), ..) => {
+            let head = self.server.start(now, input);
+            let (state, mut load) = (&shared.draws[head.draw as usize], head.load);
+            match (head.message_mut(), state.plan.tests.depth) {
+                (Message::Mark(Mark::EndDraw(_)), _) => {
                     self.hazards.end_draw(Some(&state.plan.tests))
                 }
-                (Message::Work(work), Some(depth), Some(unit)) if self.config.enabled => {
-                    work.is_sure_to_pass = self.accept(work, depth.test, state);
-                    if state.plan.placement.hiz {
-                        let is_settled = shared.depth_finished.get(now)
-                            >= self.hazards.depth_settled(depth.test);
-                        let hidden = self.test(simd, now, work, depth.test, is_settled, unit);
-                        if let Some(probes) = shared.probes {
-                            probes.culled(work, hidden, Fate::CulledHiz);
-                        }
-                        if hidden != 0 && !self.reject(work, hidden, state) {
-                            continue;
-                        }
-                    }
-                    if depth.write {
-                        self.note_write(now, work, state, shared.grid.samples);
-                    }
+                (Message::Work(work), Some(depth)) if self.config.enabled => {
+                    load = self.filter(simd, now, work, depth, state, shared);
+                    look_ahead(input, true);
                 }
                 _ => {}
             }
-            self.server.send(output, message);
+            match load {
+                0 => _ = input.pop(now),
+                _ => self.server.forward(now, input, output, load),
+            }
         }
+    }
+
+    /// Removes what is sure to fail, and returns how many quads are left.
+    #[simd]
+    #[inline(never)]
+    fn filter<S: Simd>(
+        &mut self,
+        simd: S,
+        now: Cycle,
+        work: &mut TileQuads,
+        depth: DepthState,
+        state: &DrawState,
+        shared: &mut Shared,
+    ) -> u32 {
+        let Some(unit) = &mut shared.depth else { return work.load() };
+        work.is_sure_to_pass = self.accept(work, depth.test, state);
+        if state.plan.placement.hiz {
+            let is_settled =
+                shared.depth_finished.get(now) >= self.hazards.depth_settled(depth.test);
+            let hidden = self.test(simd, now, work, depth.test, is_settled, unit);
+            if let Some(probes) = shared.probes {
+                probes.culled(work, hidden, Fate::CulledHiz);
+            }
+            if hidden != 0 && !self.reject(work, hidden, state) {
+                return 0;
+            }
+        }
+        if depth.write {
+            self.note_write(now, work, state, shared.grid.samples);
+        }
+        work.load()
     }
 
     /// Whether the work passes against anything that its tile may hold. It then joins what that is.

@@ -2,7 +2,8 @@
 
 use super::{Closing, Packing, Setting, Warps};
 use crate::engine::Cycle;
-use crate::message::Span;
+use crate::geometry::Primitive;
+use crate::in_flight::Span;
 use crate::stats::Counter;
 use crate::{CompiledFrame, Config, Options, simulate};
 use serde::{Deserialize, Serialize};
@@ -27,8 +28,8 @@ struct Stack {
 }
 
 impl Packing for Stack {
-    fn accept(&mut self, _now: Cycle, spans: &mut Vec<Span>, _warps: &mut Warps) {
-        self.held.extend(spans.drain(..).skip(usize::from(self.loses_quads)));
+    fn accept(&mut self, _now: Cycle, _primitive: &Primitive, spans: &[Span], _warps: &mut Warps) {
+        self.held.extend(spans.iter().skip(usize::from(self.loses_quads)));
     }
 
     fn oldest_arrival(&self) -> Option<Cycle> {
@@ -37,7 +38,7 @@ impl Packing for Stack {
 
     fn close_oldest(&mut self, why: Closing, warps: &mut Warps) {
         self.held.reverse();
-        warps.close(&mut self.held, why);
+        warps.close(&std::mem::take(&mut self.held), why);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::{Closing, Packing, Setting, Warps};
 use crate::engine::Cycle;
-use crate::message::Span;
+use crate::geometry::Primitive;
+use crate::in_flight::Span;
 use crate::stats::Counter;
 use serde::{Deserialize, Serialize};
 
@@ -33,13 +34,13 @@ impl Queue {
 }
 
 impl Packing for Queue {
-    fn accept(&mut self, now: Cycle, spans: &mut Vec<Span>, warps: &mut Warps) {
-        let is_another = |held: &Span| held.primitive.sequence != spans[0].primitive.sequence;
+    fn accept(&mut self, now: Cycle, primitive: &Primitive, spans: &[Span], warps: &mut Warps) {
+        let is_another = |held: &Span| held.sequence != primitive.sequence;
         if !self.mixes_primitives && self.held.first().is_some_and(is_another) {
-            warps.close(&mut self.held, Closing::PrimitiveLimit);
+            self.close_oldest(Closing::PrimitiveLimit, warps);
         }
         let was_empty = self.held.is_empty();
-        self.held.append(spans);
+        spans.iter().for_each(|&span| self.held.push(span));
         if warps.close_full(&mut self.held) || was_empty {
             self.since = now;
         }
@@ -50,6 +51,7 @@ impl Packing for Queue {
     }
 
     fn close_oldest(&mut self, why: Closing, warps: &mut Warps) {
-        warps.close(&mut self.held, why);
+        warps.close(&self.held, why);
+        self.held.clear();
     }
 }

@@ -2,7 +2,8 @@
 
 use super::warps::{Closing, Warps};
 use crate::engine::{Cycle, policies};
-use crate::message::Span;
+use crate::geometry::Primitive;
+use crate::in_flight::Span;
 use crate::stats::Stats;
 
 policies! {
@@ -27,8 +28,8 @@ pub struct Setting {
 /// Holds quads back until it closes them into warps. It must close every quad, and those of one
 /// tile in the order in which they came; the packer checks both.
 pub trait Packing {
-    /// Takes all of `spans`, which are one primitive's quads in one tile.
-    fn accept(&mut self, now: Cycle, spans: &mut Vec<Span>, warps: &mut Warps);
+    /// Takes a primitive's quads in one tile: one span, or under per-sample shading one a sample.
+    fn accept(&mut self, now: Cycle, primitive: &Primitive, spans: &[Span], warps: &mut Warps);
 
     /// When the quad that has waited longest came, if any is held.
     fn oldest_arrival(&self) -> Option<Cycle>;

@@ -3,7 +3,7 @@
 use super::{Closing, Packing, Setting, Warps};
 use crate::engine::{Count, Cycle, Within};
 use crate::geometry::Primitive;
-use crate::message::Span;
+use crate::in_flight::Span;
 use crate::stats::{Counter, CounterSet, PerDraw, Stats, declare_counters};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -52,15 +52,17 @@ impl TileCoalescing {
     pub(super) fn build(&self, setting: Setting) -> impl Packing + use<> {
         Bins {
             config: self.clone(),
+            bins: (0..self.open_tiles.get()).map(|_| Bin::default()).collect(),
             open: VecDeque::new(),
-            is_open: vec![false; setting.tiles],
-            spare: Vec::new(),
+            vacant: (0..self.open_tiles.get() as u16).collect(),
+            places: vec![None; setting.tiles],
             next_flush: 0,
             counters: PerDraw::new(setting.draws),
         }
     }
 }
 
+#[derive(Default)]
 struct Bin {
     tile: usize,
     since: Cycle,
@@ -72,37 +74,45 @@ struct Bin {
 
 struct Bins {
     config: TileCoalescing,
-    /// In the order in which they opened.
-    open: VecDeque<Bin>,
+    bins: Vec<Bin>,
+    /// The places in `bins` of those that are open, in the order in which they opened.
+    open: VecDeque<u16>,
+    /// The places of the others.
+    vacant: Vec<u16>,
     /// By tile.
-    is_open: Vec<bool>,
-    spare: Vec<Vec<Span>>,
+    places: Vec<Option<u16>>,
     /// The count of submitted triangles at which every tile next closes.
     next_flush: u64,
     counters: PerDraw<Counters>,
 }
 
 impl Bins {
-    fn close(&mut self, at: usize, why: Closing, warps: &mut Warps) {
-        let Some(mut bin) = self.open.remove(at) else { return };
-        self.is_open[bin.tile] = false;
+    fn oldest(&self) -> Option<&Bin> {
+        self.open.front().map(|&place| &self.bins[usize::from(place)])
+    }
+
+    fn close(&mut self, place: u16, why: Closing, warps: &mut Warps) {
+        if self.open.pop_front_if(|oldest| *oldest == place).is_none() {
+            self.open.iter().rposition(|&open| open == place).and_then(|at| self.open.remove(at));
+        }
+        self.vacant.push(place);
+        let bin = &mut self.bins[usize::from(place)];
+        self.places[bin.tile] = None;
         let most = self
             .config
             .attribute_words
             .map_or(usize::MAX, |words| (words.get() / (warps.varyings() + 1)).max(1) as usize);
-        while bin.spans.len() > most {
-            let spans: usize =
-                bin.spans.chunk_by(Span::continues).take(most).map(<[Span]>::len).sum();
-            if spans == bin.spans.len() {
+        let mut spans = &bin.spans[..];
+        while spans.len() > most {
+            let count = spans.chunk_by(Span::continues).take(most).map(<[Span]>::len).sum();
+            if count == spans.len() {
                 break;
             }
-            let mut run = self.spare.pop().unwrap_or_default();
-            run.extend(bin.spans.drain(..spans));
-            warps.close(&mut run, Closing::PrimitiveLimit);
-            self.spare.push(run);
+            warps.close(&spans[..count], Closing::PrimitiveLimit);
+            spans = &spans[count..];
         }
-        warps.close(&mut bin.spans, why);
-        self.spare.push(bin.spans);
+        warps.close(spans, why);
+        bin.spans.clear();
     }
 
     /// Closes the tiles that are too old by the time that `primitive` comes.
@@ -116,58 +126,52 @@ impl Bins {
         }
         let max_age = self.config.max_age_triangles.map_or(u64::MAX, |age| age.get().into());
         while self
-            .open
-            .front()
+            .oldest()
             .is_some_and(|bin| flushes || primitive.sequence.abs_diff(bin.opened_by) >= max_age)
         {
-            self.close(0, Closing::Timeout, warps);
+            self.close_oldest(Closing::Timeout, warps);
         }
-    }
-
-    fn find(&self, tile: usize) -> Option<usize> {
-        self.is_open[tile].then(|| self.open.iter().rposition(|bin| bin.tile == tile)).flatten()
     }
 }
 
 impl Packing for Bins {
-    fn accept(&mut self, now: Cycle, spans: &mut Vec<Span>, warps: &mut Warps) {
-        let (tile, capacity) = (spans[0].tile.index as usize, self.config.tile_quads.get());
-        let quads: u32 = spans.iter().map(|span| u32::from(span.quads)).sum();
-        let sequence = spans[0].primitive.sequence;
-        self.close_expired(&spans[0].primitive, warps);
-        let mut found = self.find(tile);
-        if let Some(at) = found.take_if(|at| self.open[*at].quads + quads > capacity) {
-            self.close(at, Closing::NoRoom, warps);
+    fn accept(&mut self, now: Cycle, primitive: &Primitive, spans: &[Span], warps: &mut Warps) {
+        let (tile, capacity) = (spans[0].tile as usize, self.config.tile_quads.get());
+        let quads: u32 = spans.iter().map(Span::count).sum();
+        self.close_expired(primitive, warps);
+        if let Some(place) = self.places[tile]
+            && self.bins[usize::from(place)].quads + quads > capacity
+        {
+            self.close(place, Closing::NoRoom, warps);
         }
-        let at = found.unwrap_or_else(|| {
-            if self.open.len() == self.config.open_tiles.get() as usize {
-                self.close(0, Closing::Evicted, warps);
+        let place = self.places[tile].unwrap_or_else(|| {
+            if self.vacant.is_empty() {
+                self.close_oldest(Closing::Evicted, warps);
             }
-            self.counters[spans[0].primitive.draw].tiles_opened += 1;
-            self.is_open[tile] = true;
-            self.open.push_back(Bin {
-                tile,
-                since: now,
-                opened_by: sequence,
-                quads: 0,
-                spans: self.spare.pop().unwrap_or_default(),
-            });
-            self.open.len() - 1
+            self.counters[primitive.draw].tiles_opened += 1;
+            let place = self.vacant.pop().expect("a bin is vacant, or has just closed");
+            let bin = &mut self.bins[usize::from(place)];
+            (bin.tile, bin.since, bin.opened_by, bin.quads) = (tile, now, primitive.sequence, 0);
+            self.places[tile] = Some(place);
+            self.open.push_back(place);
+            place
         });
-        let bin = &mut self.open[at];
+        let bin = &mut self.bins[usize::from(place)];
         bin.quads += quads;
-        bin.spans.append(spans);
+        spans.iter().for_each(|&span| bin.spans.push(span));
         if bin.quads >= capacity {
-            self.close(at, Closing::NoRoom, warps);
+            self.close(place, Closing::NoRoom, warps);
         }
     }
 
     fn oldest_arrival(&self) -> Option<Cycle> {
-        self.open.front().map(|bin| bin.since)
+        self.oldest().map(|bin| bin.since)
     }
 
     fn close_oldest(&mut self, why: Closing, warps: &mut Warps) {
-        self.close(0, why, warps);
+        if let Some(&place) = self.open.front() {
+            self.close(place, why, warps);
+        }
     }
 
     fn report(&self, stats: &mut [Stats]) {
