@@ -96,13 +96,7 @@ impl Cores {
             agenda: agenda.clone(),
             first_sleeper,
             ledger: Ledger {
-                activity: PerDraw::new(draws),
-                core: PerDraw::new(draws),
-                pipes: PerDraw::new(draws),
-                lanes: PerDraw::new(draws),
-                reconvergence: PerDraw::new(draws),
-                crossbar: PerDraw::new(draws),
-                texture: PerDraw::new(draws),
+                counts: PerDraw::new(draws),
                 warp_latency_cycles: Tally::new(warp_latency_cycles),
                 resident_warps: Tally::new(resident_warps),
                 recorder: agenda.recorder(),
@@ -286,19 +280,23 @@ impl Cores {
             .map(|core| core.iter().map(Scheduler::busy).sum::<Time>())
             .max();
         let all: Time = self.schedulers.iter().map(Scheduler::busy).sum();
-        ledger.core[stats.len() - 1].imbalance_cycles =
+        ledger.counts[stats.len() - 1].core.imbalance_cycles =
             busiest.unwrap_or_default() * cores as u32 - all;
-        ledger.activity.report_activity(Self::NAME, schedulers, stats);
-        ledger.core.report_mean(schedulers, stats);
-        ledger.lanes.report(stats);
-        ledger.reconvergence.report(stats);
-        ledger.crossbar.report(stats);
-        ledger.texture.report_mean(cores, stats);
+        ledger.counts.part(|counts| &counts.activity).report_activity(
+            Self::NAME,
+            schedulers,
+            stats,
+        );
+        ledger.counts.part(|counts| &counts.core).report_mean(schedulers, stats);
+        ledger.counts.part(|counts| &counts.lanes).report(stats);
+        ledger.counts.part(|counts| &counts.reconvergence).report(stats);
+        ledger.counts.part(|counts| &counts.crossbar).report(stats);
+        ledger.counts.part(|counts| &counts.texture).report_mean(cores, stats);
         for (pipe, counter) in Self::pipe_counters().iter().enumerate() {
             let copies = if pipe == Pipe::Crossbar as usize { cores } else { schedulers };
-            ledger.pipes.report_one(
+            ledger.counts.report_one(
                 &counter.name,
-                |busy| busy[pipe].as_cycles() / copies as f64,
+                |counts| counts.pipes[pipe].as_cycles() / copies as f64,
                 stats,
             );
         }

@@ -2,6 +2,7 @@
 
 use super::ReconvergenceCounters;
 use super::reconvergence::{HelperPolicy, ReconvergenceConfig, Scheme, StackConfig};
+use super::segments::BlockCost;
 use crate::draw_plan::ShaderCode;
 use crate::engine::Time;
 use crate::stats::declare_counters;
@@ -31,16 +32,27 @@ declare_counters! {
 
 /// Lanes that move together, and their place in the record.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 struct Group {
-    lanes: u128,
     /// The next visit that may be theirs.
-    visit: usize,
+    visit: u32,
     /// Where that visit's footprints start, divided by the warps of the batch.
-    footprints: usize,
+    footprints: u32,
     /// They meet at this block, having run those before it in smaller groups.
     from: BlockId,
     /// The block at which they wait for the group below them on the stack.
     until: BlockId,
+    lanes: u128,
+}
+
+/// How many of a warp's lanes do what in a block.
+#[derive(Clone, Copy)]
+struct Shares {
+    live: u8,
+    helper: u8,
+    diverged: u8,
+    retired: u8,
+    empty: u8,
 }
 
 /// The warp's lanes during one visit.
@@ -77,7 +89,7 @@ impl BlockLanes {
 pub struct Stop {
     pub block: BlockId,
     /// Where the warp's footprint of the block's first request lies, divided by the batch's warps.
-    pub footprints: usize,
+    pub footprints: u32,
     /// What the reconvergence scheme took to get here.
     pub delay: Time,
 }
@@ -91,19 +103,24 @@ pub struct Walk<'a> {
     pub counters: &'a mut ReconvergenceCounters,
 }
 
-/// A warp's place on its path.
+/// A warp's place on its path. What a steady warp needs comes first, to keep it in the host's cache.
 #[derive(Default)]
+#[repr(C)]
 pub struct Path {
+    /// A state of the record in which the warp's lanes stay as they were in its last block.
+    steady: Option<(u32, Shares)>,
+    /// The groups that wait: the reconvergence stack.
+    waiting: Vec<Group>,
+    /// The last block that the present group ran.
+    last_block: BlockId,
     /// The warp's index in its batch.
-    warp: usize,
+    warp: u32,
+    group: Group,
+    /// The lanes that ran that block; none if the group has run no block.
+    last_lanes: u128,
     occupied: u128,
     /// Helpers that the helper policy has stopped.
     stopped: u128,
-    group: Group,
-    /// The groups that wait: the reconvergence stack.
-    waiting: Vec<Group>,
-    /// The last block that the present group ran, and with which lanes.
-    last: Option<(BlockId, u128)>,
     view: View,
 }
 
@@ -112,32 +129,56 @@ impl Path {
     #[inline(always)]
     pub fn restart(&mut self, warp: usize, quads: u32) {
         let occupied = u128::MAX >> (128 - 4 * quads);
-        (self.warp, self.occupied, self.stopped, self.last) = (warp, occupied, 0, None);
+        (self.warp, self.occupied, self.stopped, self.last_lanes) = (warp as u32, occupied, 0, 0);
+        self.steady = None;
         self.group =
             Group { lanes: occupied, visit: 0, footprints: 0, from: 0, until: BlockId::MAX };
         self.view.state = None;
     }
 
+    /// Like [`Self::restart`], but for [`Self::advance`] alone. Where the whole batch stays together,
+    /// the warp is steady from start to end, and its lanes need only be counted.
+    #[inline(always)]
+    pub fn start(&mut self, warp: usize, quads: u32, record: &Record, code: &ShaderCode) {
+        if let [state] = &record.states[..] {
+            let live = state.live.group(warp, code.warp_width as usize).count_ones() as u8;
+            let (helper, empty) = (4 * quads as u8 - live, (code.warp_width - 4 * quads) as u8);
+            if helper == 0 || !code.schedule.stops_helpers {
+                self.steady = Some((0, Shares { live, helper, diverged: 0, retired: 0, empty }));
+                (self.group.visit, self.group.footprints, self.group.until) = (0, 0, BlockId::MAX);
+                return;
+            }
+        }
+        self.restart(warp, quads);
+    }
+
     /// The next block that the warp issues, if any.
     #[inline(always)]
     pub fn advance(&mut self, walk: &mut Walk) -> Option<Stop> {
+        if let Some((state, shares)) = self.steady {
+            match walk.record.visits.get(self.group.visit as usize) {
+                Some(visit) if visit.state == state && visit.block != self.group.until => {
+                    return Some(self.run(visit.block, shares, Time::ZERO, walk));
+                }
+                None if self.waiting.is_empty() => return None,
+                _ => self.steady = None,
+            }
+        }
         let mut delay = Time::ZERO;
         loop {
             let found = self.find_visit(walk);
             let lanes = self.view.active & self.group.lanes & !self.stopped;
             if let Some(block) = found {
-                if let Some((last, before)) = self.last
-                    && before != lanes
-                {
-                    delay += self.change_lanes(last, before, lanes, walk);
+                if self.last_lanes != 0 && self.last_lanes != lanes {
+                    delay += self.change_lanes(self.last_block, self.last_lanes, lanes, walk);
                 }
                 if block != self.group.until {
-                    let stop = Stop { block, footprints: self.group.footprints, delay };
-                    self.run(block, lanes, walk);
-                    return Some(stop);
+                    let shares =
+                        self.enter(&walk.code.schedule.blocks[block as usize], lanes, walk);
+                    return Some(self.run(block, shares, delay, walk));
                 }
             }
-            (self.group, self.last) = (self.waiting.pop()?, None);
+            (self.group, self.last_lanes) = (self.waiting.pop()?, 0);
             if let Scheme::Stack(stack) = &walk.config.scheme {
                 let spilled = self.waiting.len() >= stack.depth.get() as usize;
                 delay += stack.pop_cycles.time() + stack.spill_cycles.time() * u32::from(spilled);
@@ -172,10 +213,10 @@ impl Path {
     fn find_visit(&mut self, walk: &Walk) -> Option<BlockId> {
         let (blocks, width) = (&walk.code.schedule.blocks, walk.code.warp_width as usize);
         loop {
-            let visit = walk.record.visits.get(self.group.visit)?;
+            let visit = walk.record.visits.get(self.group.visit as usize)?;
             if self.view.state != Some(visit.state) {
                 let state = &walk.record.states[visit.state as usize];
-                let own = |mask: &LaneMask| mask.group(self.warp, width);
+                let own = |mask: &LaneMask| mask.group(self.warp as usize, width);
                 self.view = View {
                     state: Some(visit.state),
                     active: own(&state.active),
@@ -237,8 +278,8 @@ impl Path {
         let (lanes, counters) =
             (&mut LaneCounters::default(), &mut ReconvergenceCounters::default());
         let mut walk = Walk { record, code, config, lanes, counters };
-        while let (Some(_), Some((block, lanes))) = (self.advance(&mut walk), self.last) {
-            visit(block, self.lanes_with(lanes));
+        while let Some(stop) = self.advance(&mut walk) {
+            visit(stop.block, self.lanes_with(self.last_lanes));
         }
     }
 
@@ -257,31 +298,52 @@ impl Path {
         }
     }
 
+    /// Has some lanes enter the block of the present visit, and counts what the warp's lanes do there.
+    #[inline(always)]
+    fn enter(&mut self, cost: &BlockCost, lanes: u128, walk: &Walk) -> Shares {
+        let count = |lanes: u128| lanes.count_ones() as u8;
+        let BlockLanes { live, active, running } = self.lanes_with(lanes);
+        let (live, active, running, occupied) =
+            (count(live), count(active), count(running), count(self.occupied));
+        let shares = Shares {
+            live,
+            helper: active - live,
+            diverged: running - active,
+            retired: occupied - running,
+            empty: walk.code.warp_width as u8 - occupied,
+        };
+        let helpers = lanes & !self.view.live;
+        if helpers == 0 || !walk.code.schedule.stops_helpers {
+            self.steady = self.view.state.map(|state| (state, shares));
+        } else if walk.config.helpers == HelperPolicy::RetireEarly && !cost.needs_helpers_after {
+            self.stopped |= helpers;
+        }
+        self.last_lanes = lanes;
+        shares
+    }
+
     /// Accounts for the lanes of one block, and steps past its visit.
     #[inline(always)]
-    fn run(&mut self, block: BlockId, lanes: u128, walk: &mut Walk) {
+    fn run(&mut self, block: BlockId, shares: Shares, delay: Time, walk: &mut Walk) -> Stop {
         let cost = &walk.code.schedule.blocks[block as usize];
-        let count = |lanes: u128| u64::from(lanes.count_ones());
         let (instructions, with_helpers) =
             (u64::from(cost.instructions), u64::from(cost.helper_instructions));
-        let (width, occupied) = (u64::from(walk.code.warp_width), count(self.occupied));
-        let BlockLanes { live, active, running } = self.lanes_with(lanes);
-        let (live, active, running) = (count(live), count(active), count(running));
         walk.lanes.warp_instructions += instructions;
-        walk.lanes.lane_slots += instructions * width;
-        walk.lanes.lanes_live += instructions * live;
-        walk.lanes.lanes_helper += with_helpers * (active - live);
-        walk.lanes.lanes_diverged += instructions * (running - active);
-        walk.lanes.lanes_retired +=
-            instructions * (occupied - running) + (instructions - with_helpers) * (active - live);
-        walk.lanes.lanes_empty += instructions * (width - occupied);
-        walk.counters.branches += u64::from(cost.ends_in_branch);
-        if walk.config.helpers == HelperPolicy::RetireEarly && !cost.needs_helpers_after {
-            self.stopped |= lanes & !self.view.live;
+        walk.lanes.lane_slots += instructions * u64::from(walk.code.warp_width);
+        walk.lanes.lanes_live += instructions * u64::from(shares.live);
+        if shares.helper | shares.diverged | shares.retired | shares.empty != 0 {
+            walk.lanes.lanes_helper += with_helpers * u64::from(shares.helper);
+            walk.lanes.lanes_diverged += instructions * u64::from(shares.diverged);
+            walk.lanes.lanes_retired += instructions * u64::from(shares.retired)
+                + (instructions - with_helpers) * u64::from(shares.helper);
+            walk.lanes.lanes_empty += instructions * u64::from(shares.empty);
         }
-        self.last = Some((block, lanes));
+        walk.counters.branches += u64::from(cost.ends_in_branch);
+        let stop = Stop { block, footprints: self.group.footprints, delay };
+        self.last_block = block;
         self.group.visit += 1;
         self.group.footprints += cost.footprints;
+        stop
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::machine::{Pipe, Request};
 use super::path::{Path, Walk};
-use super::scheduler::{Ledger, Units};
+use super::scheduler::{Counts, Units};
 use super::segments::Segment;
 use super::texture_unit::Lookup;
 use crate::Config;
@@ -14,7 +14,7 @@ use fragsim_shader::Record;
 use std::ops::Range;
 
 /// What a scheduler needs to run a warp. The warp itself waits in the reorder buffer.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Job {
     pub draw: usize,
     /// The place of the batch that executed it.
@@ -29,14 +29,6 @@ pub struct Job {
     pub dealt: Time,
 }
 
-impl Job {
-    /// The lanes that it launched live.
-    #[cold]
-    pub fn fragments(&self, batch: &WarpBatch) -> u32 {
-        batch.record.states[0].live.group(self.warp, batch.warp_lanes).count_ones()
-    }
-}
-
 /// A register's place on the scoreboard.
 #[derive(Clone, Copy, Default)]
 struct Pending {
@@ -44,38 +36,64 @@ struct Pending {
     from_memory: bool,
 }
 
+/// What each segment needs comes first, to keep it in the host's cache.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub struct Resident {
-    pub job: Job,
-    pub launched: Time,
     /// When its next segment may start.
     pub ready: Time,
     /// What is left of the present block.
-    segments: Range<usize>,
+    segments: Range<u32>,
     /// Where the present block's footprints start, divided by the batch's warps.
-    footprints: usize,
-    path: Path,
+    footprints: u32,
+    /// The place of its batch, and its index there.
+    pub batch: u32,
+    warp: usize,
+    pub ticket: Ticket,
+    pub launched: Time,
     /// By register. What an earlier warp left here lies in the past.
-    scoreboard: Vec<Pending>,
+    scoreboard: Box<[Pending]>,
+    path: Path,
 }
 
 impl Resident {
     /// Starts a warp, in the place of one that has ended or of the default.
     #[inline(always)]
-    pub fn launch(&mut self, job: Job, launched: Time, code: &ShaderCode, config: &Config) {
-        self.path.restart(job.warp, job.quads);
+    pub fn launch(
+        &mut self,
+        job: &Job,
+        launched: Time,
+        code: &ShaderCode,
+        record: &Record,
+        config: &Config,
+    ) {
+        self.path.start(job.warp, job.quads, record, code);
         self.ready = launched + Time::cycles(config.core.launch_cycles.get().into());
-        (self.job, self.launched) = (job, launched);
+        (self.batch, self.warp, self.ticket, self.launched) =
+            (job.batch, job.warp, job.ticket, launched);
         let registers = code.program().register_count as usize;
         if self.scoreboard.len() < registers {
-            self.scoreboard.resize(registers, Pending::default());
+            self.grow_scoreboard(registers);
         }
+    }
+
+    #[cold]
+    fn grow_scoreboard(&mut self, registers: usize) {
+        let mut scoreboard = std::mem::take(&mut self.scoreboard).into_vec();
+        scoreboard.resize(registers, Pending::default());
+        self.scoreboard = scoreboard.into();
+    }
+
+    /// The lanes that it launched live.
+    #[cold]
+    pub fn fragments(&self, batch: &WarpBatch) -> u32 {
+        batch.record.states[0].live.group(self.warp, batch.warp_lanes).count_ones()
     }
 
     /// The segment that it issues next.
     #[inline(always)]
     pub fn segment<'a>(&self, code: &'a ShaderCode) -> &'a Segment {
-        &code.schedule.segments[self.segments.start]
+        &code.schedule.segments[self.segments.start as usize]
     }
 
     /// Puts the request that starts its segment to the texture unit.
@@ -86,12 +104,11 @@ impl Resident {
         request: &Request,
         batch: &WarpBatch,
         units: &mut Units,
-        ledger: &mut Ledger,
+        counts: &mut Counts,
         memory: &mut Memory,
     ) {
-        let Job { draw, warp, .. } = &self.job;
-        let footprint =
-            &batch.record.footprints[(self.footprints + request.index) * batch.warps + warp];
+        let footprint = &batch.record.footprints
+            [(self.footprints as usize + request.index) * batch.warps + self.warp];
         let lines =
             &batch.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
         let lookup = Lookup {
@@ -99,14 +116,14 @@ impl Resident {
             warp_width: batch.warp_lanes as u32,
             footprint,
             lines,
-            draw: *draw,
+            draw: batch.draw,
         };
         let mut start = start;
         if request.exchanging > Time::ZERO {
             start = units.crossbar.reserve(start, request.exchanging);
-            ledger.pipes[*draw][Pipe::Crossbar as usize] += request.exchanging;
+            counts.pipes[Pipe::Crossbar as usize] += request.exchanging;
         }
-        let ready = units.texture.request(start, lookup, &mut ledger.texture[*draw], memory);
+        let ready = units.texture.request(start, lookup, &mut counts.texture, memory);
         for result in &request.results {
             self.scoreboard[result.0 as usize] = Pending { ready, from_memory: true };
         }
@@ -130,21 +147,20 @@ impl Resident {
         &mut self,
         code: &ShaderCode,
         record: &Record,
-        ledger: &mut Ledger,
+        counts: &mut Counts,
         config: &Config,
     ) -> Option<bool> {
-        let draw = self.job.draw;
         while self.segments.is_empty() {
             let mut walk = Walk {
                 record,
                 code,
                 config: &config.reconvergence,
-                lanes: &mut ledger.lanes[draw],
-                counters: &mut ledger.reconvergence[draw],
+                lanes: &mut counts.lanes,
+                counters: &mut counts.reconvergence,
             };
             let stop = self.path.advance(&mut walk)?;
             let block = &code.schedule.blocks[stop.block as usize];
-            ledger.crossbar[draw].derivatives += u64::from(block.derivatives);
+            counts.crossbar.derivatives += u64::from(block.derivatives);
             (self.segments, self.footprints) = (block.segments.clone(), stop.footprints);
             self.ready += stop.delay;
         }

@@ -32,15 +32,21 @@ declare_counters! {
     }
 }
 
+/// What all schedulers count for one draw.
+#[derive(Clone, Default)]
+pub struct Counts {
+    pub activity: Activity,
+    pub core: CoreCounters,
+    pub pipes: [Time; Pipe::LIMITED],
+    pub lanes: LaneCounters,
+    pub reconvergence: ReconvergenceCounters,
+    pub crossbar: CrossbarCounters,
+    pub texture: TextureCounters,
+}
+
 /// What all schedulers count into.
 pub struct Ledger {
-    pub activity: PerDraw<Activity>,
-    pub core: PerDraw<CoreCounters>,
-    pub pipes: PerDraw<[Time; Pipe::LIMITED]>,
-    pub lanes: PerDraw<LaneCounters>,
-    pub reconvergence: PerDraw<ReconvergenceCounters>,
-    pub crossbar: PerDraw<CrossbarCounters>,
-    pub texture: PerDraw<TextureCounters>,
+    pub counts: PerDraw<Counts>,
     pub warp_latency_cycles: Tally,
     pub resident_warps: Tally,
     pub recorder: Option<Recorder>,
@@ -129,13 +135,14 @@ impl Scheduler {
     /// Brings `ready_at` up to date. Any warp that is ready once the port is will do.
     #[inline(always)]
     fn find_ready(&mut self) {
-        self.ready_at = Cycle::MAX;
+        let (mut ready_at, port_free) = (Cycle::MAX, self.port_free.floor());
         for warp in &self.candidates {
-            self.ready_at = self.ready_at.min(warp.ready_at);
-            if warp.ready_at <= self.port_free.floor() {
+            ready_at = ready_at.min(warp.ready_at);
+            if warp.ready_at <= port_free {
                 break;
             }
         }
+        self.ready_at = ready_at;
     }
 
     /// Warps that wait for a place.
@@ -162,12 +169,12 @@ impl Scheduler {
 
     /// Accounts for the time up to `until` in which it issued nothing, for work that came at `arrival`.
     #[inline(always)]
-    fn idle(&mut self, arrival: Time, until: Time, draw: usize, ledger: &mut Ledger) {
+    fn idle(&mut self, arrival: Time, until: Time, counts: &mut Counts) {
         if until > self.port_free {
             let stalled_until =
                 if self.candidates.is_empty() { self.drained.min(until) } else { until };
-            ledger.core[draw].stalled_cycles += stalled_until - self.port_free;
-            ledger.activity[draw].wait(stalled_until.max(self.port_free), arrival, until);
+            counts.core.stalled_cycles += stalled_until - self.port_free;
+            counts.activity.wait(stalled_until.max(self.port_free), arrival, until);
             self.port_free = until;
         }
     }
@@ -180,17 +187,18 @@ impl Scheduler {
         earliest: Time,
         duration: Time,
         draw: usize,
-        ledger: &mut Ledger,
+        counts: &mut Counts,
+        recorder: Option<&Recorder>,
     ) -> Time {
-        self.idle(arrival, earliest, draw, ledger);
-        ledger.activity[draw].busy += duration;
+        self.idle(arrival, earliest, counts);
+        counts.activity.busy += duration;
         self.busy += duration;
-        if let Some(recorder) = &ledger.recorder {
+        if let Some(recorder) = recorder {
             recorder.issued(
                 self.sleeper,
                 draw,
                 self.port_free..self.port_free + duration,
-                &ledger.lanes[draw],
+                &counts.lanes,
             );
         }
         self.port_free += duration;
@@ -206,8 +214,9 @@ impl Scheduler {
         draw: usize,
         ledger: &mut Ledger,
     ) {
-        self.occupy(Time::cycles(arrival), Time::cycles(now), duration, draw, ledger);
-        ledger.core[draw].vertex_cycles += duration;
+        let (counts, recorder) = (&mut ledger.counts[draw], ledger.recorder.as_ref());
+        self.occupy(Time::cycles(arrival), Time::cycles(now), duration, draw, counts, recorder);
+        counts.core.vertex_cycles += duration;
         self.vertices_done = self.port_free;
     }
 
@@ -249,15 +258,16 @@ impl Scheduler {
         self.free.lanes -= code.warp_width;
         self.free.register_bytes -= code.register_bytes;
         let (draw, launched) = (job.draw, job.dealt.max(self.freed_at));
+        let counts = &mut ledger.counts[draw];
         if self.candidates.is_empty() {
-            self.idle(job.arrival, launched, draw, ledger);
+            self.idle(job.arrival, launched, counts);
         }
         let place = self.vacant.pop().unwrap_or_else(|| self.add_place());
         let resident = &mut self.residents[place as usize];
-        resident.launch(job, launched, code, shared.config);
         let record = &shared.batches[job.batch].record;
+        resident.launch(&job, launched, code, record, shared.config);
         let awaits_memory = resident
-            .find_segment(code, record, ledger, shared.config)
+            .find_segment(code, record, counts, shared.config)
             .expect("every path has an exit");
         let ready_at = resident.ready.floor();
         self.candidates.push(Candidate { id: self.next_id, draw, ready_at, awaits_memory, place });
@@ -293,23 +303,24 @@ impl Scheduler {
         let (code, resident) =
             (shared.draws[draw].fragment().code, &self.residents[place as usize]);
         let (segment, ready) = (resident.segment(code), resident.ready);
-        let start = self.occupy(ready, ready, segment.issue, draw, ledger);
-        ledger.core[draw].segments += 1;
+        let (counts, recorder) = (&mut ledger.counts[draw], ledger.recorder.as_ref());
+        let start = self.occupy(ready, ready, segment.issue, draw, counts, recorder);
+        counts.core.segments += 1;
 
         let mut held_up = Time::ZERO;
         for used in &segment.pipes {
             let pipe = self.pipes.get_mut(used.pipe as usize).unwrap_or(&mut units.crossbar);
             held_up = held_up.max(pipe.reserve(start, used.busy) - (start + used.done));
-            ledger.pipes[draw][used.pipe as usize] += used.busy;
+            counts.pipes[used.pipe as usize] += used.busy;
         }
         let resident = &mut self.residents[place as usize];
-        let batch = &shared.batches[resident.job.batch];
+        let batch = &shared.batches[resident.batch];
         if let Some(request) = &segment.request {
-            resident.request(start, request, batch, units, ledger, shared.memory);
+            resident.request(start, request, batch, units, counts, shared.memory);
         }
         resident.complete(segment, start + held_up);
         if let Some(awaits_memory) =
-            resident.find_segment(code, &batch.record, ledger, shared.config)
+            resident.find_segment(code, &batch.record, counts, shared.config)
         {
             let candidate = &mut self.candidates[index];
             (candidate.ready_at, candidate.awaits_memory) = (resident.ready.floor(), awaits_memory);
@@ -320,14 +331,9 @@ impl Scheduler {
         let end = resident.ready.max(self.port_free);
         ledger.warp_latency_cycles.add((end - resident.launched).ceil());
         if let Some(recorder) = &ledger.recorder {
-            recorder.warp(
-                self.sleeper,
-                draw,
-                resident.launched..end,
-                resident.job.fragments(batch),
-            );
+            recorder.warp(self.sleeper, draw, resident.launched..end, resident.fragments(batch));
         }
-        reorder.release(resident.job.ticket, end);
+        reorder.release(resident.ticket, end);
         self.drained = self.drained.max(end);
         self.leaving.push_back((end, Occupancy::of(code)));
         if index + 1 == self.candidates.len() {
@@ -349,7 +355,7 @@ impl Scheduler {
 
     /// Accounts for the time to the end of the pass, whose last draw is `draw`.
     pub fn report(&mut self, end: Cycle, draw: usize, ledger: &mut Ledger, stats: &mut [Stats]) {
-        self.idle(Time::cycles(end), Time::cycles(end), draw, ledger);
+        self.idle(Time::cycles(end), Time::cycles(end), &mut ledger.counts[draw]);
         self.policy.report(stats);
     }
 }

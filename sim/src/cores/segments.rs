@@ -43,7 +43,7 @@ pub struct PipeUse {
 /// What the core needs to know of one block.
 #[derive(Clone, Debug, Default)]
 pub struct BlockCost {
-    pub segments: Range<usize>,
+    pub segments: Range<u32>,
     /// How long its segments hold the issue port.
     pub issue: Time,
     /// For each machine instruction, the index of the instruction behind it and its part of `issue`.
@@ -57,7 +57,7 @@ pub struct BlockCost {
     /// Whether a block that may follow needs helper lanes.
     pub needs_helpers_after: bool,
     /// Instructions that leave a footprint.
-    pub footprints: usize,
+    pub footprints: u32,
     pub derivatives: u32,
     /// Whether its exit is a conditional branch.
     pub ends_in_branch: bool,
@@ -69,6 +69,8 @@ pub struct BlockCost {
 pub struct Schedule {
     pub blocks: Vec<BlockCost>,
     pub segments: Vec<Segment>,
+    /// Whether the helper policy ever stops a lane.
+    pub stops_helpers: bool,
     /// The time of a memory request that hits, for warps that are only estimated.
     request_latency: Time,
 }
@@ -108,7 +110,7 @@ impl Schedule {
                 .iter()
                 .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
             blocks.push(BlockCost {
-                segments: first..segments.len(),
+                segments: first as u32..segments.len() as u32,
                 issue: issues.iter().copied().sum(),
                 steps: block.origins.iter().copied().zip(issues).collect(),
                 instructions: block.steps.len() as u32,
@@ -116,15 +118,20 @@ impl Schedule {
                 helper_instructions: 0,
                 needs_helpers_after: false,
                 ends_in_branch: matches!(program.blocks[id].exit, Exit::Branch { .. }),
-                footprints: block.footprints,
+                footprints: block.footprints as u32,
                 derivatives: derivatives.count() as u32,
                 reconverges_at,
             });
         }
         propagate_helper_needs(program, &mut blocks);
-        apply_helper_policy(config.reconvergence.helpers, &mut blocks);
+        let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
         drop_needless_waits(&mut segments);
-        Self { blocks, segments, request_latency: config.texture.latency_cycles.time() }
+        Self {
+            blocks,
+            segments,
+            stops_helpers,
+            request_latency: config.texture.latency_cycles.time(),
+        }
     }
 
     /// What a warp that takes this path costs its scheduler, and how long it runs alone.
@@ -133,7 +140,8 @@ impl Schedule {
             (Time::ZERO, Time::ZERO, [Time::ZERO; Pipe::LIMITED]);
         for segment in visits
             .iter()
-            .flat_map(|visit| &self.segments[self.blocks[visit.block as usize].segments.clone()])
+            .flat_map(|visit| self.blocks[visit.block as usize].segments.clone())
+            .map(|segment| &self.segments[segment as usize])
         {
             issue += segment.issue;
             latency += segment.span
@@ -161,15 +169,23 @@ fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
     }
 }
 
-fn apply_helper_policy(policy: HelperPolicy, blocks: &mut [BlockCost]) {
-    let are_needed = blocks[0].instructions_needing_helpers > 0 || blocks[0].needs_helpers_after;
+/// Sets the instructions that helpers run, and returns whether they are ever stopped.
+fn apply_helper_policy(policy: HelperPolicy, blocks: &mut [BlockCost]) -> bool {
+    let stops = match policy {
+        HelperPolicy::RunToEnd => false,
+        HelperPolicy::OnlyWhereNeeded => {
+            blocks[0].instructions_needing_helpers == 0 && !blocks[0].needs_helpers_after
+        }
+        HelperPolicy::RetireEarly => true,
+    };
     for block in blocks {
         block.helper_instructions = match policy {
+            _ if !stops => block.instructions,
             HelperPolicy::RetireEarly => block.instructions_needing_helpers,
-            HelperPolicy::OnlyWhereNeeded if !are_needed => 0,
-            _ => block.instructions,
+            _ => 0,
         };
     }
+    stops
 }
 
 /// The segments of a block, and the results of requests that it leaves unread.

@@ -110,6 +110,11 @@ impl EarlyDepth {
                 return;
             }
             look_ahead(input, placement.reject == When::Early);
+            if let (When::Early, Some(Message::Work(work)), Some(unit)) =
+                (placement.reject, input.behind(1), &shared.depth)
+            {
+                unit.buffer.prefetch(work.tile, work.coverage.quads());
+            }
             let message = self.server.start(now, input).message_mut();
             if let Message::Work(work) = message {
                 if placement.reject == When::Early {
@@ -171,7 +176,7 @@ impl EarlyDepth {
         let (fragments, quads) = (state.invocations(&work.coverage), work.coverage.quads());
         let (tests, update) = (state.plan.tests, state.plan.placement.update == When::Early);
         let now = self.server.started_at().floor();
-        let mut access = Access::none(tile, None);
+        let mut access = Access::NONE;
         let reads = if state.plan.tests.needs_read(work.is_sure_to_pass) { u64::MAX } else { 0 };
         work.coverage.update(
             #[inline(always)]
@@ -205,7 +210,8 @@ impl EarlyDepth {
         let transfer = shared.pixels.transfer(
             self.server.started_at(),
             None,
-            &access,
+            (tile, None),
+            access.words(),
             state.index,
             shared.memory,
         );

@@ -90,9 +90,18 @@ impl LateDepth {
     fn finish<S: Simd>(&mut self, simd: S, warp: &Warp, state: &DrawState, shared: &mut Shared) {
         let (batch, now) = (&shared.batches[warp.batch], self.server.started_at().floor());
         let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
+        if warp.index == 0
+            && state.plan.placement.tests_late()
+            && let Some(unit) = &shared.depth
+        {
+            for span in &batch.joined {
+                unit.buffer.prefetch(shared.packed[span].tile, span.quads);
+            }
+        }
         for spans in batch.spans_of(warp).chunk_by(Span::continues) {
             let first = &shared.packed[&spans[0]];
-            let mut access = Access::none(first.tile, first.sample);
+            let mut access = Access::NONE;
+            let place = (first.tile, first.sample);
             for span in spans {
                 let work = &mut shared.packed[span];
                 for run in runs(span.quads, Run::VECTOR) {
@@ -126,7 +135,8 @@ impl LateDepth {
             let transfer = shared.pixels.transfer(
                 self.server.started_at(),
                 None,
-                &access,
+                place,
+                access.words(),
                 state.index,
                 shared.memory,
             );

@@ -19,9 +19,9 @@ impl Activity {
     /// Accounts for a wait from `since` to `until`, for work that came at `arrival`.
     #[inline(always)]
     pub fn wait(&mut self, since: Time, arrival: Time, until: Time) {
-        let starved = arrival.min(until) - since;
-        self.starved += starved;
-        self.blocked += until - since - starved;
+        let came = arrival.min(until).max(since);
+        self.starved += came - since;
+        self.blocked += until - came;
     }
 }
 

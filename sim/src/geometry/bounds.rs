@@ -32,7 +32,7 @@ pub struct PixelBounds {
 
 impl PixelBounds {
     /// The pixels in both.
-    #[inline]
+    #[inline(always)]
     pub fn intersect(self, other: Self) -> Self {
         Self {
             first: [0, 1].map(|axis| self.first[axis].max(other.first[axis])),
@@ -41,13 +41,13 @@ impl PixelBounds {
     }
 
     /// Whether it holds no pixel.
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.first[0] > self.last[0] || self.first[1] > self.last[1]
     }
 
     /// The columns and the rows that it touches in a grid of cells of `size`. It lies on the screen.
-    #[inline]
+    #[inline(always)]
     pub fn cells(self, size: [u32; 2]) -> [Range<u32>; 2] {
         [0, 1].map(|axis| {
             self.first[axis] as u32 / size[axis]..self.last[axis] as u32 / size[axis] + 1
@@ -55,7 +55,7 @@ impl PixelBounds {
     }
 
     /// The pixels of a tile.
-    #[inline]
+    #[inline(always)]
     pub fn of(tile: Tile) -> Self {
         let first = tile.corner.map(i32::from);
         Self { first, last: first.map(|at| at + TILE_SIDE as i32 - 1) }
@@ -68,7 +68,7 @@ impl PixelBounds {
     }
 
     /// The part of it in a tile that it touches, counted from the tile's corner.
-    #[inline]
+    #[inline(always)]
     pub fn within(self, tile: Tile) -> Self {
         let part = self.intersect(Self::of(tile));
         let moved = |pixel: [i32; 2]| [0, 1].map(|axis| pixel[axis] - i32::from(tile.corner[axis]));
@@ -76,7 +76,7 @@ impl PixelBounds {
     }
 
     /// The lanes that it holds of a tile that it touches.
-    #[inline]
+    #[inline(always)]
     pub fn lanes_in(self, tile: Tile) -> LaneMask {
         let Self { first, last } = self.within(tile);
         let between = |axis: usize| {

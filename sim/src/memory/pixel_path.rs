@@ -68,9 +68,6 @@ declare_counters! {
 /// The pixels of one tile that one primitive reads and writes.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
-    tile: Tile,
-    /// The one sample of each pixel, under per-sample shading.
-    sample: Option<u8>,
     /// A bit for each word of the masks that has any lane.
     words: u64,
     read: LaneMask,
@@ -78,9 +75,15 @@ pub struct Access {
 }
 
 impl Access {
+    pub const NONE: Self = Self { words: 0, read: LaneMask::NONE, written: LaneMask::NONE };
+
+    /// Each word that has any lane, with those read and those written.
     #[inline(always)]
-    pub fn none(tile: Tile, sample: Option<u8>) -> Self {
-        Self { tile, sample, words: 0, read: LaneMask::NONE, written: LaneMask::NONE }
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64, u64)> {
+        set_bits(self.words).map(
+            #[inline(always)]
+            |word| (word, self.read.0[word], self.written.0[word]),
+        )
     }
 
     /// Adds lanes of one word of the tile.
@@ -198,38 +201,38 @@ impl PixelPath {
         }
     }
 
-    /// Moves the pixels of a colour attachment, or with `None` of depth and stencil.
+    /// Moves the pixels of a colour attachment, or with `None` of depth and stencil. They lie in
+    /// one tile, under per-sample shading for one sample, and come as [`Access::words`] gives them.
     #[inline(always)]
     pub fn transfer(
         &mut self,
         from: Time,
         color: Option<usize>,
-        access: &Access,
+        (tile, sample): (Tile, Option<u8>),
+        words: impl Iterator<Item = (usize, u64, u64)>,
         draw: usize,
         memory: &mut Memory,
     ) -> Transfer {
         let mut transfer = Transfer { done: from, ..Transfer::default() };
         // With no depth attachment, no access to it holds any pixel.
-        if access.words == 0 {
+        let Some(shapes) = self.shapes.get(color.unwrap_or(self.shapes.len().wrapping_sub(1)))
+        else {
             return transfer;
-        }
-        let shapes = &self.shapes[color.unwrap_or(self.shapes.len() - 1)];
-        let (surface, plane) = match access.sample {
-            None => (&shapes[0], access.tile.index as usize),
-            Some(sample) => {
-                (&shapes[1], access.tile.index as usize * self.samples + usize::from(sample))
-            }
+        };
+        let (surface, plane) = match sample {
+            None => (&shapes[0], tile.index as usize),
+            Some(sample) => (&shapes[1], tile.index as usize * self.samples + usize::from(sample)),
         };
         let (channel, counters) =
             (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
         let (mut sent, mut fetched, mut headers) = (0, 0, 0);
-        for word in set_bits(access.words) {
+        for (word, read, written) in words {
             let first_lane = plane * TILE_LANES + 64 * word;
             let address_of = |lane: usize| {
                 surface.address + (((first_lane + lane) as u64) << surface.pixel_shift)
             };
-            let read = surface.blocks.occupied(access.read.0[word]);
-            let written = surface.blocks.occupied(access.written.0[word]);
+            let read = surface.blocks.occupied(read);
+            let written = surface.blocks.occupied(written);
             transfer.blocks += (read | written).count_ones() * surface.blocks_each;
             transfer.blocks_read += read.count_ones() * surface.blocks_each;
             let (mut newly_read, mut newly_written) = (0, 0);
@@ -263,9 +266,8 @@ impl PixelPath {
             let line_shift = memory.line_bytes().trailing_zeros();
             for lane in set_bits(lines_read | lines_written) {
                 let first = (address_of(lane) >> line_shift) as u32;
+                let (reads, writes) = (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
                 for line in first..first + surface.lines_each {
-                    let (reads, writes) =
-                        (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
                     if let Some(done) = channel.access_line(from, line, reads, writes, draw, memory)
                     {
                         counters.cache_misses += 1;

@@ -10,10 +10,12 @@ use crate::in_flight::{PackedWork, Span, Warp, WarpBatch};
 use crate::memory::Access;
 use crate::message::{Mark, Message, WarpMessage};
 use crate::pass::Shared;
-use crate::screen::{ColorBuffer, occupied_groups, set_bits, words_of};
+use crate::prefetch::prefetch;
+use crate::screen::{ColorBuffer, words_of};
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
+use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 
 /// The ROP.
@@ -147,16 +149,11 @@ impl Rop {
         for write in &state.plan.color_writes {
             let blend = write.blend.as_ref().filter(|_| self.config.alpha_shortcuts);
             self.skips.push(blend.and_then(|blend| skips(simd, batch, write, blend)));
-            let buffer = &colors[write.attachment];
             for span in &batch.joined {
-                for (sample, _) in packed[span].planes() {
-                    let plane = buffer.grid.plane(packed[span].tile, sample);
-                    for quad in set_bits(occupied_groups(span.quads, 4)) {
-                        buffer.prefetch(plane + 4 * quad);
-                    }
-                }
+                colors[write.attachment].prefetch(packed[span].tile, span.quads);
             }
         }
+        batch.outputs.iter().for_each(prefetch);
     }
 
     /// Nothing reads colour during a pass, so the host stores it for a whole batch at once.
@@ -181,32 +178,21 @@ impl Rop {
     #[inline(always)]
     fn write(&mut self, warp: &Warp, write: &ColorWrite, index: usize, shared: &mut Shared) {
         let (counters, mut transferred) = (&mut self.counters[warp.draw()], Time::ZERO);
-        let reads = if write.is_partial || write.blend.is_some() { u64::MAX } else { 0 };
+        let (from, color, draw) = (self.server.started_at(), Some(write.attachment), warp.draw());
         for spans in shared.batches[warp.batch].spans_of(warp).chunk_by(Span::continues) {
             let first = &shared.packed[&spans[0]];
-            let mut access = Access::none(first.tile, first.sample);
-            for span in spans {
-                let live = shared.packed[span].live();
-                if let Some(Skips { keeps, replaces }) = &self.skips[index] {
-                    let (keeps, replaces) = (span.scatter(keeps), span.scatter(replaces));
-                    for (word, lanes) in words_of(span.quads) {
-                        let written = live.0[word] & lanes & !keeps.0[word];
-                        let unread = if write.is_partial { 0 } else { replaces.0[word] };
-                        access.add(word, written & !unread, written);
-                    }
-                } else {
-                    for (word, lanes) in words_of(span.quads) {
-                        access.add(word, live.0[word] & lanes & reads, live.0[word] & lanes);
-                    }
-                }
-            }
-            let transfer = shared.pixels.transfer(
-                self.server.started_at(),
-                Some(write.attachment),
-                &access,
-                warp.draw(),
-                shared.memory,
-            );
+            let place = (first.tile, first.sample);
+            let transfer = if spans.len() == 1 && write.blend.is_none() && !write.is_partial {
+                // The usual case gets code of its own, with no reads in it.
+                let words = words_of(spans[0].quads).map(
+                    #[inline(always)]
+                    |(word, lanes)| (word, 0, first.live().0[word] & lanes),
+                );
+                shared.pixels.transfer(from, color, place, words, draw, shared.memory)
+            } else {
+                let access = access_of(spans, &shared.packed, write, self.skips[index].as_ref());
+                shared.pixels.transfer(from, color, place, access.words(), draw, shared.memory)
+            };
             counters.blocks_written += u64::from(transfer.blocks);
             counters.blocks_blended += u64::from(transfer.blocks_read);
             let plain =
@@ -240,4 +226,28 @@ impl Rop {
         self.tile_memory.inspect(|tile_memory| tile_memory.report(stats));
         self.server.report(Self::NAME, end, stats);
     }
+}
+
+/// The pixels that some spans of one primitive and tile read and write.
+#[inline(always)]
+fn access_of(
+    spans: &[Span],
+    packed: &PackedWork,
+    write: &ColorWrite,
+    skips: Option<&Skips>,
+) -> Access {
+    let mut access = Access::NONE;
+    for span in spans {
+        let (keeps, replaces) = match skips {
+            Some(skips) => (span.scatter(&skips.keeps), span.scatter(&skips.replaces)),
+            None if write.blend.is_some() => (LaneMask::NONE, LaneMask::NONE),
+            None => (LaneMask::NONE, LaneMask::ALL),
+        };
+        for (word, lanes) in words_of(span.quads) {
+            let written = packed[span].live().0[word] & lanes & !keeps.0[word];
+            let unread = if write.is_partial { 0 } else { replaces.0[word] };
+            access.add(word, written & !unread, written);
+        }
+    }
+    access
 }

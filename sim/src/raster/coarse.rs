@@ -146,6 +146,7 @@ impl CoarseRaster {
                 match walk.next_tile(shared) {
                     None => self.walk = None,
                     Some(tile) => {
+                        prefetch(&self.touched[tile.index as usize]);
                         let sample_mask = state.draw.multisample.sample_mask;
                         let coverage =
                             cover(simd, &walk.primitive, tile, shared.grid.samples, sample_mask);

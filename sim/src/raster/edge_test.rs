@@ -1,7 +1,7 @@
 //! Tests a tile's samples against a triangle's edges, exactly.
 
-use crate::geometry::{Edge, PixelBounds, Primitive, SUBPIXEL_BITS};
-use crate::screen::{Coverage, TILE_SIDE, Tile, lane_at, lane_position, sample_positions};
+use crate::geometry::{Edge, Primitive, SUBPIXEL_BITS};
+use crate::screen::{Coverage, TILE_SIDE, Tile, lane_position, sample_positions};
 use fearless_simd::{i32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 
@@ -17,12 +17,11 @@ pub fn cover<S: Simd>(
     sample_mask: u32,
 ) -> Coverage {
     let corner = tile.corner.map(i32::from);
-    let (PixelBounds { first, last }, in_bounds) =
-        (primitive.bounds.within(tile), primitive.bounds.lanes_in(tile));
-    let mut coverage = Coverage::none(samples);
-    coverage.update(
+    let in_bounds = primitive.bounds.lanes_in(tile);
+    Coverage::from_fn(
+        samples,
         #[inline(always)]
-        |sample, _| {
+        |sample| {
             if sample_mask >> sample & 1 == 0 {
                 return LaneMask::NONE;
             }
@@ -34,53 +33,50 @@ pub fn cover<S: Simd>(
             let point = [0, 1].map(|axis| {
                 (corner[axis] << SUBPIXEL_BITS) + (i32::from(offset[axis]) << (SUBPIXEL_BITS - 4))
             });
-            let covered = in_bounds & inside(simd, &primitive.edges, point, first, last);
+            let covered = inside(simd, &primitive.edges, point, in_bounds);
             match primitive.fourth_edge {
-                Some(edge) => covered & inside(simd, &[edge; 3], point, first, last),
+                Some(edge) => inside(simd, &[edge], point, covered),
                 None => covered,
             }
         },
-    );
-    coverage
+    )
 }
 
-/// The lanes whose sample is inside all edges, right for the pixels from `first` to `last`. `point`
-/// is lane 0's sample.
+/// Those of some `lanes` whose sample is inside all edges. `point` is lane 0's sample.
 #[inline(always)]
-fn inside<S: Simd>(
+fn inside<S: Simd, const EDGES: usize>(
     simd: S,
-    edges: &[Edge; 3],
+    edges: &[Edge; EDGES],
     point: [i32; 2],
-    first: [i32; 2],
-    last: [i32; 2],
+    mut lanes: LaneMask,
 ) -> LaneMask {
-    // Samples lie whole pixels apart, so the low bits never change a sign. An edge changes by less
-    // than the clamp across a tile.
-    let at_corner = edges
-        .each_ref()
-        .map(|edge| (edge.at(point) >> SUBPIXEL_BITS).clamp(-1 << 30, 1 << 30) as i32);
-    let least = |edge: usize| {
-        at_corner[edge] + LAST * (edges[edge].step[0].min(0) + edges[edge].step[1].min(0))
-    };
-    if least(0) | least(1) | least(2) >= 0 {
-        return LaneMask::ALL;
-    }
     let x = i32x16::from_fn(simd, |lane| lane_position(lane)[0] as i32);
     let y = i32x16::from_fn(simd, |lane| lane_position(lane)[1] as i32);
-    let mut in_block = [x; 3];
-    for (values, (edge, at_corner)) in in_block.iter_mut().zip(edges.iter().zip(at_corner)) {
+    let (mut in_first_vector, mut least_signs) = ([x; EDGES], 0);
+    for (values, edge) in in_first_vector.iter_mut().zip(edges) {
+        // Samples lie whole pixels apart, so the low bits never change a sign. An edge changes by
+        // less than the clamp across a tile.
+        let at_corner = (edge.at(point) >> SUBPIXEL_BITS).clamp(-1 << 30, 1 << 30) as i32;
+        least_signs |= at_corner + LAST * (edge.step[0].min(0) + edge.step[1].min(0));
         *values = x * edge.step[0] + y * edge.step[1] + at_corner;
     }
-    let mut mask = LaneMask::NONE;
-    for block_y in first[1] / 4..last[1] / 4 + 1 {
-        for block_x in first[0] / 4..last[0] / 4 + 1 {
-            let shift =
-                edges.each_ref().map(|edge| 4 * (block_x * edge.step[0] + block_y * edge.step[1]));
-            let signs =
-                (in_block[0] + shift[0]) | (in_block[1] + shift[1]) | (in_block[2] + shift[2]);
-            let vector = lane_at(4 * block_x as u32, 4 * block_y as u32) / VECTOR_LANES;
-            mask.0[vector / 4] |= signs.simd_ge(0).to_bitmask() << (vector % 4 * VECTOR_LANES);
-        }
+    if least_signs >= 0 {
+        return lanes;
     }
-    mask
+    for (word, bits) in lanes.0.iter_mut().enumerate() {
+        if *bits == 0 {
+            continue;
+        }
+        let mut outside = 0;
+        for first in (0..64).step_by(VECTOR_LANES) {
+            let [x, y] = lane_position(64 * word + first);
+            let mut signs = i32x16::splat(simd, 0);
+            for (&values, edge) in in_first_vector.iter().zip(edges) {
+                signs |= values + (x as i32 * edge.step[0] + y as i32 * edge.step[1]);
+            }
+            outside |= signs.simd_lt(0).to_bitmask() << first;
+        }
+        *bits &= !outside;
+    }
+    lanes
 }

@@ -2,9 +2,8 @@
 
 use super::aligned::Aligned;
 use super::channel::Channel;
-use super::{Grid, store_at, vector_at};
+use super::{Grid, Tile, store_at, vector_at};
 use crate::geometry::PixelBounds;
-use crate::prefetch::prefetch;
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use fragsim_trace::{Field, Format, Layout, Numeric};
@@ -83,10 +82,10 @@ impl ColorBuffer {
         }
     }
 
-    /// Has the host fetch the 16 colours from `index` on, which are about to be written.
+    /// Has the host fetch some quads of a tile, which are about to be written.
     #[inline(always)]
-    pub fn prefetch(&self, index: usize) {
-        prefetch(&self.words[index]);
+    pub fn prefetch(&self, tile: Tile, quads: u64) {
+        self.grid.prefetch(&self.words, tile, quads);
     }
 
     /// The 16 colours from `index` on, by channel.

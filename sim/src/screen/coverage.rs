@@ -25,12 +25,21 @@ pub fn sample_positions(samples: usize) -> &'static [[u8; 2]] {
 }
 
 /// One mask of a tile's lanes for each sample.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Coverage {
     pixels: LaneMask,
     /// Empty for a single sample, which `pixels` then is.
     samples: Box<[LaneMask]>,
     quads: u64,
+}
+
+impl Clone for Coverage {
+    /// A single sample, the usual case, makes no call to copy an empty slice.
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        let samples = if self.samples.is_empty() { Box::default() } else { self.samples.clone() };
+        Self { samples, ..*self }
+    }
 }
 
 impl Coverage {
@@ -40,6 +49,21 @@ impl Coverage {
         let planes =
             if samples == 1 { Box::default() } else { vec![LaneMask::NONE; samples].into() };
         Self { pixels: LaneMask::NONE, samples: planes, quads: 0 }
+    }
+
+    /// The mask that `plane` gives for each sample's number.
+    #[inline(always)]
+    pub fn from_fn(samples: usize, mut plane: impl FnMut(usize) -> LaneMask) -> Self {
+        if samples == 1 {
+            let pixels = plane(0);
+            return Self { pixels, samples: Box::default(), quads: quad_bits(&pixels) };
+        }
+        let mut coverage = Self::none(samples);
+        coverage.update(
+            #[inline(always)]
+            |sample, _| plane(sample),
+        );
+        coverage
     }
 
     /// Lanes with any covered sample.
@@ -92,7 +116,10 @@ impl Coverage {
     /// Covered samples.
     #[inline(always)]
     pub fn sample_count(&self) -> u64 {
-        self.planes().iter().map(|plane| u64::from(plane.count())).sum()
+        if self.samples.is_empty() {
+            return self.pixels.count().into();
+        }
+        self.samples.iter().map(|plane| u64::from(plane.count())).sum()
     }
 }
 

@@ -203,6 +203,12 @@ impl DepthBuffer {
         });
     }
 
+    /// Has the host fetch some quads of a tile, which are about to be tested.
+    #[inline(always)]
+    pub fn prefetch(&self, tile: Tile, quads: u64) {
+        self.grid.prefetch(&self.depth, tile, quads);
+    }
+
     /// Which of the 16 depths from `index` on the `incoming` ones pass against.
     #[inline(always)]
     pub fn test<S: Simd>(&self, state: DepthState, index: usize, incoming: f32x16<S>) -> u16 {

@@ -6,6 +6,7 @@
 
 use super::{Groups, lanes_of_word, word_at};
 use crate::geometry::PixelBounds;
+use crate::prefetch::prefetch;
 use fearless_simd::{f32x4, f32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 
@@ -85,7 +86,7 @@ pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
 }
 
 /// One bit for each quad of a tile in which any lane is set.
-#[inline]
+#[inline(always)]
 pub fn quad_bits(mask: &LaneMask) -> u64 {
     mask.0.iter().rev().fold(0, |quads, &word| {
         let pairs = word | word >> 1;
@@ -114,7 +115,7 @@ pub fn occupied_groups(bits: u64, size: u32) -> u64 {
 }
 
 /// The indices of the set bits, lowest first.
-#[inline]
+#[inline(always)]
 pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
@@ -184,6 +185,15 @@ impl Grid {
     #[inline]
     pub fn plane(&self, tile: Tile, sample: usize) -> usize {
         (tile.index as usize * self.samples + sample) * TILE_LANES
+    }
+
+    /// Has the host fetch some quads of a tile from such a buffer.
+    #[inline(always)]
+    pub fn prefetch<T>(&self, buffer: &[T], tile: Tile, quads: u64) {
+        for sample in 0..self.samples {
+            let plane = &buffer[self.plane(tile, sample)..][..TILE_LANES];
+            set_bits(occupied_groups(quads, 4)).for_each(|quad| prefetch(&plane[4 * quad]));
+        }
     }
 
     /// Visits each sample of some pixels, with its place in such a buffer and then its number in

@@ -96,6 +96,11 @@ impl<T: Clone + Default> PerDraw<T> {
         Self(vec![T::default(); draws])
     }
 
+    /// One part of each draw's value.
+    pub fn part<Part: Clone>(&self, part: impl Fn(&T) -> &Part) -> PerDraw<Part> {
+        PerDraw(self.0.iter().map(part).cloned().collect())
+    }
+
     /// Adds one counter to each draw's stats.
     pub fn report_one(&self, name: &str, value: impl Fn(&T) -> f64, stats: &mut [Stats]) {
         let at = position(name);
