@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Records a seeded sample of piglit's GLSL execution tests, and compares each replay with the driver.
+#
+#   xvfb-run -a sim/shader/piglit.sh FOLDER [SEED [COUNT [PATTERN]]]
+#
+# FOLDER keeps the recordings, so a second run only replays. PATTERN, a regular expression, narrows
+# the tests by path. It needs piglit and jq, and uses $FRAGSIM or else the fragsim on PATH. It fails
+# if any test is silently wrong, or if fewer than 98% match.
+set -euo pipefail
+folder=${1:?usage: piglit.sh FOLDER [SEED [COUNT [PATTERN]]]} seed=${2:-1} count=${3:-500} pattern=${4:-.}
+fragsim=${FRAGSIM:-fragsim}
+piglit=${PIGLIT:-/usr/lib/$(uname -m)-linux-gnu/piglit}
+# What piglit's own probes allow, in levels of 255.
+tolerance=3
+export PIGLIT_PLATFORM=surfaceless_egl
+mkdir -p "$folder"
+
+# The tests with only vertex and fragment shaders, in the order of a hash of the seed and the path.
+shuffled() (
+    cd "$piglit"
+    find {tests,generated_tests}/spec/glsl-{1.10,1.20,1.30,1.40,1.50,3.30} -path '*/execution/*.shader_test' \
+        -exec grep -LE '^\[(geometry|tessellation|compute|(vertex|fragment) program)' {} + |
+        grep -E "$pattern" |
+        perl -MDigest::SHA=sha256_hex -lne "print sha256_hex(qq($seed \$_)), qq( \$_)" |
+        LC_ALL=C sort | cut -d' ' -f2-
+)
+
+# Prints how the replay of every readback in a recording went.
+judge() {
+    local stats
+    if stats=$("$fragsim" run "$1.ftrace" --json --threads 1 2>"$1.error"); then
+        jq -r --argjson most $tolerance '[.frames[].against_reference] |
+            if all(. != null and .largest_levels <= $most and (.scaled | not)) then "matched"
+            else "wrong\t\(map(.changed_pixels) | add) pixels, by up to \(map(.largest_levels) | max) levels" end' <<<"$stats"
+    elif grep -qE 'not supported|skip-unsupported' "$1.error"; then
+        printf 'refused\t%s\n' "$(tr -s '\n ' ' ' <"$1.error")"
+    else
+        printf 'failed\t%s\n' "$(tr -s '\n ' ' ' <"$1.error")"
+    fi
+}
+
+declare -A total=([matched]=0 [refused]=0 [wrong]=0 [failed]=0)
+judged=0 passed_over=0
+mapfile -t tests < <(shuffled)
+for test in "${tests[@]}"; do
+    ((judged < count)) || break
+    name=$folder/${test//\//_}
+    if [[ ! -e $name.log ]]; then
+        timeout 300 "$fragsim" record --gl --frames 0..100000 --out "$name.ftrace" -- \
+            "$piglit/bin/shader_runner" "$piglit/$test" -auto -fbo >"$name.part" 2>&1 || true
+        mv "$name.part" "$name.log"
+    fi
+    # A test that only links has no picture to compare.
+    if ! grep -q 'PIGLIT: {"result": "pass"' "$name.log" || ! grep -qE '^\s*(relative )?probe' "$piglit/$test"; then
+        passed_over=$((passed_over + 1))
+        continue
+    fi
+    IFS=$'\t' read -r verdict detail < <(judge "$name")
+    total[$verdict]=$((total[$verdict] + 1)) judged=$((judged + 1))
+    [[ $verdict == matched ]] || echo "$verdict: $test: $detail"
+done
+
+echo "Of $judged tests, ${total[matched]} matched, ${total[refused]} were refused by name," \
+    "${total[wrong]} were silently wrong and ${total[failed]} failed otherwise."
+echo "$passed_over more read no pixels or do not pass on the driver."
+((judged > 0 && total[wrong] + total[failed] == 0 && 100 * total[matched] >= 98 * judged))
