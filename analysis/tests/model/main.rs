@@ -1,5 +1,6 @@
 //! The simulator against closed forms, a plain reference renderer, and itself.
 
+mod bindings;
 mod closed_forms;
 mod commands;
 mod depth_placement;

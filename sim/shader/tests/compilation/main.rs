@@ -10,4 +10,5 @@ mod random;
 mod refusals;
 mod resources;
 mod subgroups;
+mod undefined;
 mod whole_quads;

@@ -254,6 +254,7 @@ fn any_bits_as_arguments_stay_inside_the_texture_and_agree_everywhere() {
         let case = Case::new(&mut random);
         let requests = case.requests(&mut random);
         let mut job = case.job(&mut random, &requests);
+        job.helpers = (0..LANES).step_by(5).collect();
         for value in job.inputs.iter_mut().flatten() {
             let choices = [*value, *value, random.bits(), random.pick(&awkward).to_bits()];
             *value = random.pick(&choices);
