@@ -128,6 +128,7 @@ fn main() {
         fetches("bilinear", Format::RGBA8, bilinear, [1.0; 2]),
         fetches("trilinear", Format::RGBA8, trilinear, [1.5; 2]),
         fetches("8 probes", Format::RGBA8, Sampler { anisotropy: 8, ..bilinear }, [1.0, 8.0]),
+        fetches("sRGB", Format::RGBA8_SRGB, bilinear, [1.0; 2]),
         fetches("half floats", Format::RGBA16_FLOAT, bilinear, [1.0; 2]),
     ];
     let wanted = std::env::args().nth(1).unwrap_or_default();

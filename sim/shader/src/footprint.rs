@@ -5,18 +5,15 @@
 //! are. A warp's lines come out in the order of first touch.
 
 use crate::registers::BATCH_VECTORS;
-use crate::vector::{Mask, Words, shuffle_quads};
+use crate::vector::{Mask, Stored, Words, shuffle_quads};
 use crate::{Footprint, Record, VECTOR_LANES};
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 /// The smallest cache line. Addresses arrive here divided by this, so that they fit a lane.
 pub(crate) const SECTOR_BYTES: u64 = 32;
 
 const QUAD_LANES: usize = 4;
-const VECTOR_QUADS: usize = VECTOR_LANES / QUAD_LANES;
-
-/// Lets one sum count both quads and their passes.
-const ONE_QUAD: u32 = 1 << u16::BITS;
 
 /// Stands for the line of a lane that touches none.
 const NO_LINE: u32 = u32::MAX;
@@ -28,8 +25,8 @@ pub(crate) struct Footprints {
     warps: usize,
     warp_lanes: usize,
     candidates: Vec<Candidates>,
-    /// Each quad's filter passes, plus [`ONE_QUAD`] if it has any; zero between instructions.
-    costs: [[u32; VECTOR_QUADS]; BATCH_VECTORS],
+    /// Each quad's filter passes, in all its lanes; zero between instructions.
+    passes: [Stored; BATCH_VECTORS],
     /// The lines of this instruction's warps so far, followed by spare room.
     distinct: Vec<u32>,
     /// The last warp to touch each line, indexed by the line's low bits. No resource has more lines
@@ -54,7 +51,7 @@ impl Footprints {
             warps: 0,
             warp_lanes: 0,
             candidates: vec![Candidates::default(); crate::BATCH_LANES / QUAD_LANES],
-            costs: Default::default(),
+            passes: Default::default(),
             distinct: Vec::new(),
             stamps: Vec::new(),
             stamp: 0,
@@ -100,12 +97,9 @@ impl Footprints {
     pub fn charge<S: Simd>(&mut self, vector: usize, passes: Words<S>) {
         let pairs = passes.max(shuffle_quads(passes, [1, 0, 3, 2]));
         let most = pairs.max(shuffle_quads(pairs, [2, 3, 0, 1]));
-        let costs = most | (most.min(1) * ONE_QUAD);
-        // A quad is charged again for each texture that its lanes pick, but counted once.
-        for (quad, cost) in self.costs[vector % BATCH_VECTORS].iter_mut().enumerate() {
-            *cost =
-                (*cost + costs[QUAD_LANES * quad] % ONE_QUAD) | costs[QUAD_LANES * quad] & ONE_QUAD;
-        }
+        // A quad is charged again for each texture that its lanes pick.
+        let total = &mut self.passes[vector % BATCH_VECTORS];
+        total.store(total.load(passes.simd) + most);
     }
 
     #[inline(always)]
@@ -132,15 +126,20 @@ impl Footprints {
     }
 
     /// Ends the instruction, adding one footprint for each warp.
-    pub fn finish(&mut self, record: &mut Record) {
-        let (first, warp_quads) = (record.lines.len(), self.warp_lanes / QUAD_LANES);
+    #[simd]
+    pub fn finish<S: Simd>(&mut self, simd: S, record: &mut Record) {
+        let first = record.lines.len();
         let mut count = 0;
         for warp in 0..self.warps {
             let start = (first + count) as u32;
             count = self.keep_distinct(warp, count);
-            let cost: u32 =
-                self.costs.as_flattened()[warp * warp_quads..][..warp_quads].iter().sum();
-            let (quads, quad_passes) = ((cost / ONE_QUAD) as u16, cost as u16);
+            let passes: &[[u32; QUAD_LANES]] = bytemuck::cast_slice(&self.passes);
+            let warp_quads = self.warp_lanes / QUAD_LANES;
+            let (mut quads, mut quad_passes) = (0, 0);
+            for &[passes, ..] in &passes[warp * warp_quads..][..warp_quads] {
+                quads += u16::from(passes > 0);
+                quad_passes += passes as u16;
+            }
             record.footprints.push(Footprint {
                 lines: start..(first + count) as u32,
                 quads,
@@ -148,11 +147,13 @@ impl Footprints {
             });
         }
         record.lines.extend_from_slice(&self.distinct[..count]);
-        self.costs = Default::default();
+        for passes in &mut self.passes[..(self.warps * self.warp_lanes).div_ceil(VECTOR_LANES)] {
+            passes.store(Words::splat(simd, 0));
+        }
     }
 
     /// Moves a warp's lines to follow the `count` distinct ones so far, and returns the new count.
-    #[inline]
+    #[inline(always)]
     fn keep_distinct(&mut self, warp: usize, mut count: usize) -> usize {
         let candidates = &mut self.candidates[warp];
         let lines = &candidates.lines[..std::mem::take(&mut candidates.count)];

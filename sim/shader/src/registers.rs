@@ -13,6 +13,9 @@ pub(crate) const ROW_WORDS: usize = size_of::<Lanes>() / size_of::<u32>();
 /// Words that hold a value which is the same in all lanes.
 pub(crate) const SHARED_WORDS: usize = 2 * VECTOR_LANES;
 
+/// A bit for the first vector of each pair in a full batch.
+pub(crate) const EVERY_PAIR: u16 = 0x5555;
+
 /// Where a value lies in the register file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -106,21 +109,32 @@ pub(crate) struct Active {
     booleans: [Stored; BATCH_VECTORS],
     /// The vectors with an active lane.
     pub occupied: u16,
-    /// The even vectors that form a pair with the next: both occupied, and with no lane that waits
-    /// elsewhere, so that writes need no mask.
+    /// The even vectors that form a pair with the next, of which either is occupied.
+    pub pairs: u16,
+    /// Those pairs in which no lane waits elsewhere, so that writes need no mask.
     pub converged_pairs: u16,
     /// The occupied vectors outside those pairs.
     pub singles: u16,
 }
 
 impl Active {
+    /// Every lane of a full batch.
+    pub const ALL: Self = Self {
+        lanes: [u16::MAX; _],
+        booleans: [Stored([u32::MAX; _]); _],
+        occupied: u16::MAX,
+        pairs: EVERY_PAIR,
+        converged_pairs: EVERY_PAIR,
+        singles: 0,
+    };
+
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, simd: S, active: LaneMask, running: LaneMask) {
         let (any, waiting) = (occupied(simd, active), occupied(simd, running & !active));
         self.lanes = bytemuck::cast(active.0);
-        let converged = any & !waiting;
         self.occupied = any;
-        self.converged_pairs = converged & converged >> 1 & 0x5555;
+        self.pairs = (any | any >> 1) & EVERY_PAIR;
+        self.converged_pairs = self.pairs & !(waiting | waiting >> 1);
         self.singles = any & !(self.converged_pairs * 3);
         for vector in SetBits::of(any) {
             let mask = Mask::from_bitmask(simd, self.bits(vector).into());

@@ -6,12 +6,12 @@
 mod scalar;
 mod transcendental;
 
+use crate::BATCH_LANES;
 use crate::ir::AluOp;
-use crate::registers::{Active, Place, Registers, SHARED_WORDS};
+use crate::registers::{Active, EVERY_PAIR, Place, Registers, SHARED_WORDS};
 use crate::vector::{
     Floats, Ints, Mask, SIGN_BIT, SetBits, Words, canonical, clamp, dispatch, to_booleans,
 };
-use crate::{BATCH_LANES, LaneMask};
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -40,12 +40,8 @@ impl AluOp {
             words[index * SHARED_WORDS] = argument;
         }
         let arguments = [0, 1, 2].map(|index| Place::shared(0, index));
-        let step = AluStep { op: self, arguments, result: Place::row(0) };
-        let (mut active, first_lane) = (Active::default(), LaneMask([1, 0, 0, 0]));
-        dispatch!(Level::new(), simd => {
-            active.set(simd, first_lane, first_lane);
-            run(simd, &[step], &mut words, &active);
-        });
+        let step = AluStep { op: self, arguments, result: Place::row(0), scope: Scope::Shared };
+        dispatch!(Level::new(), simd => run(simd, &[step], &mut words, &Active::ALL));
         words[0]
     }
 
@@ -67,6 +63,18 @@ pub(crate) struct AluStep {
     pub op: AluOp,
     pub arguments: [Place; 3],
     pub result: Place,
+    pub scope: Scope,
+}
+
+/// Who may read a result, which decides the lanes that must be written and those that may be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Scope {
+    /// Later blocks may, so lanes that wait elsewhere must keep what they have.
+    Program,
+    /// Only its own block.
+    Block,
+    /// Likewise, and it is the same in all lanes, so one pair of vectors holds it.
+    Shared,
 }
 
 /// Runs instructions on the active lanes.
@@ -75,42 +83,68 @@ pub(crate) struct AluStep {
 pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active: &Active) {
     use AluOp::*;
     let mut registers = Registers(words);
-    let Active { occupied, converged_pairs, singles, .. } = *active;
     for step in steps {
-        // Evaluates a function of typed arguments on some vectors.
-        macro_rules! each {
-            ($vectors:expr, |$($name:ident: $type:ident),+| $value:expr) => {{
+        let (pairs, singles) = match step.scope {
+            Scope::Program => (active.converged_pairs, active.singles),
+            Scope::Block => (active.pairs, 0),
+            Scope::Shared => (1, 0),
+        };
+        // Evaluates a function of typed arguments on one pair of vectors, in all lanes.
+        macro_rules! pair {
+            ($vector:expr, |$($name:ident: $type:ident),+| $value:expr) => {{
+                $(let $name = registers.read_pair(simd, $name, $vector);)+
+                let low = { $(let $name: $type<S> = $name[0].bitcast();)+ $value.bitcast() };
+                let high = { $(let $name: $type<S> = $name[1].bitcast();)+ $value.bitcast() };
+                [low, high]
+            }};
+        }
+        // For functions that are rare, or so long that masking and looping add little.
+        macro_rules! masked {
+            (|$($name:ident: $type:ident),+| $value:expr) => {{
+                let AluStep { arguments: [$($name),+, ..], result, scope, .. } = *step;
+                let is_shared = matches!(scope, Scope::Shared);
+                for vector in SetBits::of(if is_shared { 0b11 } else { active.occupied }) {
+                    $(let $name: $type<S> = registers.read(simd, $name, vector).bitcast();)+
+                    let to = if is_shared { &Active::ALL } else { active };
+                    registers.write::<S>(result, vector, $value.bitcast(), to);
+                }
+            }};
+        }
+        macro_rules! quick {
+            (|$($name:ident: $type:ident),+| $value:expr) => {{
                 let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
-                for vector in SetBits::of($vectors) {
+                for vector in SetBits::of(pairs) {
+                    let values = pair!(vector, |$($name: $type),+| $value);
+                    registers.overwrite_pair::<S>(result, vector, values);
+                }
+                for vector in SetBits::of(singles) {
                     $(let $name: $type<S> = registers.read(simd, $name, vector).bitcast();)+
                     registers.write::<S>(result, vector, $value.bitcast(), active);
                 }
             }};
         }
-        // For functions that are rare, or so long that masking and looping add little.
-        macro_rules! masked {
-            ($($function:tt)+) => { each!(occupied, $($function)+) };
-        }
-        macro_rules! quick {
-            (|$($name:ident: $type:ident),+| $value:expr) => {{
-                let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
-                for vector in SetBits::of(converged_pairs) {
-                    $(let $name = registers.read_pair(simd, $name, vector);)+
-                    let low = { $(let $name: $type<S> = $name[0].bitcast();)+ $value.bitcast() };
-                    let high = { $(let $name: $type<S> = $name[1].bitcast();)+ $value.bitcast() };
-                    registers.overwrite_pair::<S>(result, vector, [low, high]);
+        // For the commonest functions, whose loop is unrolled for a full batch.
+        macro_rules! unrolled {
+            (|$($name:ident: $type:ident),+| $value:expr) => {
+                if pairs == EVERY_PAIR {
+                    let AluStep { arguments: [$($name),+, ..], result, .. } = *step;
+                    for pair in 0..EVERY_PAIR.count_ones() as usize {
+                        let values = pair!(2 * pair, |$($name: $type),+| $value);
+                        registers.overwrite_pair::<S>(result, 2 * pair, values);
+                    }
+                } else {
+                    quick!(|$($name: $type),+| $value)
                 }
-                each!(singles, |$($name: $type),+| $value);
-            }};
+            };
         }
         let op = step.op;
         match op {
             Move => quick!(|a: Words| a),
-            Select => quick!(|a: Words, b: Words, c: Words| a & b | !a & c),
-            FAdd => quick!(|a: Floats, b: Floats| canonical(a + b)),
-            FSub => quick!(|a: Floats, b: Floats| canonical(a - b)),
-            FMul => quick!(|a: Floats, b: Floats| flushed(a * b)),
-            Fma => quick!(|a: Floats, b: Floats, c: Floats| flushed(a.mul_add_precise(b, c))),
+            Select => unrolled!(|a: Words, b: Words, c: Words| a & b | !a & c),
+            FAdd => unrolled!(|a: Floats, b: Floats| canonical(a + b)),
+            FSub => unrolled!(|a: Floats, b: Floats| canonical(a - b)),
+            FMul => unrolled!(|a: Floats, b: Floats| flushed(a * b)),
+            Fma => unrolled!(|a: Floats, b: Floats, c: Floats| flushed(a.mul_add_precise(b, c))),
             FNeg => quick!(|a: Words| a ^ SIGN_BIT),
             FAbs => quick!(|a: Words| a & !SIGN_BIT),
             FSaturate => quick!(|a: Floats| clamp(a, 0.0, 1.0)),
@@ -131,16 +165,16 @@ pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active
             Log2 => masked!(|a: Floats| transcendental::log2(a)),
             Sin => masked!(|a: Floats| transcendental::sin(a)),
             Cos => masked!(|a: Floats| transcendental::cos(a)),
-            FEqual => masked!(|a: Floats, b: Floats| to_booleans(a.simd_eq(b))),
-            FNotEqual => masked!(|a: Floats, b: Floats| to_booleans(!a.simd_eq(b))),
+            FEqual => quick!(|a: Floats, b: Floats| to_booleans(a.simd_eq(b))),
+            FNotEqual => quick!(|a: Floats, b: Floats| to_booleans(!a.simd_eq(b))),
             FLess => quick!(|a: Floats, b: Floats| to_booleans(a.simd_lt(b))),
             FLessEqual => quick!(|a: Floats, b: Floats| to_booleans(a.simd_le(b))),
-            FloatToSigned => masked!(|a: Floats| a.to_int_precise::<Ints<S>>()),
+            FloatToSigned => quick!(|a: Floats| a.to_int_precise::<Ints<S>>()),
             FloatToUnsigned => masked!(|a: Floats| a.to_int_precise::<Words<S>>()),
-            SignedToFloat => masked!(|a: Ints| a.to_float::<Floats<S>>()),
-            UnsignedToFloat => masked!(|a: Words| a.to_float::<Floats<S>>()),
+            SignedToFloat => quick!(|a: Ints| a.to_float::<Floats<S>>()),
+            UnsignedToFloat => quick!(|a: Words| a.to_float::<Floats<S>>()),
             IAdd => quick!(|a: Words, b: Words| a + b),
-            ISub => masked!(|a: Words, b: Words| a - b),
+            ISub => quick!(|a: Words, b: Words| a - b),
             IMul => quick!(|a: Words, b: Words| a * b),
             SMin => masked!(|a: Ints, b: Ints| a.min(b)),
             SMax => masked!(|a: Ints, b: Ints| a.max(b)),
@@ -149,17 +183,17 @@ pub(crate) fn run<S: Simd>(simd: S, steps: &[AluStep], words: &mut [u32], active
             And => quick!(|a: Words, b: Words| a & b),
             Or => quick!(|a: Words, b: Words| a | b),
             Xor => quick!(|a: Words, b: Words| a ^ b),
-            Not => masked!(|a: Words| !a),
-            ShiftLeft => masked!(|a: Words, b: Words| a << (b & 31)),
-            SShiftRight => masked!(|a: Ints, b: Ints| a >> (b & 31)),
-            UShiftRight => masked!(|a: Words, b: Words| a >> (b & 31)),
+            Not => quick!(|a: Words| !a),
+            ShiftLeft => quick!(|a: Words, b: Words| a << (b & 31)),
+            SShiftRight => quick!(|a: Ints, b: Ints| a >> (b & 31)),
+            UShiftRight => quick!(|a: Words, b: Words| a >> (b & 31)),
             BitCount => masked!(|a: Words| a.count_ones()),
             BitReverse => masked!(|a: Words| a.reverse_bits()),
-            IEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_eq(b))),
-            INotEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_ne(b))),
+            IEqual => quick!(|a: Words, b: Words| to_booleans(a.simd_eq(b))),
+            INotEqual => quick!(|a: Words, b: Words| to_booleans(a.simd_ne(b))),
             SLess => quick!(|a: Ints, b: Ints| to_booleans(a.simd_lt(b))),
-            SLessEqual => masked!(|a: Ints, b: Ints| to_booleans(a.simd_le(b))),
-            ULess => masked!(|a: Words, b: Words| to_booleans(a.simd_lt(b))),
+            SLessEqual => quick!(|a: Ints, b: Ints| to_booleans(a.simd_le(b))),
+            ULess => quick!(|a: Words, b: Words| to_booleans(a.simd_lt(b))),
             ULessEqual => masked!(|a: Words, b: Words| to_booleans(a.simd_le(b))),
             SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem | FloatToHalf | HalfToFloat
             | LeadingZeros => {

@@ -1,7 +1,7 @@
 //! Whether the quads of each primitive, and of the draw, arrive at each site alike.
 
 use super::DerivativeScope;
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// What some quads did at one site. Joining these in any order gives the same result.
@@ -45,8 +45,8 @@ pub(super) struct Agreement {
 impl Agreement {
     pub fn new(sites: usize) -> Self {
         Self {
-            primitives: HashMap::new(),
-            patterns: HashSet::new(),
+            primitives: HashMap::default(),
+            patterns: HashSet::default(),
             latest: Pattern::default(),
             open: None,
             added: vec![Arrivals::default(); sites],

@@ -1,20 +1,25 @@
 //! A program decoded for the executor: every operand resolved to a place in the register file.
 //!
-//! The file's rows are the inputs, the registers, four for the results of indexed textures, a row
-//! for each output that is the same in all lanes, and then the uniforms and constants.
+//! The file's rows are the inputs, the registers, four for the results of indexed textures, a shadow
+//! of each register that crosses blocks, a row for each output, and then the values that are the
+//! same in all lanes: uniforms, constants, and what is computed from those alone.
+//!
+//! Only a block's last write to a register can be seen by other blocks. Its earlier ones go to the
+//! shadow, where they need no mask.
 
 use super::borrow::borrowing_blocks;
 use super::buffer::{Access, BufferStep};
 use super::subgroup::SubgroupStep;
 use crate::BATCH_LANES;
-use crate::alu::AluStep;
+use crate::alu::{AluStep, Scope};
 use crate::ir::{
     self, AluOp, Axis, BlockId, DiscardKind, Exit, Granularity, Instruction, Op, Operand, Program,
     Register,
 };
 use crate::registers::{Place, ROW_WORDS, SHARED_WORDS};
 use crate::texture::FetchStep;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use foldhash::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A program that is ready to run.
 #[derive(Debug)]
@@ -69,22 +74,25 @@ impl Executable {
     /// Decodes a program.
     pub fn new(program: Program) -> Self {
         let staging_row = program.inputs.len() + program.register_count as usize;
-        let spare_row = staging_row + 4;
-        let is_shared = |(_, value): &&(_, Operand)| !matches!(value, Operand::Register(_));
-        let shared_row = spare_row + program.outputs.iter().filter(is_shared).count();
+        let crossing: BTreeMap<_, _> = crossing_registers(&program)
+            .into_iter()
+            .zip((staging_row + 4..).map(Place::row))
+            .collect();
+        let spare_row = staging_row + 4 + crossing.len();
+        let shared_row = spare_row + program.outputs.len();
         let mut decoder = Decoder {
             program: &program,
-            crossing: crossing_registers(&program),
+            crossing,
             staging_row,
             spare_row,
             shared_row,
             constants: Vec::new(),
-            constant_indices: HashMap::new(),
-            unread_inputs: BTreeMap::new(),
+            constant_places: HashMap::default(),
+            moved: BTreeMap::new(),
             output_rows: Vec::new(),
         };
         let blocks = program.blocks.iter().map(|block| decoder.block(block)).collect();
-        let mut unwritten = decoder.crossing.clone();
+        let mut unwritten: BTreeSet<_> = decoder.crossing.keys().copied().collect();
         if let Some(first) = program.blocks.first() {
             for register in first.instructions.iter().flat_map(|instruction| &instruction.results) {
                 unwritten.remove(register);
@@ -152,22 +160,28 @@ fn read_before_written(program: &Program, block: &ir::Block) -> BTreeSet<Registe
 
 struct Decoder<'a> {
     program: &'a Program,
-    crossing: BTreeSet<Register>,
+    /// The registers that cross blocks, with their shadows.
+    crossing: BTreeMap<Register, Place>,
     staging_row: usize,
     spare_row: usize,
     shared_row: usize,
     constants: Vec<u32>,
-    constant_indices: HashMap<u32, usize>,
-    /// Registers of this block that stand for an input. Readers go to the input's own row.
-    unread_inputs: BTreeMap<Register, Place>,
+    constant_places: HashMap<u32, Place>,
+    /// Registers whose value in this block lies elsewhere: in an input, a shadow or a shared place.
+    moved: BTreeMap<Register, Place>,
     output_rows: Vec<usize>,
 }
 
 impl Decoder<'_> {
     fn block(&mut self, block: &ir::Block) -> Block {
         let mut steps = Vec::new();
-        for instruction in &block.instructions {
-            self.instruction(instruction, &mut steps);
+        let writes = block.instructions.iter().enumerate();
+        let last_writes: BTreeMap<_, _> = writes
+            .flat_map(|(at, each)| each.results.iter().map(move |result| (result, at)))
+            .collect();
+        for (at, instruction) in block.instructions.iter().enumerate() {
+            let is_last = instruction.results.iter().any(|result| last_writes[result] == at);
+            self.instruction(instruction, is_last, &mut steps);
         }
         let exit = match block.exit {
             Exit::Jump(target) => Ending::Jump(target),
@@ -179,13 +193,13 @@ impl Decoder<'_> {
             }
             Exit::Return => {
                 self.outputs(&mut steps);
-                self.unread_inputs.clear();
+                self.moved.clear();
                 Ending::Return
             }
         };
-        for (register, input) in std::mem::take(&mut self.unread_inputs) {
-            if self.crossing.contains(&register) {
-                push_move(&mut steps, input, self.home(register));
+        for (register, place) in std::mem::take(&mut self.moved) {
+            if self.crossing.contains_key(&register) {
+                push_move(&mut steps, place, self.home(register));
             }
         }
         let vector_work = 2 + block.instructions.iter().map(vector_work).sum::<u64>();
@@ -205,21 +219,35 @@ impl Decoder<'_> {
         }
     }
 
-    fn instruction(&mut self, instruction: &Instruction, steps: &mut Vec<Step>) {
+    /// `is_last` says that the block does not write its result again.
+    fn instruction(&mut self, instruction: &Instruction, is_last: bool, steps: &mut Vec<Step>) {
         let all: Vec<_> = instruction.arguments.iter().map(|&value| self.place(value)).collect();
         let arguments = std::array::from_fn(|index| all.get(index).copied().unwrap_or_default());
         let results: Vec<_> = instruction.results.iter().map(|&result| self.home(result)).collect();
         for result in &instruction.results {
-            self.unread_inputs.remove(result);
+            self.moved.remove(result);
         }
         let buffer_step = |buffer: u32, access| {
             let result = results.first().copied();
             Step::Buffer(BufferStep { buffer: buffer as usize, access, arguments, result })
         };
         let step = match instruction.op {
-            Op::Alu(op) => return push_alu(steps, AluStep { op, arguments, result: results[0] }),
+            Op::Alu(op) => {
+                let register = instruction.results[0];
+                let (result, scope) = match self.crossing.get(&register) {
+                    Some(_) if is_last => (results[0], Scope::Program),
+                    _ if all.iter().all(|place| place.own_row().is_none()) => {
+                        (self.add_shared(0), Scope::Shared)
+                    }
+                    shadow => (shadow.copied().unwrap_or(results[0]), Scope::Block),
+                };
+                if result != results[0] {
+                    self.moved.insert(register, result);
+                }
+                return push_alu(steps, AluStep { op, arguments, result, scope });
+            }
             Op::Input(input) => {
-                self.unread_inputs.insert(instruction.results[0], Place::row(input as usize));
+                self.moved.insert(instruction.results[0], Place::row(input as usize));
                 return;
             }
             Op::IsHelper => Step::IsHelper(results[0]),
@@ -256,17 +284,21 @@ impl Decoder<'_> {
     fn place(&mut self, operand: Operand) -> Place {
         match operand {
             Operand::Register(register) => {
-                self.unread_inputs.get(&register).copied().unwrap_or(self.home(register))
+                self.moved.get(&register).copied().unwrap_or(self.home(register))
             }
             Operand::Uniform(index) => Place::shared(self.shared_row, index as usize),
             Operand::Constant(bits) => {
-                let index = *self.constant_indices.entry(bits).or_insert_with(|| {
-                    self.constants.push(bits);
-                    self.constants.len() - 1
-                });
-                Place::shared(self.shared_row, self.program.uniforms.len() + index)
+                let known = self.constant_places.get(&bits).copied();
+                let place = known.unwrap_or_else(|| self.add_shared(bits));
+                *self.constant_places.entry(bits).or_insert(place)
             }
         }
+    }
+
+    /// A new place that starts each batch with these bits in all lanes.
+    fn add_shared(&mut self, bits: u32) -> Place {
+        self.constants.push(bits);
+        Place::shared(self.shared_row, self.program.uniforms.len() + self.constants.len() - 1)
     }
 }
 
@@ -278,7 +310,10 @@ fn push_alu(steps: &mut Vec<Step>, step: AluStep) {
 }
 
 fn push_move(steps: &mut Vec<Step>, from: Place, result: Place) {
-    push_alu(steps, AluStep { op: AluOp::Move, arguments: [from; 3], result });
+    push_alu(
+        steps,
+        AluStep { op: AluOp::Move, arguments: [from; 3], result, scope: Scope::Program },
+    );
 }
 
 /// Roughly the nanoseconds that one vector takes on the host. A fetch adds its taps as it runs.

@@ -45,7 +45,7 @@ pub(super) fn run<S: Simd>(
     if fetch.elements.is_some() {
         swap(&mut run.scratch.active, &mut run.scratch.all_groups);
     }
-    run.scratch.footprints.finish(run.record);
+    run.scratch.footprints.finish(simd, run.record);
     work
 }
 

@@ -40,7 +40,7 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
             let view = &run.bindings.buffers[step.buffer];
             let target = buffer::Target { view, memory: &mut run.memory[view.memory] };
             buffer::run(simd, step, target, &mut registers, active, live, footprints);
-            footprints.finish(run.record);
+            footprints.finish(simd, run.record);
         }
         Step::BufferBytes { buffer, result } => {
             let bytes = Words::splat(simd, run.bindings.buffers[buffer].bytes.len() as u32);

@@ -182,6 +182,18 @@ impl<'a> Bound<'a> {
             && packed::suits(self.texture)
     }
 
+    /// Whether the level of detail changes neither what is read nor what that costs.
+    #[inline]
+    fn ignores_detail(self) -> bool {
+        let FetchStep { fetch, layer, .. } = self.step;
+        self.texture.levels == 1
+            && self.sampler.magnify == self.sampler.minify
+            && fetch.kind == FetchKind::Sample
+            && fetch.level != Level::Gradients
+            && layer.is_none()
+            && !self.is_anisotropic()
+    }
+
     #[inline]
     fn is_anisotropic(self) -> bool {
         let fetch = &self.step.fetch;

@@ -5,7 +5,7 @@ use super::detail::{self, Ellipse, choose_level, isotropic_lod};
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use super::{Bound, Participants};
 use crate::ir::{Axis, Dimension, FetchKind, Granularity, Level};
-use crate::registers::{BATCH_VECTORS, Registers};
+use crate::registers::{Active, BATCH_VECTORS, Registers};
 use crate::vector::{Floats, Mask, Stored, Words, canonical, clamp, quad_difference, to_booleans};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -54,11 +54,33 @@ pub(super) fn make<S: Simd>(
 ) {
     // Each call is compiled for its own constants.
     match (bound.step.coordinates, bound.step.fetch.level) {
+        (2, _) if bound.ignores_detail() => make_flat(simd, bound, registers, lanes.active, plans),
         (2, Level::Implicit) => {
             make_with::<S, 2>(simd, bound, Level::Implicit, registers, lanes, plans)
         }
         (2, level) => make_with::<S, 2>(simd, bound, level, registers, lanes, plans),
         (_, level) => make_with::<S, 3>(simd, bound, level, registers, lanes, plans),
+    }
+}
+
+/// The plans of a plain 2D fetch that reads its only level in one way, however large its footprint.
+#[inline(always)]
+fn make_flat<S: Simd>(
+    simd: S,
+    bound: Bound,
+    registers: &Registers,
+    active: &Active,
+    plans: &mut Plans,
+) {
+    let linear = to_booleans(Mask::splat(simd, bound.sampler.minify == Filter::Linear));
+    for vector in active.vectors() {
+        let plan = &mut plans[vector % BATCH_VECTORS];
+        for (stored, &place) in plan.coordinates.iter_mut().zip(&bound.step.position[..2]) {
+            stored.store(registers.read(simd, place, vector));
+        }
+        plan.level.store(Words::splat(simd, 0));
+        plan.detail.store(Words::splat(simd, 0));
+        plan.linear.store(linear);
     }
 }
 

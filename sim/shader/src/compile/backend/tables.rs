@@ -1,6 +1,6 @@
 //! Gathers the inputs, uniforms, buffers and textures that the final code uses.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::compile::graph::intern;
 use crate::ir::{BufferSource, Fetch, Op, Operand, Program, Uniform};
@@ -17,7 +17,7 @@ impl<'a> Tables<'a> {
     pub fn new(declared: &'a Program) -> Self {
         let (inputs, buffers, textures) = Default::default();
         let used = Program { inputs, buffers, textures, ..declared.clone() };
-        Self { declared, used, uniforms: HashMap::new(), uses_local_memory: false }
+        Self { declared, used, uniforms: HashMap::default(), uses_local_memory: false }
     }
 
     pub fn uniform(&mut self, buffer: u32, offset_bytes: u32) -> Operand {

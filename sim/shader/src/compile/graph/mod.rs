@@ -8,7 +8,7 @@ mod expression;
 mod integer;
 mod simplify;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::ops::RangeInclusive;
 
 use crate::ir::{

@@ -21,7 +21,7 @@ mod texture;
 mod transcendental;
 mod types;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 
 use fragsim_trace::Shader;
@@ -82,7 +82,7 @@ pub fn lower(
     shader: &Shader,
     options: &CompileOptions,
 ) -> Result<Graph, CompileError> {
-    let mut in_memory = HashSet::new();
+    let mut in_memory = HashSet::default();
     for _ in 0..=MAX_RESTARTS {
         let program = Program {
             stage: options.stage,
@@ -96,15 +96,15 @@ pub fn lower(
             options,
             graph: Graph { program, ..Graph::default() },
             types: Types::default(),
-            objects: HashMap::new(),
+            objects: HashMap::default(),
             variables: Vec::new(),
             contents: Vec::new(),
-            carriers: HashMap::new(),
+            carriers: HashMap::default(),
             written_globals: Vec::new(),
             in_memory: &in_memory,
-            wanted_in_memory: HashSet::new(),
-            local_addresses: HashMap::new(),
-            table_addresses: HashMap::new(),
+            wanted_in_memory: HashSet::default(),
+            local_addresses: HashMap::default(),
+            table_addresses: HashMap::default(),
             depth: 0,
             work: 0,
         };

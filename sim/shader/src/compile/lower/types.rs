@@ -1,6 +1,6 @@
 //! Types, and how their values flatten into words.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use rspirv::spirv::{Dim, Op};
 

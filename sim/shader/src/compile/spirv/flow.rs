@@ -1,6 +1,7 @@
 //! Puts a function's blocks in structured order, and finds what lowering must know in advance.
 
-use std::collections::{BTreeSet, HashMap};
+use foldhash::HashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rspirv::spirv::{GlslStd450Op, LoopControl, Op};
@@ -139,7 +140,7 @@ impl<'a> Function<'a> {
     }
 
     fn find_carried(&mut self) {
-        let mut scope_ends = HashMap::new();
+        let mut scope_ends = HashMap::default();
         for (at, block) in self.blocks.iter().enumerate() {
             self.carried.extend(block.phis.iter().map(|phi| phi.id));
             // A literal may be taken for an id here, which only costs a variable.
@@ -166,7 +167,7 @@ impl<'a> Function<'a> {
 
     fn find_writes(&mut self) {
         const WRITE_A_PART: [u32; 2] = [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32];
-        let mut roots: HashMap<Id, Id> = HashMap::new();
+        let mut roots: HashMap<Id, Id> = HashMap::default();
         for block in &mut self.blocks {
             for instruction in &block.body {
                 let root = |id: &Id| *roots.get(id).unwrap_or(id);

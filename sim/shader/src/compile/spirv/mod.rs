@@ -2,7 +2,7 @@
 
 mod flow;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use fragsim_trace::Shader;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
