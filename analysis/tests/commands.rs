@@ -212,6 +212,24 @@ fn a_vertex_that_no_face_uses_does_not_change_the_view() {
 }
 
 #[test]
+fn a_model_takes_plain_options_and_warns_on_standard_error() {
+    let workspace = Workspace::new();
+    workspace.write("models/m.obj", "mtllib gone.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
+    let shader = "#version 300 es\nuniform highp vec2 a; out highp vec4 c;\n\
+                  void main() { if (a.y > a.x) discard; c = vec4(1); }";
+    workspace.write("é.frag", shader);
+    let totals = |rest| workspace.json(&format!("run models/m.obj --json {rest}"))["totals"].take();
+    let plain = totals("--size 64x48 --distance 2 --fragment é.frag --uniform a=1,2");
+    let settings = r#"--set trace.target.width=64 --set trace.target.height=48 --set trace.distance=2
+        --set trace.fragment="é.frag" --set trace.uniforms.a=[1,2]"#;
+    assert_eq!(plain, totals(settings));
+    assert!(plain["fragments_discarded"].as_f64() > Some(0.0));
+    let output = workspace.command("run models/m.obj --size 8x8").output().unwrap();
+    assert!(output.stderr.starts_with(b"warning: models/m.obj:1: its materials are left out"));
+    workspace.fail("run demo --fragment é.frag", &["are for models"]);
+}
+
+#[test]
 fn wrong_usage_exits_with_2() {
     let workspace = Workspace::new();
     for line in [

@@ -5,7 +5,7 @@ use fragsim::info::{Info, export_shaders};
 use fragsim::table::{self, counted};
 use fragsim::trace::{self, Choices, FrameRange, OpenTrace};
 use fragsim::{Error, Result};
-use fragsim_import::{Parameter, built_in_scenes};
+use fragsim_import::{MODEL_PARAMETERS, Parameter, built_in_scenes, is_model};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -37,6 +37,7 @@ impl Arguments {
         let Some(path) = self.trace else { return Ok(scenes()) };
         let choices = Choices { settings: self.set, frames: self.frames, ..Choices::default() };
         let trace = OpenTrace::new(&path, &choices)?;
+        trace.frames.warnings.iter().for_each(|line| note(line));
         if !trace.replay.edits.is_empty() {
             return Err(Error::at("--set", "info shows a trace before any edit, as edits name it"));
         }
@@ -49,7 +50,8 @@ impl Arguments {
             return info.to_json();
         }
         let scene = built_in_scenes().find(|scene| path.as_os_str() == scene.name);
-        Ok(format!("{info}{}", parameters(scene.map_or(&[], |scene| scene.parameters))))
+        let of_file = if is_model(&path) { MODEL_PARAMETERS } else { &[] };
+        Ok(format!("{info}{}", parameters(scene.map_or(of_file, |scene| scene.parameters))))
     }
 }
 

@@ -10,6 +10,7 @@ mod reference;
 mod run;
 mod sweep;
 mod validate;
+mod view;
 
 use clap::CommandFactory;
 use fragsim::trace::{self, Choices, FrameRange, OpenTrace};
@@ -109,6 +110,8 @@ impl ConfigArguments {
 struct ReplayArguments {
     #[command(flatten)]
     config: ConfigArguments,
+    #[command(flatten)]
+    view: view::ViewArguments,
     /// Only frames A up to but not including B, or one frame
     #[arg(long, value_name = "A..B")]
     frames: Option<FrameRange>,
@@ -122,9 +125,9 @@ impl ReplayArguments {
     fn load(&self, path: &Path) -> Result<(Config, OpenTrace)> {
         let ConfigArguments { config, set } = &self.config;
         let overlays = Vec::from_iter(set.iter().filter(|text| trace::setting(text).is_none()));
+        let view = self.view.settings(path)?;
         let choices = Choices {
-            settings: set
-                .iter()
+            settings: (view.iter().chain(set))
                 .filter_map(|text| trace::setting(text))
                 .map(String::from)
                 .collect(),
@@ -132,7 +135,10 @@ impl ReplayArguments {
             skip_unsupported: self.skip_unsupported,
             ..Choices::default()
         };
-        Ok((fragsim::config::load(config, &overlays)?, OpenTrace::new(path, &choices)?))
+        let config = fragsim::config::load(config, &overlays)?;
+        let trace = OpenTrace::new(path, &choices)?;
+        trace.frames.warnings.iter().for_each(|line| note(line));
+        Ok((config, trace))
     }
 }
 

@@ -49,7 +49,8 @@ fn slotted(file: &SweepFile) -> Result<Vec<(Point<'_>, Range<usize>)>> {
     let (mut slotted, mut end) = (Vec::new(), 0);
     for points in points::all(file)?.chunk_by(|a, b| std::ptr::eq(a.trace, b.trace)) {
         let trace = &points[0].trace.base;
-        let count = || Ok(Frames::open(&trace.path, &[])?.choose(trace.frames.as_ref())?.len());
+        let open = || Frames::open(&trace.path, &[], "".as_ref());
+        let count = || Ok(open()?.choose(trace.frames.as_ref())?.len());
         let frames = if is_recording(&trace.path) { count() } else { Ok(1) };
         let frames = frames.map_err(|error| traces::placed(&points[0], error))?;
         for &point in points {
@@ -93,6 +94,9 @@ impl<'a> Plan<'a> {
                 trace.label()
             )));
         }
+        let mut told = std::collections::HashSet::new();
+        let warnings = traces.shared.iter().flat_map(|trace| &trace.warnings);
+        warnings.filter(|line| told.insert(*line)).for_each(|line| options.tell(Event::Note(line)));
         let mut units = Vec::new();
         for (job, slots) in slots.into_iter().enumerate() {
             let variant = traces.variant(job);

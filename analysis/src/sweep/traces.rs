@@ -22,6 +22,7 @@ pub struct SharedTrace<'a> {
     content: Content,
     pub numbers: Vec<u32>,
     pub is_cut_short: bool,
+    pub warnings: Vec<String>,
     loaded: Mutex<Option<Arc<Frames>>>,
     users: AtomicUsize,
 }
@@ -99,6 +100,7 @@ impl<'a> Traces<'a> {
                 content,
                 numbers: frames.numbers().into(),
                 is_cut_short: frames.is_cut_short(),
+                warnings: frames.warnings.clone(),
                 loaded: Mutex::new(is_kept.then_some(frames)),
                 users: AtomicUsize::new(0),
             };
@@ -148,7 +150,8 @@ impl SharedTrace<'_> {
 
 fn load(point: &Point, settings: &[String]) -> Result<(Arc<Frames>, Content)> {
     let path = &point.trace.base.path;
-    let frames = Frames::open(path, settings).map_err(|error| placed(point, error))?;
+    let frames = Frames::open(path, settings, &point.choices().folder)
+        .map_err(|error| placed(point, error))?;
     let content = Content::of(&frames, path)?;
     Ok((Arc::new(frames), content))
 }

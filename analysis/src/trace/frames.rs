@@ -3,9 +3,12 @@
 use super::FrameRange;
 use crate::{Error, Result};
 use fragsim_format::{Cause, Reader};
+use fragsim_import::{ImportError, Imported};
 use fragsim_trace::{Frame, Trace};
 use std::ops::Range;
 use std::path::Path;
+
+const WARNINGS_SHOWN: usize = 10;
 
 /// Whether `path` names an `.ftrace` file.
 pub fn is_recording(path: &Path) -> bool {
@@ -18,6 +21,8 @@ pub struct Frames {
     pub name: String,
     /// What messages call it.
     pub(super) place: String,
+    /// Lines about what the importer left out, or left at a default.
+    pub warnings: Vec<String>,
     store: Store,
 }
 
@@ -29,23 +34,29 @@ enum Store {
 impl From<Trace> for Frames {
     fn from(Trace { name, frames }: Trace) -> Self {
         let numbers = frames.iter().map(|frame| frame.number).collect();
-        Self { place: name.clone(), name, store: Store::Memory { numbers, frames } }
+        Self {
+            place: name.clone(),
+            name,
+            warnings: Vec::new(),
+            store: Store::Memory { numbers, frames },
+        }
     }
 }
 
 impl Frames {
-    /// Opens a recording, or imports any other trace with `settings`.
-    pub fn open(path: &Path, settings: &[String]) -> Result<Self> {
+    /// Opens a recording, or imports any other trace with `settings`, which name files from `folder`.
+    pub fn open(path: &Path, settings: &[String], folder: &Path) -> Result<Self> {
         let place = path.display().to_string();
         if !is_recording(path) {
-            return Ok(Self { place, ..fragsim_import::load_with(path, settings)?.into() });
+            let Imported { trace, warnings } = fragsim_import::import(path, settings, folder)?;
+            return Ok(Self { place, warnings: warning_lines(&warnings), ..trace.into() });
         }
         let reader = Reader::open(path).map_err(|error| match error.cause {
             Cause::Io(error) => Error::unreadable(path, error),
             _ => Error::new(error),
         })?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
-        Ok(Self { name, place, store: Store::Recording(reader) })
+        Ok(Self { name, place, warnings: Vec::new(), store: Store::Recording(reader) })
     }
 
     /// Each frame's number. They rise.
@@ -96,4 +107,10 @@ impl Frames {
         }
         Ok(chosen)
     }
+}
+
+fn warning_lines(warnings: &[ImportError]) -> Vec<String> {
+    let (shown, rest) = warnings.split_at(warnings.len().min(WARNINGS_SHOWN));
+    let more = (!rest.is_empty()).then(|| format!("warning: and {} more", rest.len()));
+    shown.iter().map(|warning| format!("warning: {warning}")).chain(more).collect()
 }

@@ -26,7 +26,7 @@ pub fn setting(text: &str) -> Option<&str> {
 pub struct Choices {
     /// What follows `trace.` in each setting, such as `target.samples=4` or `edit.prepass=true`.
     pub settings: Vec<String>,
-    /// What the files that edits name are relative to.
+    /// What the files that edits and a model's `fragment` name are relative to.
     pub folder: PathBuf,
     /// The frames to keep.
     pub frames: Option<FrameRange>,
@@ -59,7 +59,7 @@ impl OpenTrace {
     pub fn new(path: impl AsRef<Path>, choices: &Choices) -> Result<Self> {
         let (path, start) = (path.as_ref(), Instant::now());
         let (edits, settings) = choices.split(path)?;
-        let frames = Frames::open(path, &settings)?;
+        let frames = Frames::open(path, &settings, &choices.folder)?;
         let replay = Replay::new(&frames, edits, choices)?;
         Ok(Self { frames, replay, seconds: start.elapsed().as_secs_f64() })
     }

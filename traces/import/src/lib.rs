@@ -49,6 +49,10 @@ pub mod limits {
     pub const ASSET_FILE_BYTES: u64 = 1 << 30;
     /// A shader file, and all that it includes.
     pub const SHADER_BYTES: u64 = 16 << 20;
+    /// A WGSL file. Its compiler's time grows with the square of this.
+    pub const WGSL_BYTES: usize = 256 << 10;
+    /// Operators and brackets that depend on one another in an expression of a shader.
+    pub const EXPRESSION_DEPTH: usize = 4096;
     /// Includes inside includes.
     pub const INCLUDE_DEPTH: usize = 32;
     /// `#include` lines that one shader follows.
@@ -96,13 +100,18 @@ pub fn load(trace: impl AsRef<Path>) -> Result<Trace, ImportError> {
 
 /// As [`import`], without the warnings.
 pub fn load_with(trace: impl AsRef<Path>, settings: &[String]) -> Result<Trace, ImportError> {
-    Ok(import(trace, settings)?.trace)
+    Ok(import(trace, settings, Path::new(""))?.trace)
 }
 
 /// Loads a scene file (`.ron`), a model or the built-in scene of that name, and changes it by
 /// `settings`, in order. Each is what follows `trace.` in `--set trace.PATH=VALUE`, such as
 /// `target.samples=4`, `draws.*.instances=2`, or a [`Parameter`] of a built-in scene or a model.
-pub fn import(trace: impl AsRef<Path>, settings: &[String]) -> Result<Imported, ImportError> {
+/// A model's `fragment` is relative to `folder`.
+pub fn import(
+    trace: impl AsRef<Path>,
+    settings: &[String],
+    folder: &Path,
+) -> Result<Imported, ImportError> {
     let path = trace.as_ref();
     let settings: Vec<_> =
         settings.iter().map(|text| Setting::parse(text)).collect::<Result<_, _>>()?;
@@ -116,7 +125,7 @@ pub fn import(trace: impl AsRef<Path>, settings: &[String]) -> Result<Imported, 
             let text = disk.text(path, limits::SCENE_FILE_BYTES).map_err(refuse)?;
             scene::build(path, &text, &disk, &settings)
         }
-        _ if is_model(path) => viewer::build(path, &disk, &settings),
+        _ if is_model(path) => viewer::build(path, &disk, &settings, folder),
         _ if path.is_dir() => Err(refuse("this is a folder; name a scene file in it".into())),
         "" => Err(refuse(wording::unknown(
             "built-in scene",

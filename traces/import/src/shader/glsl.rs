@@ -1,6 +1,7 @@
 //! GLSL source: its file names, includes and error messages.
 
-use super::{Context, Language, Stage, glslang, webgl};
+use super::glslang::{self, Rules};
+use super::{Context, Language, Stage, webgl};
 use crate::{Assets, ImportError, assets, limits};
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,6 +9,8 @@ use std::path::Path;
 /// glslang spends most of a small run declaring the built-in functions of the shader's version,
 /// and 4.30 has under half as many. Later versions only add names and types, so a shader that
 /// compiles as 4.30 means the same there. These extensions are the additions in common use.
+/// It also takes in GLSL ES 3.00. The functions are declared again for relaxed rules, so the quick
+/// attempt is always relaxed, and a run in any mix of these languages pays once.
 const QUICK_VERSION: &str = "#version 430
 #extension GL_ARB_derivative_control : enable
 #extension GL_ARB_enhanced_layouts : enable
@@ -32,7 +35,7 @@ pub fn compile(
     let mut preamble: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
     preamble.extend(target_height.filter(|_| language == Language::WebGl).map(webgl::preamble));
-    let compile_as = |version: &str| {
+    let compile_as = |version: &str, rules, preamble: &str| {
         // Neither of these lines may come before `#version`, as the preamble does.
         let includes_on = "#extension GL_GOOGLE_include_directive : enable";
         let numbering =
@@ -47,11 +50,11 @@ pub fn compile(
         };
         let compiled = glslang::compile(
             stage,
-            language,
+            rules,
             name,
             source,
             &text,
-            &preamble,
+            preamble,
             &mut |included, from, depth| {
                 // The compiler leaves the outermost file nameless.
                 includes.open(included, if from.is_empty() { name } else { from }, depth)
@@ -59,19 +62,35 @@ pub fn compile(
         );
         (compiled, includes)
     };
-    if matches!(words[..], [_, "440" | "450" | "460"] | [_, "440" | "450" | "460", "core"])
-        && let (Ok(words), includes) = compile_as(QUICK_VERSION)
+    let quick = match *words.get(1..).unwrap_or_default() {
+        ["300", "es"] => Some((Rules::WebGl, format!("#define GL_ES 1\n{preamble}"))),
+        ["430" | "440" | "450" | "460"] | ["430" | "440" | "450" | "460", "core"] => {
+            Some((Rules::LooseUniforms, preamble.clone()))
+        }
+        _ => None,
+    };
+    if let Some((rules, preamble)) = quick
+        && let (Ok(words), includes) = compile_as(QUICK_VERSION, rules, &preamble)
         && ![body, &preamble, &includes.texts].iter().any(|text| text.contains("__VERSION__"))
+        && (rules == Rules::WebGl || !has_gathered_uniforms(&words))
     {
         return Ok((words, language));
     }
-    // glslang makes SPIR-V of no earlier version of GLSL ES.
-    let (compiled, includes) =
-        compile_as(if language == Language::WebGl { "#version 310 es" } else { version });
+    let (compiled, includes) = match language {
+        // glslang makes SPIR-V of no earlier version of GLSL ES.
+        Language::WebGl => compile_as("#version 310 es", Rules::WebGl, &preamble),
+        _ => compile_as(version, Rules::Vulkan, &preamble),
+    };
     compiled.map(|words| (words, language)).map_err(|log| {
         let error = first_error(&log, name);
         ImportError { cause: includes.failure.unwrap_or(error.cause), ..error }
     })
+}
+
+/// Whether a module holds a block that glslang makes for what Vulkan's rules forbid.
+fn has_gathered_uniforms(words: &[u32]) -> bool {
+    let bytes = String::from_utf8_lossy(bytemuck::cast_slice(words));
+    [webgl::LOOSE_BLOCK, "gl_AtomicCounterBlock"].iter().any(|name| bytes.contains(name))
 }
 
 /// The comments before `#version`, the rest of that line, and the text after it.

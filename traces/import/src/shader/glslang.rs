@@ -1,12 +1,22 @@
 //! The foreign interface to glslang.
 #![expect(unsafe_code, reason = "glslang's safe wrapper cannot emit source lines")]
 
-use super::{Language, Stage};
+use super::Stage;
 use glslang_sys as sys;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 /// From the name after `#include`, the including file and the depth, to a path and its text.
 pub type Include<'a> = dyn FnMut(&str, &str, usize) -> Option<(String, String)> + 'a;
+
+/// What a shader may leave out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rules {
+    Vulkan,
+    /// Uniforms need no block.
+    LooseUniforms,
+    /// Nor do they need bindings, or varyings locations. The module then has none that are right.
+    WebGl,
+}
 
 /// Owns all that the include callback hands out, until the compilation ends.
 struct Includer<'a, 'b> {
@@ -28,7 +38,7 @@ impl<T> Drop for Owned<T> {
 /// `original`, the file as written, for reports.
 pub fn compile(
     stage: Stage,
-    language: Language,
+    rules: Rules,
     name: &str,
     original: &str,
     source: &str,
@@ -42,6 +52,16 @@ pub fn compile(
     let stage = match stage {
         Stage::Vertex => sys::glslang_stage_t::Vertex,
         Stage::Fragment => sys::glslang_stage_t::Fragment,
+    };
+    use sys::glslang_shader_options_t as Options;
+    let options = match rules {
+        Rules::Vulkan => Options::DEFAULT.0,
+        Rules::LooseUniforms => Options::VULKAN_RULES_RELAXED.0,
+        Rules::WebGl => {
+            Options::VULKAN_RULES_RELAXED.0
+                | Options::AUTO_MAP_BINDINGS.0
+                | Options::AUTO_MAP_LOCATIONS.0
+        }
     };
     let messages = sys::glslang_messages_t::SPV_RULES | sys::glslang_messages_t::VULKAN_RULES;
     let limits = glslang::limits::DEFAULT_LIMITS;
@@ -73,20 +93,12 @@ pub fn compile(
     // options are false flags and null strings.
     unsafe {
         let shader = Owned(sys::glslang_shader_create(&input), sys::glslang_shader_delete);
-        if language == Language::WebGl {
-            // These allow loose uniforms and varyings with no locations, which linking adds later.
-            use sys::glslang_shader_options_t as Options;
-            let options = [
-                Options::AUTO_MAP_BINDINGS,
-                Options::AUTO_MAP_LOCATIONS,
-                Options::VULKAN_RULES_RELAXED,
-            ];
-            sys::glslang_shader_set_options(shader.0, options.iter().map(|it| it.0 as c_int).sum());
-        }
+        sys::glslang_shader_set_options(shader.0, options);
         sys::glslang_shader_set_preamble(shader.0, preamble.as_ptr());
         if sys::glslang_shader_preprocess(shader.0, &input) == 0 {
             return Err(text(sys::glslang_shader_get_info_log(shader.0)));
         }
+        super::depth::check(&text(sys::glslang_shader_get_preprocessed_code(shader.0)))?;
         // The defines are spent: parsing must not expand them again.
         sys::glslang_shader_set_preamble(shader.0, c"".as_ptr());
         if sys::glslang_shader_parse(shader.0, &input) == 0 {

@@ -231,7 +231,7 @@ impl<'a> Index<'a> {
             slot: Slot { set, binding, element: 0 },
             count: (opcode == Op::TypeArray).then_some(count),
             fields: is_block.then(|| walk.add_fields(kind, root)).flatten().map(|()| walk.fields),
-            is_loose: type_name == "gl_DefaultUniformBlock",
+            is_loose: type_name == super::webgl::LOOSE_BLOCK,
             is_used: self.is_used(id, &[]),
         }
     }

@@ -1,5 +1,6 @@
 //! Shader files as SPIR-V modules.
 
+mod depth;
 mod glsl;
 mod glslang;
 mod interface;
@@ -96,15 +97,16 @@ impl Module {
         let refuse = |cause: &str| ImportError::new(path.display(), cause);
         let binary = spirv::words(bytes).map_err(refuse)?;
         let source = if binary.is_some() { String::new() } else { assets::decode(bytes).into() };
-        let (words, language) = match (binary, assets::extension(path).as_str()) {
-            (Some(words), _) => (words, Language::Spirv),
-            (None, "spv") => return Err(refuse("it does not start with SPIR-V's magic number")),
+        let compile = || match (binary, assets::extension(path).as_str()) {
+            (Some(words), _) => Ok((words, Language::Spirv)),
+            (None, "spv") => Err(refuse("it does not start with SPIR-V's magic number")),
             (None, language @ ("wgsl" | "hlsl" | "metal" | "slang")) => {
-                let cause = format!(".{language} is not supported; compile it to SPIR-V first");
-                return Err(refuse(&cause));
+                Err(refuse(&format!(".{language} is not supported; compile it to SPIR-V first")))
             }
-            (None, _) => glsl::compile(path, &source, stage, context)?,
+            (None, _) => glsl::compile(path, &source, stage, context),
         };
+        let (words, language) =
+            depth::with_stack(compile).map_err(|error| refuse(&error.to_string()))??;
         let shader = Shader {
             name: path.display().to_string(),
             entry_point: spirv::entry_point(&words, stage).map_err(|cause| refuse(&cause))?,

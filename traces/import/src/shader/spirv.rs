@@ -18,11 +18,11 @@ pub fn words(bytes: &[u8]) -> Result<Option<Vec<u32>>, &'static str> {
     }
 }
 
-/// The name of the module's entry point for `stage`: its only one, or else `main`.
+/// The name of the module's entry point for `stage`.
 pub fn entry_point(words: &[u32], stage: Stage) -> Result<String, String> {
-    let (model, kind) = match stage {
-        Stage::Vertex => (0, "vertex"),
-        Stage::Fragment => (4, "fragment"),
+    let model = match stage {
+        Stage::Vertex => 0,
+        Stage::Fragment => 4,
     };
     let mut names = Vec::new();
     let mut at = HEADER_WORDS;
@@ -40,6 +40,12 @@ pub fn entry_point(words: &[u32], stage: Stage) -> Result<String, String> {
         }
         at += instruction.len();
     }
+    choose_entry_point(names, stage)
+}
+
+/// Picks from the `names` of all the entry points for `stage`: the only one, or else `main`.
+pub fn choose_entry_point(mut names: Vec<String>, stage: Stage) -> Result<String, String> {
+    let kind = format!("{stage:?}").to_lowercase();
     match names.len() {
         0 => Err(format!("the module has no {kind} entry point")),
         1 => Ok(names.remove(0)),

@@ -7,6 +7,8 @@ use fragsim_trace::Slot;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op};
 
+/// glslang's name for the block in which it gathers loose uniforms.
+pub const LOOSE_BLOCK: &str = "gl_DefaultUniformBlock";
 /// The inputs that a mesh offers, by location, with their components.
 const ATTRIBUTES: [(&str, u32); 3] = [("position", 4), ("normal", 4), ("uv", 4)];
 /// The outputs of `built-in.vert`, by location.

@@ -29,9 +29,14 @@ pub const MODEL_PARAMETERS: &[Parameter] = View::LIST;
 /// The floats of `model.vert`'s block, padded to the alignment that any GPU accepts.
 type PlacementBlock = [f32; 64];
 
-pub fn build(path: &Path, assets: &Assets, settings: &[Setting]) -> Result<Imported, ImportError> {
+pub fn build(
+    path: &Path,
+    assets: &Assets,
+    settings: &[Setting],
+    folder: &Path,
+) -> Result<Imported, ImportError> {
     let refuse = |cause: String| ImportError::new(path.display(), cause);
-    let options = Options::new(path, settings)?;
+    let options = Options::new(path, settings, folder)?;
     let bytes = assets.bytes(path, limits::ASSET_FILE_BYTES).map_err(refuse)?;
     let Model { vertex_sets, parts, mut placements, materials, images, cameras, mut warnings } =
         Model::parse(path, &bytes, assets, Detail::Appearance)?;
@@ -79,7 +84,7 @@ pub fn build(path: &Path, assets: &Assets, settings: &[Setting]) -> Result<Impor
         placements.iter().map(|placed| placement_block(placed, &projection, &options.view));
     let blocks = geometry::add_buffer(&mut frame, &blocks.collect::<Vec<_>>()).buffer;
     let mut shaders =
-        Shaders::new(&mut frame, path, &options, assets, textures, projection.is_orthographic)?;
+        Shaders::new(&mut frame, &options, assets, textures, projection.is_orthographic)?;
     let (mut shadings, mut draws) = (HashMap::new(), Vec::new());
     for (index, placed) in placements.iter().enumerate() {
         let part = &parts[placed.part];

@@ -4,7 +4,7 @@ use crate::parameters::{Parameters, parameters};
 use crate::scene::{self, Target};
 use crate::{ImportError, Setting, shader::uniforms};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 parameters! {
     pub struct View {
@@ -19,7 +19,7 @@ parameters! {
         /// Frames the model with this vertical field of view, in degrees. The default is 40.
         pub fov: Option<f64> = None,
         /// A fragment shader for every material.
-        pub fragment: Option<String> = None,
+        pub fragment: Option<PathBuf> = None,
         /// Whether back faces are culled. By default each material says.
         pub cull: Option<bool> = None,
         /// The most probes in a fetch from a texture with mip levels.
@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(path: &Path, settings: &[Setting]) -> Result<Self, ImportError> {
+    pub fn new(path: &Path, settings: &[Setting], folder: &Path) -> Result<Self, ImportError> {
         let (mut view, mut uniforms, mut of_target) =
             (View::default(), BTreeMap::new(), Vec::new());
         for setting in settings {
@@ -64,6 +64,7 @@ impl Options {
             let cause = "uniforms are for a shader of your own; give one with `--fragment`";
             return Err(ImportError::new(path.display(), cause));
         }
+        view.fragment = view.fragment.map(|name| folder.join(name));
         let empty_scene = "(target: (width: 960, height: 540), draws: [])";
         Ok(Self { target: scene::target(path, empty_scene, &of_target)?, view, uniforms })
     }

@@ -6,11 +6,10 @@ use super::textures::Textures;
 use crate::model::{Alpha, Map, Material, Role};
 use crate::shader::uniforms::{self, Value};
 use crate::shader::{Context, Inputs, Module};
-use crate::{Assets, ImportError, Stage, assets, limits};
+use crate::{Assets, ImportError, Stage, limits};
 use fragsim_trace::{Binding, Frame, Resource, Shader, ShaderId, Slot};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
 
 pub const MATERIAL_BINDING: u32 = 6;
 pub const PLACEMENT_BINDING: u32 = 7;
@@ -41,8 +40,6 @@ pub struct Shaders<'a> {
     is_orthographic: bool,
     vertex: Module,
     pub vertex_id: ShaderId,
-    /// The user's fragment shader.
-    own_path: Option<PathBuf>,
     /// The fragment shader without and with `ALPHA_MASK`.
     modules: HashMap<bool, (Module, Shader)>,
     variants: HashMap<(bool, Vec<u32>), ShaderId>,
@@ -52,7 +49,6 @@ pub struct Shaders<'a> {
 impl<'a> Shaders<'a> {
     pub fn new(
         frame: &mut Frame,
-        model_path: &Path,
         options: &'a Options,
         assets: &'a Assets,
         textures: Textures<'a>,
@@ -62,7 +58,6 @@ impl<'a> Shaders<'a> {
         let vertex =
             Module::parse("model.vert".as_ref(), source, Stage::Vertex, &Context::new(assets))?;
         let vertex_id = frame.add_shader(vertex.link(Inputs::Mesh)?);
-        let own_path = options.view.fragment.as_ref().map(|name| assets::beside(model_path, name));
         let (modules, variants, warnings) = Default::default();
         Ok(Self {
             options,
@@ -71,7 +66,6 @@ impl<'a> Shaders<'a> {
             is_orthographic,
             vertex,
             vertex_id,
-            own_path,
             modules,
             variants,
             warnings,
@@ -84,7 +78,7 @@ impl<'a> Shaders<'a> {
         material: &Material,
         features: Features,
     ) -> Result<Shading, ImportError> {
-        let is_own = self.own_path.is_some();
+        let is_own = self.options.view.fragment.is_some();
         let (mut bindings, mut offered) = (Vec::new(), Vec::new());
         let maps = material.maps.into_iter().zip(Role::ALL);
         for (map, role) in maps.filter(|(map, _)| is_own || map.is_some()) {
@@ -137,7 +131,7 @@ impl<'a> Shaders<'a> {
             target_height: Some(self.options.target.height),
             assets: self.assets,
         };
-        let Some(path) = &self.own_path else {
+        let Some(path) = &self.options.view.fragment else {
             let source = include_bytes!("../../shaders/model.frag");
             return Module::parse("model.frag".as_ref(), source, Stage::Fragment, &context);
         };
