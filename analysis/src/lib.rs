@@ -20,6 +20,7 @@ pub mod output;
 mod parallel;
 pub mod picture;
 pub mod plot;
+pub mod record;
 mod report;
 pub mod run;
 mod shader_source;

@@ -6,6 +6,7 @@ mod inspect;
 mod measure;
 mod plot;
 mod progress;
+mod record;
 mod reference;
 mod run;
 mod sweep;
@@ -37,6 +38,8 @@ pub enum Command {
     Compare(compare::Arguments),
     /// Show every quad that touched one pixel, and what became of it
     Inspect(inspect::Arguments),
+    /// Record frames of a Vulkan or OpenGL program
+    Record(record::Arguments),
     /// Show a trace's frames, passes, draws and shaders, or list the built-in scenes
     Info(info::Arguments),
     /// List the presets, or show one
@@ -62,6 +65,7 @@ impl Command {
             Self::Plot(arguments) => arguments.execute(),
             Self::Compare(arguments) => arguments.execute(),
             Self::Inspect(arguments) => arguments.execute(),
+            Self::Record(arguments) => arguments.execute(),
             Self::Info(arguments) => arguments.execute(),
             Self::Configs(arguments) => arguments.execute(),
             Self::Counters => Ok(reference::counters()),

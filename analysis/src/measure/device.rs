@@ -184,6 +184,12 @@ fn name(properties: &vk::PhysicalDeviceProperties) -> String {
     properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
 }
 
+/// Whether Vulkan offers a device that is not software.
+pub fn has_hardware_device() -> bool {
+    let best = Instance::new().and_then(|instance| instance.choose(None));
+    best.is_ok_and(|(_, properties)| properties.device_type != vk::PhysicalDeviceType::CPU)
+}
+
 fn no_vulkan(cause: impl std::fmt::Display) -> Error {
     Error::new(format!(
         "`fragsim measure` needs a Vulkan driver and found none: {cause}\n\

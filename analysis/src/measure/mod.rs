@@ -16,6 +16,7 @@ mod renderer;
 mod translate;
 
 pub use device::Gpu;
+pub(crate) use device::has_hardware_device;
 
 use crate::{Error, Result, table};
 use ash::vk;

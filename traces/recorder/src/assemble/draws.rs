@@ -1,0 +1,161 @@
+//! Follows a batch's buffer contents, to resolve indirect draws and to find which vertices are read.
+
+use super::references::{Reference, draw_references, references, transfer_references};
+use crate::program::Counts;
+use crate::snapshot::{Memory, Ranges};
+use crate::translate::{Indirect, PendingDraw};
+use crate::{Supported, refuse};
+use fragsim_trace::{BufferRange, Command, Draw, Geometry, Indices, Step, Transfer};
+
+pub struct Replay {
+    memory: Memory,
+    /// What each copy overwrote, in order.
+    overwritten: Vec<(BufferRange, Vec<u8>)>,
+    /// Written by shaders or from images, so known only to the simulator.
+    rendered: Ranges,
+    pub query_results: Ranges,
+}
+
+impl Replay {
+    pub fn new(memory: Memory) -> Self {
+        let (overwritten, rendered, query_results) = Default::default();
+        Self { memory, overwritten, rendered, query_results }
+    }
+
+    fn check_sources(&self, each: impl FnOnce(&mut dyn FnMut(Reference))) -> Supported {
+        let mut reads_queries = false;
+        each(&mut |reference| {
+            if let Reference::Source(range) = reference {
+                reads_queries |= self.query_results.overlaps(*range);
+            }
+        });
+        refuse([(reads_queries, "reading query results on the GPU")])
+    }
+
+    pub fn transfer(&mut self, mut transfer: Transfer) -> Supported {
+        match transfer {
+            // Query results may be on their way to the host, which needs nothing of the model.
+            Transfer::CopyBuffer { from, to } => {
+                for marked in [&mut self.rendered, &mut self.query_results] {
+                    for part in marked.within(from).collect::<Vec<_>>() {
+                        let offset = to.offset + part.offset - from.offset;
+                        marked.insert(BufferRange { offset, length: part.length, ..to });
+                    }
+                }
+                let mut bytes = self.memory.bytes(from).to_vec();
+                self.memory.bytes(to).swap_with_slice(&mut bytes);
+                self.overwritten.push((to, bytes));
+            }
+            Transfer::Download { to, .. } => self.rendered.insert(to.range),
+            _ => self.check_sources(|visit| transfer_references(&mut transfer, visit))?,
+        }
+        Ok(())
+    }
+
+    /// The plain draws that one call makes.
+    pub fn draws(&mut self, pending: Supported<PendingDraw>) -> Vec<Supported<Draw>> {
+        let expanded = pending.and_then(|PendingDraw { draw, indirect, stores }| {
+            let draws = match indirect {
+                Some(indirect) => self.expand(&draw, &indirect)?,
+                None => vec![Ok(draw)],
+            };
+            let draws = draws.into_iter().map(|draw| self.trim(draw?)).collect();
+            stores.into_iter().for_each(|range| self.rendered.insert(range));
+            Ok(draws)
+        });
+        expanded.unwrap_or_else(|cause| vec![Err(cause)])
+    }
+
+    fn words(&mut self, range: BufferRange) -> Supported<Vec<u32>> {
+        let is_unknown = self.rendered.overlaps(range) || self.query_results.overlaps(range);
+        refuse([(is_unknown, "indirect arguments that the GPU computes")])?;
+        let (words, _) = self.memory.bytes(range).as_chunks();
+        Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+    }
+
+    fn expand(&mut self, draw: &Draw, indirect: &Indirect) -> Supported<Vec<Supported<Draw>>> {
+        let Indirect { records, stride_bytes, most, count } = *indirect;
+        let count = count.map(|count| self.words(count)).transpose()?;
+        let count = count.map_or(most, |words| words.first().map_or(0, |&count| count.min(most)));
+        let (length, mut draws) =
+            (Indirect::record_bytes(draw.geometry.indices.is_some()), Vec::new());
+        for draw_id in 0..count {
+            let start = draw_id as usize * stride_bytes;
+            refuse([(start + length > records.length, "indirect arguments beyond their buffer")])?;
+            let words =
+                self.words(BufferRange { offset: records.offset + start, length, ..records })?;
+            let (vertices, instances, first_index, vertex_offset, first_instance) = match words[..]
+            {
+                [count, instances, index, vertex, instance] => {
+                    (count, instances, index, vertex, instance)
+                }
+                _ => (words[0], words[1], 0, words[2], words[3]),
+            };
+            let vertex_offset = vertex_offset.cast_signed();
+            let counts = Counts { vertices, instances, first_index, vertex_offset, first_instance };
+            if !counts.is_empty() {
+                let mut draw = draw.clone();
+                draw.geometry.draw_id = draw_id;
+                draws.push(counts.apply(&mut draw.geometry).map(|()| draw));
+            }
+        }
+        Ok(draws)
+    }
+
+    fn trim(&mut self, mut draw: Draw) -> Supported<Draw> {
+        let known = draw.geometry.indices.filter(|indices| !self.rendered.overlaps(indices.range));
+        let highest = known.map(|indices| highest_index(self.memory.bytes(indices.range), indices));
+        trim_attributes(&mut draw.geometry, highest);
+        self.check_sources(|visit| draw_references(&mut draw, visit))?;
+        Ok(draw)
+    }
+
+    /// All that `commands` read, as it stood before them.
+    pub fn contents_read(mut self, commands: &mut [Command]) -> Memory {
+        for (range, bytes) in self.overwritten.iter().rev() {
+            self.memory.bytes(*range).copy_from_slice(bytes);
+        }
+        let (mut read, mut written) = (Ranges::default(), Ranges::default());
+        for command in commands {
+            references(command, &mut |reference| match reference {
+                Reference::Source(range) => {
+                    written.gaps(*range).into_iter().for_each(|it| read.insert(it))
+                }
+                Reference::Destination(range) => written.insert(*range),
+                Reference::Image(_) | Reference::Shader(_) => {}
+            });
+        }
+        let mut contents = Memory::default();
+        read.iter().for_each(|range| contents.insert(range, self.memory.bytes(range).to_vec()));
+        contents
+    }
+}
+
+fn highest_index(bytes: &[u8], Indices { bytes_each, restart, .. }: Indices) -> u32 {
+    let all_ones = u32::MAX >> (32 - 8 * bytes_each);
+    let indices = bytes.chunks_exact(bytes_each);
+    let indices = indices.map(|it| it.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)));
+    indices.filter(|&index| !(restart && index == all_ones)).max().unwrap_or(0)
+}
+
+/// Ends each attribute's range at the last value that the draw reads, where that is known.
+pub fn trim_attributes(geometry: &mut Geometry, highest_index: Option<u32>) {
+    let highest = match geometry.indices {
+        Some(_) => highest_index,
+        None => Some(geometry.vertex_count - 1),
+    };
+    let last_vertex =
+        highest.map(|index| (i64::from(index) + i64::from(geometry.vertex_offset)).max(0) as usize);
+    for attribute in &mut geometry.attributes {
+        let last = match attribute.step {
+            Step::Vertex => last_vertex,
+            Step::Instances(divisor) => {
+                let steps = (geometry.instance_count - 1).checked_div(divisor).unwrap_or(0);
+                Some(geometry.first_instance as usize + steps as usize)
+            }
+        };
+        let end = last
+            .map_or(usize::MAX, |last| last * attribute.stride_bytes + attribute.format.bytes());
+        attribute.range.length = attribute.range.length.min(end);
+    }
+}

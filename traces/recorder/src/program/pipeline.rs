@@ -1,0 +1,160 @@
+//! Graphics pipelines, and the state that a command buffer builds up.
+
+use super::{DescriptorSet, SetLayout, Span, Stage, Update};
+use crate::Supported;
+use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Part};
+use fragsim_trace::{DepthBias, Step};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// Declares each setting with the part of a pipeline that gives it, and the dynamic states that
+/// take it out of the pipeline's hands.
+macro_rules! settings {
+    ($($part:ident { $($name:ident: $type:ty $(= $($dynamic:ident)|+)?,)+ })+) => {
+        /// All that a pipeline can set.
+        #[derive(Clone, Default)]
+        pub struct Settings { $($(pub $name: $type,)+)+ }
+
+        impl Settings {
+            fn take(&mut self, other: &Self, is_taken: impl Fn(Part, &[Dynamic]) -> bool) {
+                $($(if is_taken(Part::$part, &[$($(Dynamic::$dynamic),+)?]) {
+                    self.$name.clone_from(&other.$name);
+                })+)+
+            }
+        }
+    };
+}
+
+settings! {
+    VERTEX_INPUT_INTERFACE {
+        attributes: Vec<vk::VertexInputAttributeDescription> = VERTEX_INPUT_EXT,
+        steps: BTreeMap<u32, Step> = VERTEX_INPUT_EXT,
+        strides: BTreeMap<u32, u32> = VERTEX_INPUT_EXT | VERTEX_INPUT_BINDING_STRIDE,
+        topology: vk::PrimitiveTopology = PRIMITIVE_TOPOLOGY,
+        restart: bool = PRIMITIVE_RESTART_ENABLE,
+    }
+    PRE_RASTERIZATION_SHADERS {
+        vertex_shader: Option<Arc<Stage>>,
+        viewport: vk::Viewport = VIEWPORT | VIEWPORT_WITH_COUNT,
+        viewport_count: u32 = VIEWPORT_WITH_COUNT,
+        scissor: vk::Rect2D = SCISSOR | SCISSOR_WITH_COUNT,
+        z_from_minus_one: bool = DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT,
+        depth_clamp: bool = DEPTH_CLAMP_ENABLE_EXT,
+        depth_clip: Option<bool> = DEPTH_CLIP_ENABLE_EXT,
+        discard: bool = RASTERIZER_DISCARD_ENABLE,
+        polygon_mode: vk::PolygonMode = POLYGON_MODE_EXT,
+        cull: vk::CullModeFlags = CULL_MODE,
+        front_face: vk::FrontFace = FRONT_FACE,
+        has_depth_bias: bool = DEPTH_BIAS_ENABLE,
+        depth_bias: Option<DepthBias> = DEPTH_BIAS,
+        line_width: f32 = LINE_WIDTH,
+        line_mode: vk::LineRasterizationModeKHR = LINE_RASTERIZATION_MODE_EXT,
+        stipple: bool = LINE_STIPPLE_ENABLE_EXT,
+        provoking_vertex: vk::ProvokingVertexModeEXT = PROVOKING_VERTEX_MODE_EXT,
+        conservative: vk::ConservativeRasterizationModeEXT = CONSERVATIVE_RASTERIZATION_MODE_EXT,
+    }
+    FRAGMENT_SHADER {
+        fragment_shader: Option<Arc<Stage>>,
+        shaded_share: f32,
+        depth_test: bool = DEPTH_TEST_ENABLE,
+        depth_write: bool = DEPTH_WRITE_ENABLE,
+        depth_compare: vk::CompareOp = DEPTH_COMPARE_OP,
+        depth_bounds: bool = DEPTH_BOUNDS_TEST_ENABLE,
+        stencil_test: bool = STENCIL_TEST_ENABLE,
+        stencil_ops: [StencilOps; 2] = STENCIL_OP,
+        stencil_compare_masks: [u32; 2] = STENCIL_COMPARE_MASK,
+        stencil_write_masks: [u32; 2] = STENCIL_WRITE_MASK,
+        stencil_references: [u32; 2] = STENCIL_REFERENCE,
+    }
+    FRAGMENT_OUTPUT_INTERFACE {
+        samples: u32 = RASTERIZATION_SAMPLES_EXT,
+        sample_mask: Option<u32> = SAMPLE_MASK_EXT,
+        alpha_to_coverage: bool = ALPHA_TO_COVERAGE_ENABLE_EXT,
+        alpha_to_one: bool = ALPHA_TO_ONE_ENABLE_EXT,
+        sample_locations: bool = SAMPLE_LOCATIONS_ENABLE_EXT,
+        has_logic_op: bool = LOGIC_OP_ENABLE_EXT,
+        logic_op: vk::LogicOp = LOGIC_OP_EXT,
+        blends: PerOutput<bool> = COLOR_BLEND_ENABLE_EXT,
+        blend_equations: PerOutput<vk::ColorBlendEquationEXT> = COLOR_BLEND_EQUATION_EXT,
+        write_masks: PerOutput<vk::ColorComponentFlags> = COLOR_WRITE_MASK_EXT,
+        writes_disabled: PerOutput<bool> = COLOR_WRITE_ENABLE_EXT,
+        blend_constants: [f32; 4] = BLEND_CONSTANTS,
+    }
+}
+
+pub type PerOutput<T> = [T; fragsim_trace::limits::COLOR_ATTACHMENTS];
+
+/// Sets the elements from `first` on.
+pub fn overwrite<T>(elements: &mut [T], first: u32, values: impl IntoIterator<Item = T>) {
+    elements.iter_mut().skip(first as usize).zip(values).for_each(|(old, new)| *old = new);
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct StencilOps {
+    pub fail: vk::StencilOp,
+    pub pass: vk::StencilOp,
+    pub depth_fail: vk::StencilOp,
+    pub compare: vk::CompareOp,
+}
+
+/// A whole pipeline, or a library of some parts.
+pub struct Pipeline {
+    pub parts: Part,
+    pub settings: Settings,
+    pub dynamic: Vec<Dynamic>,
+    pub constant_bytes: usize,
+    pub supported: Supported,
+}
+
+impl Pipeline {
+    pub fn link(&mut self, library: &Self) {
+        self.parts |= library.parts;
+        self.settings.take(&library.settings, |part, _| library.parts.contains(part));
+        self.dynamic.extend(&library.dynamic);
+        self.constant_bytes = self.constant_bytes.max(library.constant_bytes);
+        self.supported = self.supported.clone().and(library.supported.clone());
+    }
+}
+
+/// What the next draw would use.
+#[derive(Default)]
+pub struct State {
+    pub pipeline: Option<Arc<Pipeline>>,
+    pub settings: Settings,
+    pub vertex_buffers: BTreeMap<u32, Span>,
+    pub index_buffer: (Span, vk::IndexType),
+    pub sets: BTreeMap<u32, BoundSet>,
+    pub constants: Vec<u8>,
+    pub in_occlusion_query: bool,
+    pub in_transform_feedback: bool,
+    pub is_conditional: bool,
+}
+
+#[derive(Clone)]
+pub enum BoundSet {
+    Allocated { set: vk::DescriptorSet, dynamic_offsets: Vec<u32> },
+    Pushed(DescriptorSet),
+}
+
+impl State {
+    pub fn bind(&mut self, pipeline: Option<Arc<Pipeline>>) {
+        if let Some(Pipeline { settings, dynamic, .. }) = pipeline.as_deref() {
+            self.settings.take(settings, |_, by| !by.iter().any(|state| dynamic.contains(state)));
+        }
+        self.pipeline = pipeline;
+    }
+
+    pub fn push_descriptors(&mut self, index: u32, layout: &Arc<SetLayout>, updates: &[Update]) {
+        let mut set = match self.sets.remove(&index) {
+            Some(BoundSet::Pushed(set)) => set,
+            _ => DescriptorSet::new(layout.clone()),
+        };
+        set.layout = layout.clone();
+        updates.iter().for_each(|update| set.update(update));
+        self.sets.insert(index, BoundSet::Pushed(set));
+    }
+
+    pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) {
+        self.constants.resize(self.constants.len().max(offset as usize + bytes.len()), 0);
+        overwrite(&mut self.constants, offset, bytes.iter().copied());
+    }
+}

@@ -1,0 +1,53 @@
+//! What all devices of the process share: the frame count and the output file.
+
+use crate::{Channel, Event, FrameEnd, Request};
+use fragsim_format::Writer;
+use fragsim_trace::Frame;
+
+pub struct Session {
+    pub channel: Channel,
+    pub request: Request,
+    /// The number of the frame that the program is drawing.
+    pub frame: u32,
+    pub has_swapchain: bool,
+    writer: Option<Writer>,
+}
+
+impl Session {
+    pub fn new(channel: Channel, request: Request) -> Self {
+        channel.report(&Event::Loaded);
+        Self { channel, request, frame: 0, has_swapchain: false, writer: None }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.request.frames.contains(&self.frame.into())
+    }
+
+    pub fn frame_end(&self) -> FrameEnd {
+        let usual = if self.has_swapchain { FrameEnd::Present } else { FrameEnd::Readback };
+        self.request.frame_end.unwrap_or(usual)
+    }
+
+    pub fn end_frame(&mut self) {
+        self.channel.report(&Event::Ended(self.frame));
+        self.frame += 1;
+    }
+
+    /// Writes a frame, and says whether it was the last one wanted.
+    pub fn write(&mut self, frame: &Frame) -> Result<bool, fragsim_format::Error> {
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            None if self.channel.claim() => {
+                self.writer.insert(Writer::create(&self.channel.output)?)
+            }
+            None => {
+                // Another process of the program is the one being recorded.
+                self.request.frames = 0..0;
+                return Ok(false);
+            }
+        };
+        writer.add(frame)?;
+        self.channel.report(&Event::Recorded(frame.into()));
+        Ok(u64::from(frame.number) + 1 == self.request.frames.end)
+    }
+}

@@ -1,0 +1,156 @@
+//! Draw calls.
+
+use super::pass::{Bound, intersection, rect};
+use super::usage::Access;
+use super::{Call, Indirect, PendingDraw, Translator, state};
+use crate::program::{Counts, DrawCall, Span, Stage, format};
+use crate::{Supported, refuse};
+use ash::vk::{self, Handle, ImageAspectFlags as Aspects};
+use fragsim_trace::*;
+use std::sync::Arc;
+
+impl Counts {
+    /// Makes `geometry`, whose indices start at their buffer's first, that of this draw.
+    pub fn apply(self, geometry: &mut Geometry) -> Supported {
+        geometry.vertex_count = self.vertices;
+        geometry.instance_count = self.instances;
+        geometry.vertex_offset = self.vertex_offset;
+        geometry.first_instance = self.first_instance;
+        if let Some(Indices { range, bytes_each, .. }) = &mut geometry.indices {
+            let [skipped, length] =
+                [self.first_index, self.vertices].map(|it| it as usize * *bytes_each);
+            refuse([(skipped + length > range.length, "indices beyond the end of their buffer")])?;
+            *range = BufferRange { offset: range.offset + skipped, length, ..*range };
+        }
+        refuse([(geometry.primitives() > limits::DRAW_TRIANGLES, "so many triangles")])
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.vertices == 0 || self.instances == 0
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn draw(&mut self, call: DrawCall) {
+        let single = self.labels.single.take();
+        let Some(open) = &self.pass else { return };
+        if matches!(call, DrawCall::Direct { counts, .. } if counts.is_empty()) {
+            return;
+        }
+        let labels = self.labels.open.iter().skip(open.label_depth).chain(&single);
+        let name = labels.map(String::as_str).collect::<Vec<_>>().join(" / ");
+        let (attachments, area, size) = (open.attachments.clone(), open.area, open.pass.size);
+        let draw = attachments.and_then(|bounds| self.pending_draw(call, &bounds, area, size));
+        let Some(open) = &mut self.pass else { return };
+        if open.attachments.as_ref().is_ok_and(Vec::is_empty) {
+            open.pass.samples = self.state.settings.samples.max(1);
+        }
+        open.calls.push(Call { name, draw });
+    }
+
+    fn pending_draw(
+        &mut self,
+        call: DrawCall,
+        bounds: &[Bound],
+        area: Rect,
+        size: [u32; 2],
+    ) -> Supported<PendingDraw> {
+        let pipeline = self.state.pipeline.clone().ok_or("drawing without a pipeline")?;
+        pipeline.supported.clone()?;
+        refuse([
+            (self.state.in_transform_feedback, "transform feedback"),
+            (self.state.is_conditional, "conditional rendering"),
+        ])?;
+        let settings = &self.state.settings;
+        let vertex = settings.vertex_shader.clone().ok_or("drawing without a vertex shader")?;
+        let fragment = settings.fragment_shader.clone().filter(|_| !settings.discard);
+        let scissor = if settings.discard {
+            Rect::default()
+        } else {
+            intersection(rect(settings.scissor), area)
+        };
+        let has = |aspect| !settings.discard && bounds.iter().any(|bound| bound.has(aspect));
+        let colors = bounds.iter().filter_map(|bound| {
+            Some(state::color(settings, bound.location? as usize, bound.format()))
+        });
+        let mut constants = self.state.constants.clone();
+        constants.resize(pipeline.constant_bytes, 0);
+        let mut draw = Draw {
+            constants,
+            viewport: state::viewport(settings.viewport),
+            raster: RasterState {
+                scissor: Some(scissor).filter(|it| *it != Rect { corner: [0; 2], size }),
+                ..state::raster(settings, self.context.strict_lines)?
+            },
+            multisample: state::multisample(settings)?,
+            depth: if has(Aspects::DEPTH) { state::depth(settings)? } else { None },
+            stencil: if has(Aspects::STENCIL) { state::stencil(settings)? } else { None },
+            colors: colors.collect::<Supported<_>>()?,
+            occlusion_query: self.state.in_occlusion_query,
+            fragment_shader: fragment.as_ref().map(|stage| self.shader(stage, "fragment")),
+            ..Draw::new(Geometry::default(), self.shader(&vertex, "vertex"), ShaderId(0), size)
+        };
+        let indirect = self.geometry(call, &mut draw.geometry)?;
+        let stores = self.bindings([Some(vertex), fragment], &mut draw.bindings)?;
+        let depth = draw.depth.map_or(Aspects::empty(), |_| Aspects::DEPTH);
+        let stencil = draw.stencil.map_or(Aspects::empty(), |_| Aspects::STENCIL);
+        self.use_attachments(bounds, Aspects::COLOR | depth | stencil);
+        Ok(PendingDraw { draw, indirect, stores })
+    }
+
+    fn shader(&mut self, stage: &Arc<Stage>, kind: &'static str) -> ShaderId {
+        self.work.stages.insert(ShaderId(stage.id), (stage.clone(), kind));
+        ShaderId(stage.id)
+    }
+
+    fn geometry(&mut self, call: DrawCall, geometry: &mut Geometry) -> Supported<Option<Indirect>> {
+        let (DrawCall::Direct { is_indexed, .. } | DrawCall::Indirect { is_indexed, .. }) = call;
+        geometry.topology = state::topology(self.state.settings.topology)?;
+        if is_indexed {
+            let (span, kind) = self.state.index_buffer;
+            let bytes_each = match kind {
+                vk::IndexType::UINT8_KHR => 1,
+                vk::IndexType::UINT16 => 2,
+                _ => 4,
+            };
+            let restart = self.state.settings.restart;
+            geometry.indices = Some(Indices { range: self.locate(span)?, bytes_each, restart });
+        }
+        let indirect = match call {
+            DrawCall::Direct { counts, draw_id, .. } => {
+                geometry.draw_id = draw_id;
+                counts.apply(geometry)?;
+                None
+            }
+            DrawCall::Indirect { records, stride, most, count, .. } => {
+                let all_but_last = u64::from(most.saturating_sub(1)) * u64::from(stride);
+                let records =
+                    records.part(0, all_but_last + Indirect::record_bytes(is_indexed) as u64);
+                let mut read = |span| self.use_buffer(span, Access::Read);
+                let (records, count) = (read(records)?, count.map(read).transpose()?);
+                Some(Indirect { records, stride_bytes: stride as usize, most, count })
+            }
+        };
+        if let Some(indices) = geometry.indices {
+            self.use_memory(indices.range, Access::Read);
+        }
+        for input in self.state.settings.attributes.clone() {
+            let settings = &self.state.settings;
+            let stride_bytes = settings.strides.get(&input.binding).map_or(0, |&it| it as usize);
+            let step = settings.steps.get(&input.binding).copied().unwrap_or(Step::Vertex);
+            let span =
+                self.state.vertex_buffers.get(&input.binding).filter(|it| !it.buffer.is_null());
+            let range = match span.map(|span: &Span| span.part(input.offset.into(), u64::MAX)) {
+                Some(span) => self.locate(span)?,
+                None => self.inline(Vec::new()),
+            };
+            let (location, format) = (input.location, format(input.format)?);
+            geometry.attributes.push(Attribute { location, range, stride_bytes, format, step });
+        }
+        if indirect.is_none() {
+            crate::assemble::trim_attributes(geometry, None);
+        }
+        geometry.attributes.iter().for_each(|it| self.use_memory(it.range, Access::Read));
+        Ok(indirect)
+    }
+}

@@ -1,0 +1,157 @@
+//! Turns a submitted batch into steps of the trace model.
+
+mod bindings;
+mod draw;
+mod pass;
+pub mod state;
+mod survey;
+mod transfer;
+mod usage;
+
+pub use survey::{Labels, Picture, Survey, Watch};
+pub use usage::Usage;
+
+use crate::Supported;
+use crate::program::{Objects, Op, Plane, Stage, State};
+use crate::snapshot::Wanted;
+use ash::vk;
+use fragsim_trace::{BufferRange, Draw, Pass, ShaderId, Subresource, Transfer};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// Handles in steps name the program's objects, not the parts of a frame.
+pub enum Step {
+    /// A pass with no draws yet, and the calls that make them.
+    Pass(Pass, Vec<Call>),
+    Transfer(Transfer),
+    /// The driver writes values here that the model cannot know.
+    QueryResults(BufferRange),
+    Omitted {
+        command: String,
+        cause: String,
+    },
+}
+
+pub struct Call {
+    pub name: String,
+    pub draw: Supported<PendingDraw>,
+}
+
+/// A draw whose ranges run on to the ends of their buffers.
+pub struct PendingDraw {
+    pub draw: Draw,
+    pub indirect: Option<Indirect>,
+    /// What its shaders may write.
+    pub stores: Vec<BufferRange>,
+}
+
+pub struct Indirect {
+    pub records: BufferRange,
+    pub stride_bytes: usize,
+    pub most: u32,
+    pub count: Option<BufferRange>,
+}
+
+impl Indirect {
+    pub fn record_bytes(is_indexed: bool) -> usize {
+        if is_indexed {
+            size_of::<vk::DrawIndexedIndirectCommand>()
+        } else {
+            size_of::<vk::DrawIndirectCommand>()
+        }
+    }
+}
+
+/// A translated batch.
+#[derive(Default)]
+pub struct Work {
+    pub steps: Vec<Step>,
+    pub usage: Usage,
+    pub stages: HashMap<ShaderId, (Arc<Stage>, &'static str)>,
+    /// Data that commands carry, each as if in an allocation of its own.
+    pub inline: HashMap<Vec<u8>, BufferRange>,
+    /// What the frame shows, if the batch ends one.
+    pub picture: Option<Subresource>,
+}
+
+/// What a batch's translation depends on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub objects: &'a Objects,
+    /// The planes whose contents the frame has from its earlier batches.
+    pub settled: &'a HashSet<Plane>,
+    /// Whether work submitted later may run first, so that nothing is known of the images.
+    pub is_held: bool,
+    pub queue_family: u32,
+    pub strict_lines: bool,
+}
+
+pub struct Translator<'a> {
+    context: Context<'a>,
+    work: Work,
+    state: State,
+    pass: Option<pass::OpenPass>,
+    labels: Labels,
+    /// The views that shaders have read, or also written, so far.
+    seen_views: HashSet<(vk::ImageView, bool)>,
+}
+
+/// Visits the commands of a batch in order, those of secondary command buffers included.
+pub fn walk<'a>(
+    objects: &'a Objects,
+    buffers: &[vk::CommandBuffer],
+    visit: &mut impl FnMut(&'a Op),
+) {
+    for list in buffers.iter().filter_map(|buffer| objects.command_buffers.get(buffer)) {
+        for op in &list.ops {
+            match op {
+                Op::Execute(secondary) => walk(objects, &[*secondary], visit),
+                _ => visit(op),
+            }
+        }
+    }
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(context: Context<'a>, labels: Labels) -> Self {
+        let (work, state, seen_views) = Default::default();
+        Self { context, work, state, pass: None, labels, seen_views }
+    }
+
+    pub fn run(&mut self, op: &Op) {
+        match op {
+            Op::Set(change) => change(&mut self.state),
+            Op::Begin(rendering) => self.begin_pass(rendering),
+            Op::End => self.end_pass(),
+            Op::Draw(call) => self.draw(*call),
+            &Op::ClearAttachment(aspects, location, value, rect) => {
+                self.clear_attachment(aspects, location, value, rect);
+            }
+            Op::Barrier(transitions) => {
+                self.split_pass();
+                transitions.iter().for_each(|transition| self.transition(transition));
+            }
+            Op::Move(data) => self.transfer(data),
+            Op::Unsupported { command, cause } => self.omit(command, cause.clone()),
+            Op::OpenLabel(_) | Op::CloseLabel | Op::Label(_) | Op::Execute(_) => {
+                self.labels.follow(op);
+            }
+        }
+    }
+
+    pub fn omit(&mut self, command: &str, cause: String) {
+        self.work.steps.push(Step::Omitted { command: command.into(), cause });
+    }
+
+    /// Also gives what to copy before the batch and after it.
+    pub fn finish(mut self, picture: Option<Picture>, survey: &Survey) -> (Work, [Wanted; 2]) {
+        if let Some(picture) = picture {
+            match self.show(picture) {
+                Ok(part) => self.work.picture = Some(part),
+                Err(cause) => self.omit("the picture", cause),
+            }
+        }
+        let wanted = self.wanted(survey);
+        (self.work, wanted)
+    }
+}

@@ -1,0 +1,165 @@
+//! Fixed-function state in the model's terms.
+
+use crate::program::{Settings, StencilOps};
+use crate::{Supported, refuse};
+use ash::vk;
+use fragsim_trace::*;
+use std::fmt::Debug;
+
+/// Picks from values that are listed in Vulkan's order.
+fn nth<T: Copy>(values: &[T], raw: i32, name: impl Debug) -> Supported<T> {
+    values.get(raw as usize).copied().ok_or_else(|| format!("the setting {name:?}"))
+}
+
+pub fn compare(op: vk::CompareOp) -> Supported<Compare> {
+    use Compare::*;
+    nth(&[Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always], op.as_raw(), op)
+}
+
+pub fn filter(filter: vk::Filter) -> Supported<Filter> {
+    nth(&[Filter::Nearest, Filter::Linear], filter.as_raw(), filter)
+}
+
+pub fn wrap(mode: vk::SamplerAddressMode) -> Supported<Wrap> {
+    use Wrap::*;
+    nth(&[Repeat, Mirror, Clamp, Border, MirrorClamp], mode.as_raw(), mode)
+}
+
+pub fn topology(topology: vk::PrimitiveTopology) -> Supported<Topology> {
+    use Topology::*;
+    let all = [PointList, LineList, LineStrip, TriangleList, TriangleStrip, TriangleFan];
+    nth(&all, topology.as_raw(), topology)
+}
+
+pub fn viewport(viewport: vk::Viewport) -> Viewport {
+    let vk::Viewport { x, y, width, height, min_depth, max_depth } = viewport;
+    Viewport { corner: [x, y], size: [width, height], depth_range: [min_depth, max_depth] }
+}
+
+/// With no scissor yet.
+pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState> {
+    use vk::LineRasterizationModeKHR as Mode;
+    let Settings { polygon_mode, line_mode, cull, .. } = *settings;
+    let fill = nth(&[Fill::Solid, Fill::Lines, Fill::Points], polygon_mode.as_raw(), polygon_mode)?;
+    let draws_lines = match topology(settings.topology)? {
+        Topology::PointList => false,
+        Topology::LineList | Topology::LineStrip => true,
+        _ => fill == Fill::Lines,
+    };
+    refuse([
+        (draws_lines && settings.stipple, "line stipple"),
+        (draws_lines && line_mode == Mode::RECTANGULAR_SMOOTH, "smooth lines"),
+        (settings.conservative != Default::default(), "conservative rasterisation"),
+        (settings.viewport_count > 1, "several viewports"),
+    ])?;
+    let faces = [None, Some(Face::Front), Some(Face::Back), Some(Face::Both)];
+    Ok(RasterState {
+        cull: nth(&faces, cull.as_raw().cast_signed(), cull)?,
+        front_is_clockwise: settings.front_face == vk::FrontFace::CLOCKWISE,
+        scissor: None,
+        fill,
+        depth_bias: settings.depth_bias.filter(|_| settings.has_depth_bias),
+        depth_clip: settings.depth_clip.unwrap_or(!settings.depth_clamp),
+        depth_clamp: settings.depth_clamp,
+        z_from_minus_one: settings.z_from_minus_one,
+        last_vertex_provokes: settings.provoking_vertex == vk::ProvokingVertexModeEXT::LAST_VERTEX,
+        line_width: if draws_lines { settings.line_width } else { 1.0 },
+        line_shape: match line_mode {
+            Mode::BRESENHAM => LineShape::Bresenham,
+            Mode::DEFAULT if !strict_lines => LineShape::Parallelogram,
+            _ => LineShape::Rectangle,
+        },
+    })
+}
+
+pub fn multisample(settings: &Settings) -> Supported<MultisampleState> {
+    refuse([
+        (settings.alpha_to_one, "alpha to one"),
+        (settings.sample_locations, "custom sample locations"),
+    ])?;
+    Ok(MultisampleState {
+        sample_mask: settings.sample_mask.unwrap_or(u32::MAX),
+        sample_shading: settings.shaded_share * settings.samples as f32 > 1.0,
+        alpha_to_coverage: settings.alpha_to_coverage,
+        dither: false,
+    })
+}
+
+pub fn depth(settings: &Settings) -> Supported<Option<DepthState>> {
+    refuse([(settings.depth_bounds, "the depth bounds test")])?;
+    let state =
+        || Ok(DepthState { test: compare(settings.depth_compare)?, write: settings.depth_write });
+    settings.depth_test.then(state).transpose()
+}
+
+pub fn stencil(settings: &Settings) -> Supported<Option<StencilState>> {
+    use StencilOp::*;
+    let ops =
+        [Keep, Zero, Replace, IncrementClamp, DecrementClamp, Invert, IncrementWrap, DecrementWrap];
+    let op = |op: vk::StencilOp| nth(&ops, op.as_raw(), op);
+    let face = |side: usize| -> Supported<_> {
+        let StencilOps { fail, pass, depth_fail, compare: test } = settings.stencil_ops[side];
+        Ok(StencilFace {
+            test: compare(test)?,
+            reference: settings.stencil_references[side] as u8,
+            compare_mask: settings.stencil_compare_masks[side] as u8,
+            write_mask: settings.stencil_write_masks[side] as u8,
+            fail: op(fail)?,
+            depth_fail: op(depth_fail)?,
+            pass: op(pass)?,
+        })
+    };
+    settings.stencil_test.then(|| Ok(StencilState { front: face(0)?, back: face(1)? })).transpose()
+}
+
+pub fn color(settings: &Settings, location: usize, format: Format) -> Supported<ColorState> {
+    let mask = if settings.writes_disabled[location] {
+        0
+    } else {
+        settings.write_masks[location].as_raw()
+    };
+    // A logic operation turns blending off, and leaves float and sRGB attachments alone.
+    let takes_logic = !matches!(format.numeric(), Numeric::Float | Numeric::Ufloat | Numeric::Srgb);
+    let has_logic = settings.has_logic_op && settings.logic_op != vk::LogicOp::COPY;
+    refuse([(has_logic && takes_logic && mask != 0, "logic operations")])?;
+    let blends = settings.blends[location] && !settings.has_logic_op && !format.is_integer();
+    let it = settings.blend_equations[location];
+    let blend = || -> Supported<_> {
+        Ok(Blend {
+            color: equation(
+                it.src_color_blend_factor,
+                it.dst_color_blend_factor,
+                it.color_blend_op,
+            )?,
+            alpha: equation(
+                it.src_alpha_blend_factor,
+                it.dst_alpha_blend_factor,
+                it.alpha_blend_op,
+            )?,
+            constant: settings.blend_constants,
+        })
+    };
+    let write = std::array::from_fn(|channel| mask >> channel & 1 == 1);
+    Ok(ColorState { blend: blends.then(blend).transpose()?, write })
+}
+
+fn equation(
+    source: vk::BlendFactor,
+    destination: vk::BlendFactor,
+    op: vk::BlendOp,
+) -> Supported<BlendEquation> {
+    use {BlendFactor::*, BlendOp::*};
+    #[rustfmt::skip]
+    let factors = [
+        Zero, One, SourceColor, OneMinusSourceColor, DestinationColor, OneMinusDestinationColor,
+        SourceAlpha, OneMinusSourceAlpha, DestinationAlpha, OneMinusDestinationAlpha,
+        ConstantColor, OneMinusConstantColor, ConstantAlpha, OneMinusConstantAlpha,
+        SourceAlphaSaturate, Source1Color, OneMinusSource1Color, Source1Alpha, OneMinusSource1Alpha,
+    ];
+    Ok(BlendEquation {
+        source: nth(&factors, source.as_raw(), source)?,
+        destination: nth(&factors, destination.as_raw(), destination)?,
+        op: nth(&[Add, Subtract, ReverseSubtract, Min, Max], op.as_raw(), op)
+            .map_err(|_| "advanced blending")?,
+    })
+}
