@@ -59,12 +59,18 @@ static SESSION: LazyLock<Option<Mutex<Session>>> = LazyLock::new(|| {
     let (channel, request) = Channel::inherited()?;
     // The loader would unload the layer with each instance, and the frame count with it.
     std::mem::forget(unsafe { libloading::Library::new(channel.library()) });
+    // The layer has its own copy of the standard library, so this leaves a Rust program's alone.
+    std::panic::set_hook(Box::new(|panic| {
+        let failure = Event::Failed(format!("the recorder has a fault: it {panic}"));
+        Channel::inherited().inspect(|(channel, _)| channel.report(&failure));
+        end_program(1)
+    }));
     Some(Mutex::new(Session::new(channel, request)))
 });
 
 static DEVICES: Registry<Device> = Registry::new();
 
-/// A panic in a hook aborts the process, so no lock is ever met poisoned.
+/// A panic ends the process, so no lock is ever met poisoned.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

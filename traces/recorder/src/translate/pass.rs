@@ -147,6 +147,7 @@ impl Translator<'_> {
         });
 
         for (index, bound) in bounds.iter().enumerate() {
+            self.work.usage.images.insert(bound.image.id, bound.image.clone());
             let (mut cleared, mut value) = (Aspects::empty(), ClearValue::default());
             for &(aspect, target) in &bound.aspects {
                 match target.load {
