@@ -6,11 +6,11 @@ use crate::depth::{DepthPlacement, ShaderEffects, Tests};
 use crate::output::ColorWrite;
 use crate::screen::{DepthPrecision, Side};
 use fragsim_shader::ir::{
-    DiscardKind, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output, Program, Sampling,
-    Stage,
+    DepthPromise, DiscardKind, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output,
+    Program, Sampling, Stage,
 };
 use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
-use fragsim_trace::{Attribute, Draw, Fill, Frame, Pass, ShaderId};
+use fragsim_trace::{Attribute, Draw, Frame, Pass, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -150,9 +150,14 @@ impl DrawPlan {
         };
         let discards =
             program.blocks.iter().any(|block| matches!(block.exit, Exit::Discard { .. }));
+        let per_sample =
+            pass.samples > 1 && (program.per_sample || draw.multisample.sample_shading);
+        // A promise is about `gl_FragCoord.z`, and is of use only where that is the tested depth.
+        let keeps_promise = (pass.samples == 1 || per_sample) && draw.rasterized_corners() != 2;
+        let promise = if keeps_promise { program.depth_promise } else { DepthPromise::Any };
         let effects = ShaderEffects {
             changes_coverage: discards || outputs.sample_mask.or(outputs.coverage_alpha).is_some(),
-            exports_depth: outputs.depth.map(|_| program.depth_promise),
+            exports_depth: outputs.depth.map(|_| promise),
             exports_stencil: outputs.stencil_reference.is_some(),
             has_side_effects: program
                 .instructions()
@@ -163,8 +168,6 @@ impl DrawPlan {
         let replaces = |write: &ColorWrite| write.blend.is_none() && !write.is_partial;
         let is_opaque = !pass.colors.is_empty()
             && color_writes.iter().filter(|write| replaces(write)).count() == pass.colors.len();
-        let per_sample =
-            pass.samples > 1 && (program.per_sample || draw.multisample.sample_shading);
         // A shader that cannot end has no outputs left, but must run to be stopped and named.
         let is_needed = !color_writes.is_empty()
             || fragment.is_some() && !program.can_return()
@@ -191,10 +194,7 @@ impl DrawPlan {
             Input::CullDistance(index) => Some(Output::CullDistance(index)),
             _ => None,
         };
-        let draws_points = match draw.geometry.topology.corners() {
-            3 => draw.raster.fill == Fill::Points,
-            corners => corners == 1,
-        };
+        let draws_points = draw.rasterized_corners() == 1;
         let wanted = (0..4)
             .map(Output::Position)
             .chain(draws_points.then_some(Output::PointSize))
@@ -297,9 +297,7 @@ fn fetched_attributes(
     let mut fetched: Vec<Attribute> = Vec::new();
     for input in &program.inputs {
         let Input::Attribute(Location { index, .. }) = *input else { continue };
-        let attributes = &draw.geometry.attributes;
-        let Some(attribute) = attributes.iter().find(|attribute| attribute.location == index)
-        else {
+        let Some(attribute) = draw.geometry.attribute_at(index) else {
             if is_recorded {
                 continue;
             }

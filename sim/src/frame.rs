@@ -87,6 +87,8 @@ pub struct Options<'a> {
     pub simd: SimdLevel,
     /// The most lanes of fragment warps that are executed together, up to 256.
     pub batch_lanes: usize,
+    /// Whether a second thread shades and sets up geometry, ahead of the timing model.
+    pub geometry_thread: bool,
     /// Ticks every stage in every cycle, where it would sleep. It is a check on the engine.
     pub tick_every_cycle: bool,
     /// Is told, many times a second, the share of the frame that is done, from 0 to 1.
@@ -100,10 +102,18 @@ impl Default for Options<'_> {
         Self {
             simd: SimdLevel::new(),
             batch_lanes: BATCH_LANES,
+            geometry_thread: false,
             tick_every_cycle: false,
             progress: None,
             probe: Probe::default(),
         }
+    }
+}
+
+impl Options<'_> {
+    pub(crate) fn executor(&self, config: &Config) -> Executor {
+        let line_bytes = config.l2.line_bytes.get();
+        Executor::new(ExecuteOptions { simd: self.simd, line_bytes, ..ExecuteOptions::default() })
     }
 }
 
@@ -126,7 +136,6 @@ pub struct FrameResult {
 /// Simulates a frame.
 pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResult, SimError> {
     let CompiledFrame { frame, config, addresses, plans } = compiled;
-    let line_bytes = config.l2.line_bytes.get();
     let recorder = Recorder::new(&options.probe, config)?;
     let mut gpu = Gpu {
         config,
@@ -134,11 +143,7 @@ pub fn simulate(compiled: &CompiledFrame, options: &Options) -> Result<FrameResu
         resources: Resources::new(frame, addresses),
         memory: Memory::new(&config.l2, &config.dram, addresses.end(), recorder.clone()),
         recorder,
-        executor: Executor::new(ExecuteOptions {
-            simd: options.simd,
-            line_bytes,
-            ..ExecuteOptions::default()
-        }),
+        executor: options.executor(config),
     };
     let (mut passes, mut passes_done) = (Vec::new(), 0);
     for (index, command) in frame.commands.iter().enumerate() {

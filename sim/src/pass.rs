@@ -5,6 +5,7 @@ use crate::depth::{DepthPlacement, DepthUnit};
 use crate::draw_plan::DrawPlan;
 use crate::draw_state::DrawState;
 use crate::engine::{Cycle, Signal, Time};
+use crate::geometry::ChunkSource;
 use crate::hidden::{LowResolutionZ, Method};
 use crate::in_flight::{Batches, PackedWork};
 use crate::memory::{Addresses, Client, Memory, PixelPath, Surface};
@@ -171,8 +172,11 @@ impl<'a> Gpu<'a> {
             stats[0].add_cycles(end, self.config.clock_mhz.per_cycle());
             (end, Findings::default())
         } else {
-            let pipeline = Pipeline::new(agenda, self.options, &shared);
-            dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))?
+            std::thread::scope(|scope| {
+                let chunks = ChunkSource::new(scope, &shared, self.options);
+                let pipeline = Pipeline::new(agenda, self.options, &shared, chunks);
+                dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))
+            })?
         };
         shared.pixels.flush(Time::cycles(end), rows - 1, shared.memory);
         shared.pixels.report(&mut stats);

@@ -5,7 +5,7 @@ use crate::command::{CommandProcessor, StartDraw};
 use crate::cores::{self, Cores, Findings, SchedulingPolicy};
 use crate::depth::{self, EarlyDepth, HiZ, LateDepth};
 use crate::engine::{Agenda, Alarm, Cycle, Link, LinkConfig, Load, Signal};
-use crate::geometry::{self, Geometry, Placed, Setup, Triangles, VertexWork};
+use crate::geometry::{self, ChunkSource, Geometry, Placed, Setup, Triangles, VertexWork};
 use crate::hidden::{self, HiddenSurface, Merger};
 use crate::message::{Message, TileMessage, WarpMessage};
 use crate::output::{self, Rop};
@@ -125,10 +125,10 @@ fn input_or<'a, Stage, Input>(
 }
 
 /// The stages of one pass.
-pub struct Pipeline {
+pub struct Pipeline<'a> {
     agenda: Agenda,
     command: CommandProcessor,
-    geometry: Fed<Geometry, StartDraw>,
+    geometry: Fed<Geometry<'a>, StartDraw>,
     setup: Fed<Setup, Message<Triangles>>,
     binner: Option<Fed<Binner, Message<Placed>>>,
     coarse_raster: Fed<CoarseRaster, Message<Placed>>,
@@ -146,9 +146,9 @@ pub struct Pipeline {
     vertex_work: Link<VertexWork>,
 }
 
-impl Pipeline {
+impl<'a> Pipeline<'a> {
     #[rustfmt::skip]
-    pub fn new(agenda: Agenda, options: &Options, shared: &Shared) -> Self {
+    pub fn new(agenda: Agenda, options: &Options, shared: &Shared, chunks: ChunkSource<'a>) -> Self {
         let Config {
             command, geometry, setup, binner, coarse_raster, hiz, fine_raster, early_depth,
             hidden_surface, merger, packer, core, late_depth, rop, ..
@@ -158,7 +158,9 @@ impl Pipeline {
         let vertex_queue = LinkConfig::immediate(geometry.queued_batches);
         Self {
             command: CommandProcessor::new(command, agenda.alarm(COMMAND), draws),
-            geometry: chain.add(GEOMETRY, geometry.output, |alarm| Geometry::new(geometry, alarm, draws)),
+            geometry: chain.add(GEOMETRY, geometry.output, |alarm| {
+                Geometry::new(geometry, alarm, draws, chunks)
+            }),
             setup: chain.add(SETUP, setup.output, |alarm| Setup::new(setup, alarm, shared)),
             binner: binner.enabled.then(|| {
                 chain.add(BINNER, binner.output, |alarm| Binner::new(binner, alarm, shared))

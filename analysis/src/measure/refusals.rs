@@ -103,7 +103,7 @@ fn in_draw(draw: &Draw) -> Option<&'static str> {
 /// What a draw needs of the device that it lacks.
 fn lacking(gpu: &Gpu, draw: &Draw) -> Option<&'static str> {
     let (raster, features) = (&draw.raster, &gpu.features);
-    let draws_lines = draw.geometry.topology.corners() == 2 || raster.fill == Fill::Lines;
+    let draws_lines = draw.rasterized_corners() == 2;
     let has_line_shape = match raster.line_shape {
         LineShape::Bresenham => gpu.has_bresenham_lines,
         _ => gpu.properties.limits.strict_lines == vk::TRUE,

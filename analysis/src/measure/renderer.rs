@@ -116,7 +116,7 @@ impl<'a> Renderer<'a> {
         let ImageId(index) = self.pass.colors[0].target.image;
         let image = &self.frame.images[index];
         let texels = self.scope.download(image, self.resources.images[index])?;
-        Ok(picture::from_texels(image.format, self.pass.size, &texels))
+        Ok(picture::from_texels(image.format.without_srgb(), self.pass.size, &texels))
     }
 
     fn results<const N: usize>(&self, pool: vk::QueryPool, count: usize) -> Result<Vec<[u64; N]>> {

@@ -25,7 +25,8 @@ use std::{num::NonZeroUsize, path::Path, time::Instant};
 /// How to run. Nothing here changes a result.
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
-    /// Frames to simulate at once. By default, one for each core.
+    /// Frames to simulate at once; by default, one for each core. With fewer frames than that, each
+    /// gets a second thread for its geometry.
     pub threads: Option<NonZeroUsize>,
     /// Told the share of the work in each step, as it is done.
     pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
@@ -127,6 +128,7 @@ impl Run {
             options.progress.iter().for_each(|tell| tell(share / indices.len() as f64))
         };
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
+        let has_spare_threads = indices.len() < threads.get();
         let simulated = parallel::map(&indices, threads, |&index| {
             let start = Instant::now();
             let frame = trace.frame(index)?;
@@ -134,7 +136,7 @@ impl Run {
             let probe = |frame: &Frame| observer.probe(index, frame);
             let unedited = trace.replay.unedited().map(|replay| (replay, frame.clone()));
             let Played { done: (mut result, host), frame } =
-                play(frame, &trace.replay, config, &probe, &progress)?;
+                play(frame, &trace.replay, config, &probe, &progress, has_spare_threads)?;
             // An edit may have removed what the simulator refuses.
             let unedited =
                 unedited.and_then(|(replay, frame)| picture_of(frame, &replay, config).ok()?);
@@ -177,6 +179,7 @@ pub(crate) fn play(
     config: &Config,
     probe: &dyn Fn(&Frame) -> Probe,
     progress: &(dyn Fn(f64) + Sync),
+    geometry_thread: bool,
 ) -> Result<Played<(FrameResult, HostTimes)>> {
     // The simulator tells how far it is; callers want to know how much further.
     let told = AtomicU64::new(0f64.to_bits());
@@ -184,7 +187,12 @@ pub(crate) fn play(
         |done: f64| progress(done - f64::from_bits(told.swap(done.to_bits(), Ordering::Relaxed)));
     replay.play(frame, config, |frame| {
         let (probe, start) = (probe(frame), Instant::now());
-        let options = fragsim_sim::Options { progress: Some(&reach), probe, ..Default::default() };
+        let options = fragsim_sim::Options {
+            progress: Some(&reach),
+            probe,
+            geometry_thread,
+            ..Default::default()
+        };
         let compiled = CompiledFrame::new(frame, config)?;
         let compile_seconds = start.elapsed().as_secs_f64();
         let result = fragsim_sim::simulate(&compiled, &options)?;

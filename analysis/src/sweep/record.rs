@@ -72,7 +72,8 @@ impl<'a> Simulator<'a> {
     fn results(&self, frame: &Frame, job: &Job, variant: &Variant) -> Result<Results<Vec<Row>>> {
         let (config, (config_hash, reference_hash)) = (job.point.config()?, job.configs);
         let no_probe = |_: &Frame| Probe::default();
-        let played = run::play(frame.clone(), &variant.replay, &config, &no_probe, self.progress)?;
+        let played =
+            run::play(frame.clone(), &variant.replay, &config, &no_probe, self.progress, false)?;
         let mut result = played.done.0;
         let own = result.picture.take().map(Arc::new);
         self.keep((variant.hash, frame.number, config_hash), &own);

@@ -102,7 +102,7 @@ fn compare(
     let run = Run::new(
         &scene.path,
         config,
-        &RunOptions { progress: Some(progress), ..RunOptions::default() },
+        &RunOptions { progress: Some(progress), threads: Some(NonZeroUsize::MIN) },
     )?;
     let drawn =
         run.frames.first().and_then(|frame| frame.picture.as_ref()).filter(|_| reference.exists());

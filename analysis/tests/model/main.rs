@@ -10,6 +10,7 @@ mod edits;
 mod formats;
 mod hardware;
 mod knobs;
+mod odd_frames;
 mod peak_rates;
 mod primitives;
 mod probes;

@@ -34,7 +34,7 @@ pub struct VertexBatch {
 
 /// As many batches as the host shades at once.
 #[derive(Default)]
-pub struct Chunk {
+pub struct Assembled {
     /// Counts the chunks of the pass, from 1.
     pub number: u64,
     pub invocations: Vec<Invocation>,
@@ -58,7 +58,7 @@ struct Walk {
 
 impl Walk {
     /// Moves on to a run with a primitive left, and returns whether the draw has one.
-    #[inline]
+    #[inline(always)]
     fn find_primitive(&mut self, geometry: &Geometry, indices: &IndexReader) -> bool {
         while self.done == self.in_run && self.instance < geometry.instance_count {
             if self.next_run >= geometry.vertex_count {
@@ -105,121 +105,153 @@ impl<'a> IndexReader<'a> {
     }
 }
 
-/// Walks the primitives of one draw.
-pub struct Assembler {
-    max_vertices: usize,
-    max_triangles: usize,
-    reuse_window: u32,
+/// The invocations of the chunk being assembled, and when each was last named.
+struct Known {
+    invocations: [Invocation; BATCH_LANES],
+    count: usize,
+    /// The first invocation of the present batch.
+    first: usize,
     /// Indices read so far, which may wrap.
     position: u32,
     /// By invocation: the position of the last index that named it.
     last_named: [u32; BATCH_LANES],
-    walk: Walk,
     /// By the low bits of a vertex, the invocation that last had those bits.
-    hints: [u8; 1024],
+    hints: [u8; HINTS],
+}
+
+const HINTS: usize = 1024;
+
+impl Known {
+    #[inline(always)]
+    fn find(&self, wanted: Invocation) -> Option<u8> {
+        let hint = self.hints[wanted.vertex as usize % HINTS];
+        let hinted = self.invocations[usize::from(hint)];
+        if !(self.first..self.count).contains(&hint.into()) {
+            return None;
+        }
+        if hinted == wanted {
+            return Some(hint);
+        }
+        // Only a later vertex with the same low bits can have taken the hint over.
+        let collides = ((hinted.vertex ^ wanted.vertex) as usize).is_multiple_of(HINTS);
+        let earlier =
+            &self.invocations[self.first..if collides { hint.into() } else { self.first }];
+        earlier.iter().rposition(|&known| known == wanted).map(|at| (self.first + at) as u8)
+    }
+
+    /// The invocation that an index names, unless it is new and the batch is full.
+    #[inline(always)]
+    fn name(&mut self, wanted: Invocation, limits: &Limits) -> Option<u8> {
+        self.position = self.position.wrapping_add(1);
+        let age = |known: u8| self.position.wrapping_sub(self.last_named[usize::from(known)]);
+        let named = match self.find(wanted) {
+            Some(known) if age(known) <= limits.reuse_window => known,
+            _ if self.count - self.first == limits.vertices => return None,
+            _ => {
+                let new = self.count as u8;
+                (self.hints[wanted.vertex as usize % HINTS], self.count) = (new, self.count + 1);
+                self.invocations[usize::from(new)] = wanted;
+                new
+            }
+        };
+        self.last_named[usize::from(named)] = self.position;
+        Some(named)
+    }
+}
+
+/// What bounds a batch.
+#[derive(Clone, Copy)]
+struct Limits {
+    vertices: usize,
+    triangles: usize,
+    reuse_window: u32,
+}
+
+/// Walks the primitives of one draw.
+pub struct Assembler {
+    limits: Limits,
+    walk: Walk,
+    known: Known,
 }
 
 impl Assembler {
     pub fn new(max_vertices: u32, max_triangles: u32, reuse_window: u32) -> Self {
-        let (max_vertices, max_triangles) = (max_vertices as usize, max_triangles as usize);
-        Self {
-            max_vertices,
-            max_triangles,
-            reuse_window,
+        let (vertices, triangles) = (max_vertices as usize, max_triangles as usize);
+        let known = Known {
+            invocations: [Invocation { vertex: 0, instance: 0 }; _],
+            count: 0,
+            first: 0,
             position: 0,
             last_named: [0; _],
-            walk: Walk::default(),
             hints: [0; _],
-        }
+        };
+        Self { limits: Limits { vertices, triangles, reuse_window }, walk: Walk::default(), known }
     }
 
-    /// Goes back to the first triangle, for another draw.
+    /// Goes back to the first primitive, for another draw.
     pub fn rewind(&mut self) {
         self.walk = Walk::default();
     }
 
     /// Refills `chunk` with the next batches. It is left empty at the end of the draw.
-    pub fn assemble(&mut self, draw: &Draw, index_bytes: &[u8], chunk: &mut Chunk) {
+    pub fn assemble(&mut self, draw: &Draw, index_bytes: &[u8], chunk: &mut Assembled) {
         chunk.number += 1;
-        chunk.invocations.clear();
         chunk.triangles.clear();
         chunk.batches.clear();
+        self.known.count = 0;
         let (geometry, indices) = (&draw.geometry, IndexReader::new(&draw.geometry, index_bytes));
-        let (topology, last_provokes) = (geometry.topology, draw.raster.last_vertex_provokes);
         while self.walk.find_primitive(geometry, &indices)
-            && chunk.invocations.len() + self.max_vertices <= BATCH_LANES
+            && self.known.count + self.limits.vertices <= BATCH_LANES
         {
-            let (first, first_triangle) = (chunk.invocations.len(), chunk.triangles.len());
-            while self.walk.find_primitive(geometry, &indices)
-                && chunk.triangles.len() - first_triangle < self.max_triangles
-            {
-                let Walk { instance, id, run_start, done, .. } = self.walk;
-                let places = places(topology, done, last_provokes).map(|at| run_start + at);
-                let vertices =
-                    places.map(|at| indices.read(at).wrapping_add_signed(geometry.vertex_offset));
-                let Some(corners) = self.add_vertices(vertices, topology.corners(), first, chunk)
-                else {
-                    break;
-                };
-                chunk.triangles.push(Triangle { corners, first_index: places[0], id, instance });
-                (self.walk.done, self.walk.id) = (done + 1, id + 1);
+            let first_triangle = chunk.triangles.len();
+            self.known.first = self.known.count;
+            // The usual topology gets a loop of its own.
+            match geometry.topology {
+                Topology::TriangleList => {
+                    self.add_batch(draw, Topology::TriangleList, &indices, &mut chunk.triangles)
+                }
+                topology => self.add_batch(draw, topology, &indices, &mut chunk.triangles),
             }
             let (invocations, triangles) =
-                (first..chunk.invocations.len(), first_triangle..chunk.triangles.len());
+                (self.known.first..self.known.count, first_triangle..chunk.triangles.len());
             chunk.batches.push(VertexBatch { invocations, triangles });
         }
+        chunk.invocations.clear();
+        chunk.invocations.extend_from_slice(&self.known.invocations[..self.known.count]);
     }
 
-    /// Adds the first `count` of some vertices to the batch that starts at invocation `first`, and
-    /// returns their invocations, unless they overflow it.
+    /// Adds primitives until the batch is full or the draw ends.
     #[inline(always)]
-    fn add_vertices(
+    fn add_batch(
         &mut self,
-        vertices: [u32; 3],
-        count: usize,
-        first: usize,
-        chunk: &mut Chunk,
-    ) -> Option<[u8; 3]> {
-        let before = chunk.invocations.len();
-        let mut corners = [0; 3];
-        for (at, vertex) in vertices.into_iter().enumerate() {
-            if at >= count {
-                corners[at] = corners[at - 1];
-                continue;
+        draw: &Draw,
+        topology: Topology,
+        indices: &IndexReader,
+        triangles: &mut Vec<Triangle>,
+    ) {
+        let (mut walk, limits, known) = (self.walk, self.limits, &mut self.known);
+        let (geometry, most) = (&draw.geometry, triangles.len() + limits.triangles);
+        while walk.find_primitive(geometry, indices) && triangles.len() < most {
+            let Walk { instance, id, run_start, done, .. } = walk;
+            let (places, before) =
+                (places(topology, done, draw.raster.last_vertex_provokes), known.count);
+            let mut corners = [0; 3];
+            for at in 0..3 {
+                let index = indices.read(run_start + places[at]);
+                let vertex = index.wrapping_add_signed(geometry.vertex_offset);
+                corners[at] = if at >= topology.corners() {
+                    corners[at - 1]
+                } else if let Some(named) = known.name(Invocation { vertex, instance }, &limits) {
+                    named
+                } else {
+                    (known.count, self.walk) = (before, walk);
+                    return;
+                };
             }
-            let corner = &mut corners[at];
-            self.position = self.position.wrapping_add(1);
-            let is_recent = |&known: &usize| {
-                self.position.wrapping_sub(self.last_named[known]) <= self.reuse_window
-            };
-            if let Some(known) = self.find(vertex, first, &chunk.invocations).filter(is_recent) {
-                *corner = known as u8;
-            } else if chunk.invocations.len() - first < self.max_vertices {
-                *corner = chunk.invocations.len() as u8;
-                self.hints[vertex as usize % self.hints.len()] = *corner;
-                chunk.invocations.push(Invocation { vertex, instance: self.walk.instance });
-            } else {
-                chunk.invocations.truncate(before);
-                return None;
-            }
-            self.last_named[usize::from(*corner)] = self.position;
+            triangles.push(Triangle { corners, first_index: run_start + places[0], id, instance });
+            (walk.done, walk.id) = (done + 1, id + 1);
         }
-        Some(corners)
-    }
-
-    #[inline]
-    fn find(&self, vertex: u32, first: usize, invocations: &[Invocation]) -> Option<usize> {
-        let hint = usize::from(self.hints[vertex as usize % self.hints.len()]);
-        let (wanted, hinted) = (
-            Invocation { vertex, instance: self.walk.instance },
-            *invocations.get(hint).filter(|_| hint >= first)?,
-        );
-        if hinted == wanted {
-            return Some(hint);
-        }
-        // Only a later vertex with the same low bits can have taken the hint over.
-        let collides = ((hinted.vertex ^ vertex) as usize).is_multiple_of(self.hints.len());
-        collides.then(|| (first..hint).rfind(|&at| invocations[at] == wanted)).flatten()
+        self.walk = walk;
     }
 }
 
@@ -259,7 +291,7 @@ mod tests {
             ..Geometry::default()
         };
         let draw = Draw::new(geometry, ShaderId(0), ShaderId(1), [1; 2]);
-        let mut chunk = Chunk::default();
+        let mut chunk = Assembled::default();
         Assembler::new(4, 32, 99).assemble(&draw, bytemuck::cast_slice(&indices), &mut chunk);
         let vertices: Vec<_> =
             chunk.invocations.iter().map(|invocation| invocation.vertex).collect();

@@ -1,126 +1,10 @@
-//! Projects vertices, and clips primitives to the depth range, the guard band and clip distances.
+//! Clips primitives to the depth range, the guard band and clip distances.
 
-use super::SUBPIXEL_BITS;
+use super::projection::{CUTTING_PLANES, Projection, Vertex};
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
+use fragsim_shader::VECTOR_LANES;
 use fragsim_shader::ir::MAX_DISTANCES;
-use fragsim_trace::{Draw, Topology};
-use std::ops::{Add, Mul, Sub};
-
-/// How far from the origin a vertex may lie, in pixels. It keeps edge functions within 32 bits
-/// across a tile, and is no knob since the cut shows in quad counts.
-const GUARD_BAND_PIXELS: f32 = 32_000.0;
-
-/// The planes that cut triangles: near, far, then the guard band's four sides.
-const CUTTING_PLANES: usize = 6;
-
-/// Depth that is not clipped is held within this, so that the slopes of its plane stay finite.
-pub const MOST_DEPTH: f32 = 1e12;
-
-/// A draw's map from clip space to the screen.
-pub struct Projection {
-    scale: [f32; 3],
-    offset: [f32; 3],
-    /// The guard band's least x and y, then its greatest, in normalised device coordinates.
-    guard: [[f32; 2]; 2],
-    /// The negated z of the near plane there.
-    near_reach: f32,
-    /// The bits of [`Vertex::outside`] that are switched off.
-    open_planes: u32,
-}
-
-impl Projection {
-    pub fn new(Draw { viewport, raster, geometry, .. }: &Draw) -> Self {
-        let [near, far] = viewport.depth_range;
-        let [half_width, half_height] = viewport.size.map(|side| side / 2.0);
-        let near_reach = if raster.z_from_minus_one { 1.0 } else { 0.0 };
-        let scale = [half_width, half_height, (far - near) / (1.0 + near_reach)];
-        let middle = if raster.z_from_minus_one { near + scale[2] } else { near };
-        let offset = [viewport.corner[0] + half_width, viewport.corner[1] + half_height, middle];
-        let guard = [-1.0, 1.0].map(|side: f32| {
-            [0, 1].map(|axis| {
-                (side * GUARD_BAND_PIXELS.copysign(scale[axis]) - offset[axis]) / scale[axis]
-            })
-        });
-        // A point reaches into the viewport from outside it.
-        let open_planes = if raster.depth_clip { 0 } else { Vertex::BEYOND_DEPTH }
-            | if geometry.topology == Topology::PointList { Vertex::BEYOND_SIDES } else { 0 };
-        Self { scale, offset, guard, near_reach, open_planes }
-    }
-
-    /// The signed distances to the cutting planes; negative is outside.
-    #[inline(always)]
-    fn distances<T>(&self, [x, y, z, w]: [T; 4]) -> [T; CUTTING_PLANES]
-    where
-        T: Copy + From<f32> + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
-    {
-        let [[left, top], [right, bottom]] = self.guard.map(|corner| corner.map(T::from));
-        [
-            z + T::from(self.near_reach) * w,
-            w - z,
-            x - left * w,
-            y - top * w,
-            right * w - x,
-            bottom * w - y,
-        ]
-    }
-}
-
-/// A vertex on the screen. The screen fields mean nothing while it is outside a cutting plane.
-#[derive(Clone, Copy, Debug)]
-pub struct Vertex {
-    pub clip: [f32; 4],
-    /// Snapped, in subpixels.
-    pub screen: [i32; 2],
-    pub depth: f32,
-    /// A bit for each cutting plane that it is outside, then for each side of the viewport, then
-    /// [`Vertex::INVALID`]; then one for each negative clip distance, and for each cull distance.
-    pub outside: u32,
-}
-
-impl Vertex {
-    /// The bits of `outside` that call for clipping.
-    pub const CUT: u32 = (1 << CUTTING_PLANES) - 1 | Self::CLIP_DISTANCES;
-    /// The bits of `outside` for the near and far planes.
-    pub const BEYOND_DEPTH: u32 = 0b11;
-    /// The bits of `outside` for the sides of the viewport.
-    const BEYOND_SIDES: u32 = 0b1111 << CUTTING_PLANES;
-    /// The bit of `outside` for a position that is not finite, or is the eye itself.
-    pub const INVALID: u32 = 1 << 15;
-    /// The bits of `outside` for clip distances.
-    pub const CLIP_DISTANCES: u32 = 0xff << 16;
-    /// The bits of `outside` for cull distances.
-    pub const CULL_DISTANCES: u32 = 0xff << 24;
-
-    #[inline(always)]
-    pub fn project(clip: [f32; 4], projection: &Projection) -> Self {
-        let [x, y, z, w] = clip;
-        let mut outside = 0;
-        let distances = projection.distances(clip).into_iter().chain([w + x, w + y, w - x, w - y]);
-        for (plane, distance) in distances.enumerate() {
-            outside |= u32::from(distance < 0.0) << plane;
-        }
-        outside &= !projection.open_planes;
-        let inverse_w = 1.0 / w;
-        let is_valid = clip.iter().all(|value| value.is_finite())
-            && (inverse_w.is_finite() || outside & Self::CUT != 0);
-        outside |= if is_valid { 0 } else { Self::INVALID };
-        // Fused, as hardware does it; an f64 holds the product exactly.
-        let mapped = |axis: usize, value: f32| {
-            (f64::from(value * inverse_w) * f64::from(projection.scale[axis])
-                + f64::from(projection.offset[axis])) as f32
-        };
-        let snap = |pixels: f32| {
-            // Rounding in a cut can leave a vertex just outside the guard band.
-            let pixels = pixels.clamp(-GUARD_BAND_PIXELS - 512.0, GUARD_BAND_PIXELS + 512.0);
-            (pixels * (1 << SUBPIXEL_BITS) as f32).round_ties_even() as i32
-        };
-        Self {
-            clip,
-            screen: [snap(mapped(0, x)), snap(mapped(1, y))],
-            depth: mapped(2, z).clamp(-MOST_DEPTH, MOST_DEPTH),
-            outside,
-        }
-    }
-}
 
 /// A corner of a triangle, or of what clipping left of it.
 #[derive(Clone, Copy, Debug)]
@@ -176,7 +60,7 @@ impl<'a> Clipper<'a> {
     fn distance(&self, point @ &[x, y, z, w, ..]: &Point, plane: usize) -> f64 {
         match plane.checked_sub(CUTTING_PLANES) {
             Some(distance) => point[DISTANCES_AT + distance],
-            None => self.projection.distances([x, y, z, w])[plane],
+            None => self.projection.distances::<_, f64>([x, y, z, w])[plane],
         }
     }
 
@@ -188,21 +72,29 @@ impl<'a> Clipper<'a> {
         std::array::from_fn(|at| inside[at] + along * (outside[at] - inside[at]))
     }
 
-    /// `None` at the eye.
-    fn corner(&self, &[x, y, z, w, second, third, ..]: &Point) -> Option<Corner> {
-        let near = 0.0 - f64::from(self.projection.near_reach) * w;
-        let z = if self.projection.open_planes & Vertex::BEYOND_DEPTH == 0 {
-            z.max(near).min(w)
-        } else {
-            z
-        };
-        let vertex = Vertex::project([x, y, z, w].map(|value| value as f32), self.projection);
-        let corner = Corner { vertex, weights: [second, third] };
-        (vertex.clip[3].is_normal() && vertex.clip[3] > 0.0).then_some(corner)
+    /// Projects points, and leaves out any at the eye.
+    #[simd]
+    fn corners<S: Simd>(&self, simd: S, points: &[Point]) -> Vec<Corner> {
+        let mut corners = Vec::with_capacity(points.len());
+        for points in points.chunks(VECTOR_LANES) {
+            let mut clip = [f32x16::splat(simd, 1.0); 4];
+            for (lane, &[x, y, z, w, ..]) in points.iter().enumerate() {
+                let near = 0.0 - f64::from(self.projection.near_reach) * w;
+                let is_cut = self.projection.open_planes & Vertex::BEYOND_DEPTH == 0;
+                let position = [x, y, if is_cut { z.max(near).min(w) } else { z }, w];
+                clip.iter_mut().zip(position).for_each(|(lanes, value)| lanes[lane] = value as f32);
+            }
+            let vertices = self.projection.project(clip).into_iter().zip(points);
+            corners.extend(
+                vertices.map(|(vertex, point)| Corner { vertex, weights: [point[4], point[5]] }),
+            );
+        }
+        corners.retain(|corner| corner.vertex.clip[3].is_normal() && corner.vertex.clip[3] > 0.0);
+        corners
     }
 
     /// The convex polygon that is left of the triangle, in its winding order.
-    pub fn polygon(&self) -> Vec<Corner> {
+    pub fn polygon<S: Simd>(&self, simd: S) -> Vec<Corner> {
         let mut polygon = self.points.to_vec();
         for plane in self.planes() {
             let is_inside = |point: &Point| self.distance(point, plane) >= 0.0;
@@ -220,11 +112,11 @@ impl<'a> Clipper<'a> {
             }
             polygon = kept;
         }
-        polygon.iter().filter_map(|point| self.corner(point)).collect()
+        self.corners(simd, &polygon)
     }
 
     /// What is left of the line between two corners.
-    pub fn line(&self, ends: [usize; 2]) -> Option<[Corner; 2]> {
+    pub fn line<S: Simd>(&self, simd: S, ends: [usize; 2]) -> Option<[Corner; 2]> {
         let whole = ends.map(|end| self.corners[end]);
         if (whole[0].vertex.outside | whole[1].vertex.outside) & Vertex::CUT == 0 {
             return Some(whole);
@@ -238,6 +130,6 @@ impl<'a> Clipper<'a> {
                 [false, false] => return None,
             }
         }
-        Some([self.corner(&start)?, self.corner(&end)?])
+        self.corners(simd, &[start, end]).try_into().ok()
     }
 }

@@ -1,5 +1,6 @@
 //! What a draw's state does to depth between interpolation and the test.
 
+use super::projection::MOST_DEPTH;
 use crate::screen::{DepthPrecision, DepthRange, saturate};
 use fearless_simd::{f32x16, prelude::*};
 use fragsim_trace::{DepthBias, Draw};
@@ -33,7 +34,7 @@ impl DepthRule {
         let bias = slopes[0].abs().max(slopes[1].abs()) as f32 * slope + unit * constant;
         let is_beyond = clamp > 0.0 && bias > clamp || clamp < 0.0 && bias < clamp;
         let bias = if is_beyond { clamp } else { bias };
-        (!bias.is_nan()).then(|| bias.clamp(-super::clip::MOST_DEPTH, super::clip::MOST_DEPTH))
+        (!bias.is_nan()).then(|| bias.clamp(-MOST_DEPTH, MOST_DEPTH))
     }
 
     #[inline(always)]

@@ -1,18 +1,29 @@
 //! Takes one primitive through culling and clipping to the shapes that are rasterized.
 
 use super::assembly::Triangle;
-use super::clip::{Clipper, Corner, OWN_WEIGHTS, Vertex};
+use super::clip::{Clipper, Corner, OWN_WEIGHTS};
 use super::planes::Planes;
+use super::projection::Vertex;
 use super::shapes::{Shape, Shaper, signed_area};
 use super::vertices::Vertices;
+use fearless_simd::Simd;
 use fragsim_trace::{Face, Fill};
 
 /// Is told what becomes of each piece of a primitive.
 pub trait Pieces {
     fn facing_away(&mut self);
 
-    /// `None` for a piece that covers no sample.
-    fn shaped(&mut self, shape: Option<Shape>, faces_front: bool);
+    /// A piece that covers no sample.
+    fn empty(&mut self);
+
+    fn shaped(&mut self, shape: Shape, faces_front: bool);
+
+    fn shaped_or_empty(&mut self, shape: Option<Shape>, faces_front: bool) {
+        match shape {
+            Some(shape) => self.shaped(shape, faces_front),
+            None => self.empty(),
+        }
+    }
 }
 
 /// A primitive that is not wholly outside the view.
@@ -39,18 +50,16 @@ impl<'a> InView<'a> {
     }
 
     #[inline(always)]
-    pub fn fit(&self, shaper: Shaper, pieces: &mut impl Pieces) {
-        let draw = shaper.state.draw;
-        let is_solid = draw.geometry.topology.corners() == 3 && draw.raster.fill == Fill::Solid;
-        if is_solid && self.outside_any & Vertex::CUT == 0 {
+    pub fn fit<S: Simd>(&self, simd: S, shaper: Shaper, pieces: &mut impl Pieces) {
+        if shaper.state.draw.rasterized_corners() == 3 && self.outside_any & Vertex::CUT == 0 {
             solid(&[self.corner(0), self.corner(1), self.corner(2)], shaper, pieces);
         } else {
-            self.fit_any(shaper, pieces);
+            self.fit_any(simd, shaper, pieces);
         }
     }
 
     #[inline(never)]
-    fn fit_any(&self, shaper: Shaper, pieces: &mut impl Pieces) {
+    fn fit_any<S: Simd>(&self, simd: S, shaper: Shaper, pieces: &mut impl Pieces) {
         let (state, corners) = (shaper.state, [0, 1, 2].map(|at| self.corner(at)));
         let distances = state.plan.clip_distances.iter();
         let clipper = Clipper::new(
@@ -58,7 +67,7 @@ impl<'a> InView<'a> {
             &state.projection,
             distances.map(|&varying| self.vertices.varying(varying, self.triangle.corners)),
         );
-        let line = |ends: [usize; 2], bias| shaper.line(clipper.line(ends)?, bias);
+        let line = |ends: [usize; 2], bias| shaper.line(clipper.line(simd, ends)?, bias);
         let point = |at: usize, bias| {
             let sizes = state
                 .plan
@@ -69,16 +78,16 @@ impl<'a> InView<'a> {
         };
         let raster = &state.draw.raster;
         match (state.draw.geometry.topology.corners(), raster.fill) {
-            (1, _) => pieces.shaped(point(0, None), true),
+            (1, _) => pieces.shaped_or_empty(point(0, None), true),
             (2, _) => {
                 let ends = if raster.last_vertex_provokes { [1, 0] } else { [0, 1] };
-                pieces.shaped(line(ends, None), true);
+                pieces.shaped_or_empty(line(ends, None), true);
             }
             (_, Fill::Solid) => {
-                fan(&clipper.polygon()).for_each(|piece| solid(&piece, shaper, pieces))
+                fan(&clipper.polygon(simd)).for_each(|piece| solid(&piece, shaper, pieces))
             }
             (_, fill) => {
-                let polygon = clipper.polygon();
+                let polygon = clipper.polygon(simd);
                 let with_area = fan(&polygon).map(|piece| (area_of(&piece), piece));
                 let Some((area, piece)) = with_area.max_by_key(|(area, _)| area.abs()) else {
                     return;
@@ -93,7 +102,7 @@ impl<'a> InView<'a> {
                     } else {
                         point(at, bias)
                     };
-                    pieces.shaped(shape, faces_front);
+                    pieces.shaped_or_empty(shape, faces_front);
                 }
             }
         }
@@ -123,6 +132,11 @@ fn solid(corners: &[Corner; 3], shaper: Shaper, pieces: &mut impl Pieces) {
     let area = area_of(corners);
     match facing(area, shaper) {
         None if area != 0 => pieces.facing_away(),
-        faces_front => pieces.shaped(shaper.triangle(corners, area), faces_front == Some(true)),
+        faces_front => match shaper.triangle_bounds(corners).filter(|_| area != 0) {
+            Some(bounds) => {
+                pieces.shaped(shaper.triangle(corners, area, bounds), faces_front == Some(true))
+            }
+            None => pieces.empty(),
+        },
     }
 }

@@ -2,19 +2,24 @@
 
 mod assembly;
 mod bounds;
+mod chunk;
 mod clip;
 mod depth_rule;
+mod fetch;
 mod fit;
 mod planes;
 mod primitive;
+mod projection;
 mod setup;
 mod shapes;
+mod source;
 mod stage;
 mod vertices;
 
 pub use bounds::PixelBounds;
-pub use clip::Projection;
 pub use depth_rule::DepthRule;
 pub use primitive::{Edge, Placed, Primitive, SUBPIXEL_BITS};
+pub use projection::Projection;
 pub use setup::{Setup, SetupConfig, SetupCounters};
+pub use source::ChunkSource;
 pub use stage::{Geometry, GeometryConfig, GeometryCounters, Triangles, VertexWork};

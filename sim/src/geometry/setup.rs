@@ -1,10 +1,7 @@
 //! The setup stage: it times culling, clipping and the fitting of edges and planes.
 
-use super::assembly::Triangle;
-use super::clip::Vertex;
-use super::fit::{InView, Pieces};
-use super::shapes::{SampleReach, Shape, Shaper};
-use super::vertices::Vertices;
+use super::chunk::{Effort, Survivor};
+use super::shapes::Shape;
 use super::{Placed, Primitive, Triangles};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server, Within};
@@ -13,12 +10,8 @@ use crate::pass::Shared;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
-
-/// Vertices that lie side by side in a batch are passed on together, if any of them survives.
-const GROUP_VERTICES: usize = 4;
 
 /// Triangle setup.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,12 +67,22 @@ declare_counters! {
     }
 }
 
+impl SetupCounters {
+    #[inline]
+    fn add(&mut self, other: &Self) {
+        self.triangles_outside += other.triangles_outside;
+        self.triangles_clipped += other.triangles_clipped;
+        self.triangles_facing_away += other.triangles_facing_away;
+        self.triangles_empty += other.triangles_empty;
+        self.triangles_sent += other.triangles_sent;
+    }
+}
+
 pub struct Setup {
     config: SetupConfig,
     server: Server,
     counters: PerDraw<SetupCounters>,
     sequence: u64,
-    reach: SampleReach,
 }
 
 impl Setup {
@@ -92,7 +95,6 @@ impl Setup {
             server: Server::new(alarm, draws),
             counters: PerDraw::new(draws),
             sequence: 0,
-            reach: SampleReach::new(shared.grid.samples),
         }
     }
 
@@ -118,96 +120,53 @@ impl Setup {
     #[inline(always)]
     fn set_up_batch(
         &mut self,
-        batch: &Triangles,
+        work: &Triangles,
         state: &DrawState,
         output: &mut Link<Message<Placed>>,
     ) {
-        let (vertices, each) = (&batch.vertices, self.config.triangles_per_cycle.time_for(1));
-        let (mut in_view, mut surviving_groups) = (0, LaneMask::NONE);
-        for index in batch.range.clone() {
-            let (triangle, counters) = (vertices.triangles[index], &mut self.counters[state.index]);
-            let Some(primitive) = InView::new(vertices, triangle) else {
-                counters.triangles_outside += 1;
-                continue;
-            };
-            in_view += 1;
-            self.server.work(each);
-            counters.triangles_clipped += u64::from(primitive.outside_any & Vertex::CUT != 0);
-            // Hardware's guard band is far wider than ours, so that takes it no time.
-            if primitive.outside_any & (Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES) != 0 {
-                self.server.work(
-                    self.config.clip_cycles.time()
-                        + self.config.clip_varying_cycles.time() * state.plan.varyings as u32,
-                );
-            }
-            let (sequence, shaper) = (self.sequence, Shaper { state, reach: self.reach });
-            primitive.fit(shaper, &mut Sender { setup: self, state, vertices, triangle, output });
-            if self.sequence != sequence {
-                for corner in triangle.corners.map(usize::from) {
-                    let group = (corner - batch.invocations.start) / GROUP_VERTICES;
-                    surviving_groups.add_group(group, 1, 1);
-                }
-            }
+        let (batch, config, varyings) = (work.batch(), &self.config, state.plan.varyings as u32);
+        let each = config.triangles_per_cycle.time_for(1);
+        let cutting = config.clip_cycles.time() + config.clip_varying_cycles.time() * varyings;
+        let time_for = |effort: Effort| each * effort.in_view + cutting * effort.cut;
+        let (start, per_instance) =
+            (self.server.free_at(), state.draw.geometry.primitives_per_instance());
+        for survivor in &work.batches.survivors[batch.survivors.clone()] {
+            let Survivor { triangle, faces_front, effort, .. } = *survivor;
+            let Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes } = survivor.shape;
+            self.sequence += 1;
+            let primitive = Rc::new(Primitive {
+                draw: state.index,
+                sequence: self.sequence,
+                submitted: u64::from(triangle.instance) * u64::from(per_instance)
+                    + u64::from(triangle.id),
+                triangle,
+                faces_front,
+                bounds,
+                edges,
+                fourth_edge,
+                covers_whole_pixels,
+                planes,
+                vertices: work.vertices.clone(),
+            });
+            output.send(
+                start,
+                start + time_for(effort),
+                Message::Work(Placed { primitive, window: bounds }),
+            );
         }
-        if in_view > 0 {
-            let outputs = surviving_groups.count()
-                * GROUP_VERTICES as u32
-                * self.config.vertex_scalars(state.plan.varyings as u32);
-            let slowest = self
-                .config
-                .vertices_per_cycle
-                .time_for(batch.invocations.len() as u32)
-                .max(self.config.outputs_per_cycle.time_for(outputs));
-            self.server.work(self.config.batch_cycles.time() + (slowest - each * in_view));
+        if batch.effort.in_view > 0 {
+            let outputs = batch.passed_vertices * config.vertex_scalars(varyings);
+            let slowest = (config.vertices_per_cycle.time_for(batch.invocations))
+                .max(config.outputs_per_cycle.time_for(outputs));
+            let beyond_triangles = slowest - each * batch.effort.in_view;
+            self.server
+                .work(time_for(batch.effort) + config.batch_cycles.time() + beyond_triangles);
         }
+        self.counters[state.index].add(&batch.counters);
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {
         self.counters.report(stats);
         self.server.report(Self::NAME, end, stats);
-    }
-}
-
-/// Counts the pieces of one primitive, and sends on those that may cover a sample.
-struct Sender<'a> {
-    setup: &'a mut Setup,
-    state: &'a DrawState<'a>,
-    vertices: &'a Rc<Vertices>,
-    triangle: Triangle,
-    output: &'a mut Link<Message<Placed>>,
-}
-
-impl Pieces for Sender<'_> {
-    #[inline(always)]
-    fn facing_away(&mut self) {
-        self.setup.counters[self.state.index].triangles_facing_away += 1;
-    }
-
-    #[inline(always)]
-    fn shaped(&mut self, shape: Option<Shape>, faces_front: bool) {
-        let Self { setup, state, triangle, .. } = self;
-        let counters = &mut setup.counters[state.index];
-        let Some(Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes }) = shape else {
-            counters.triangles_empty += 1;
-            return;
-        };
-        counters.triangles_sent += 1;
-        setup.sequence += 1;
-        let primitive = Rc::new(Primitive {
-            draw: state.index,
-            sequence: setup.sequence,
-            submitted: u64::from(triangle.instance)
-                * u64::from(state.draw.geometry.primitives_per_instance())
-                + u64::from(triangle.id),
-            triangle: *triangle,
-            faces_front,
-            bounds,
-            edges,
-            fourth_edge,
-            covers_whole_pixels,
-            planes,
-            vertices: self.vertices.clone(),
-        });
-        setup.server.send(self.output, Message::Work(Placed { primitive, window: bounds }));
     }
 }

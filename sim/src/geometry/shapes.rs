@@ -86,23 +86,26 @@ pub struct Shaper<'a> {
 }
 
 impl Shaper<'_> {
-    /// `area` is its [`signed_area`].
     #[inline(always)]
-    pub fn triangle(self, corners: &[Corner; 3], area: i64) -> Option<Shape> {
+    pub fn triangle_bounds(self, [a, b, c]: &[Corner; 3]) -> Option<PixelBounds> {
+        let enclosing = enclosing([a.vertex.screen, b.vertex.screen, c.vertex.screen]);
+        Some(self.state.scissor.intersect(self.reach.pixels(enclosing)))
+            .filter(|bounds| !bounds.is_empty())
+    }
+
+    /// `area` is its [`signed_area`], which is not 0.
+    #[inline(always)]
+    pub fn triangle(self, corners: &[Corner; 3], area: i64, bounds: PixelBounds) -> Shape {
         let [a, b, c] = corners.each_ref().map(|corner| corner.vertex.screen);
-        let bounds = self.state.scissor.intersect(self.reach.pixels(enclosing([a, b, c])));
-        if area == 0 || bounds.is_empty() {
-            return None;
-        }
         let (b, c) = if area > 0 { (b, c) } else { (c, b) };
         let planes = Planes::new(corners, area);
-        Some(Shape {
+        Shape {
             bounds,
             edges: [Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)],
             fourth_edge: None,
             covers_whole_pixels: false,
             planes: planes.ruled(&self.state.depth_rule, planes.bias(&self.state.depth_rule)),
-        })
+        }
     }
 
     pub fn line(self, [start, end]: [Corner; 2], bias: Option<f32>) -> Option<Shape> {

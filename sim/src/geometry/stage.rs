@@ -1,21 +1,21 @@
 //! The geometry stage: vertex batches, their memory traffic and their share of the cores.
 
-use super::assembly::{Assembler, Chunk, VertexBatch};
-use super::vertices::{Vertices, attribute_offset, shade};
+use super::ChunkSource;
+use super::chunk::{Batch, Batches, Chunk};
+use super::vertices::Vertices;
 use crate::SimError;
 use crate::command::StartDraw;
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::memory::Client;
+use crate::memory::{Client, Memory};
 use crate::message::{Mark, Message};
 use crate::pass::Shared;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use fragsim_shader::Record;
 use fragsim_shader::ir::Input;
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// Vertex fetch and shading, timed by batch.
@@ -55,18 +55,25 @@ declare_counters! {
 }
 
 /// The triangles of one batch.
+#[derive(Clone)]
 pub struct Triangles {
     pub draw: usize,
     pub vertices: Rc<Vertices>,
-    /// Which of the vertices' triangles these are.
-    pub range: Range<usize>,
-    /// Which of the vertices they use.
-    pub invocations: Range<usize>,
+    pub batches: Rc<Batches>,
+    /// Which of the batches it is.
+    index: usize,
+}
+
+impl Triangles {
+    #[inline]
+    pub fn batch(&self) -> &Batch {
+        &self.batches.batches[self.index]
+    }
 }
 
 impl Load for Triangles {
     fn load(&self) -> u32 {
-        self.range.len() as u32
+        self.batch().triangles
     }
 
     fn draw(&self) -> usize {
@@ -94,44 +101,38 @@ impl Load for VertexWork {
 struct Current {
     draw: usize,
     arrival: Cycle,
-    /// The shaded chunk, or `None` once the draw has no more.
-    vertices: Option<Rc<Vertices>>,
-    next_batch: usize,
+    /// Its next batch, or `None` once it has no more.
+    next: Option<Triangles>,
     /// What it sends once it has no more batches.
     ending: Mark,
 }
 
-pub struct Geometry {
+pub struct Geometry<'a> {
     config: GeometryConfig,
     server: Server,
     counters: PerDraw<GeometryCounters>,
-    assembler: Assembler,
-    chunk: Chunk,
-    record: Record,
+    source: ChunkSource<'a>,
+    /// Oldest first. The memory of one that setup has finished with is used again.
+    sent: VecDeque<Rc<Batches>>,
     current: Option<Current>,
-    /// What one warp of the chunk costs its scheduler, and how long it runs.
-    warp_issue: Time,
-    warp_latency: Time,
 }
 
-impl Geometry {
-    pub const NAME: &str = "geometry";
+impl<'a> Geometry<'a> {
+    pub const NAME: &'static str = "geometry";
 
-    pub fn new(config: &GeometryConfig, alarm: Alarm, draws: usize) -> Self {
+    pub fn new(
+        config: &GeometryConfig,
+        alarm: Alarm,
+        draws: usize,
+        source: ChunkSource<'a>,
+    ) -> Self {
         Self {
             config: config.clone(),
             server: Server::new(alarm, draws),
             counters: PerDraw::new(draws),
-            assembler: Assembler::new(
-                config.batch_vertices.get(),
-                config.batch_triangles.get(),
-                config.reuse_window_indices.get(),
-            ),
-            chunk: Chunk::default(),
-            record: Record::default(),
+            source,
+            sent: VecDeque::new(),
             current: None,
-            warp_issue: Time::ZERO,
-            warp_latency: Time::ZERO,
         }
     }
 
@@ -151,12 +152,11 @@ impl Geometry {
                     return Ok(());
                 }
                 let (arrival, StartDraw(draw)) = input.pop(now);
-                self.assembler.rewind();
-                self.shade_chunk(simd, draw, arrival, shared)?;
+                self.take_chunk(simd, draw, arrival, shared)?;
                 continue;
             };
             let (draw, arrival) = (current.draw, current.arrival);
-            let Some(vertices) = &current.vertices else {
+            let Some(next) = &mut current.next else {
                 if !self.server.can_send(now, output, 1) {
                     return Ok(());
                 }
@@ -168,114 +168,73 @@ impl Geometry {
                 }
                 continue;
             };
-            let Some(batch) = self.chunk.batches.get(current.next_batch).cloned() else {
-                self.shade_chunk(simd, draw, arrival, shared)?;
+            if next.index == next.batches.batches.len() {
+                self.take_chunk(simd, draw, arrival, shared)?;
                 continue;
-            };
-            let triangles = Triangles {
-                draw,
-                vertices: vertices.clone(),
-                range: batch.triangles.clone(),
-                invocations: batch.invocations.clone(),
-            };
-            if !(self.server.can_send(now, output, triangles.load()) && cores.has_room(now, 1)) {
+            }
+            if !(self.server.can_send(now, output, next.load()) && cores.has_room(now, 1)) {
                 return Ok(());
             }
-            current.next_batch += 1;
+            let triangles = next.clone();
+            next.index += 1;
             self.server.begin(now, arrival, draw);
-            let shaded = self.time_batch(&batch, &shared.draws[draw], shared, cores);
+            let shaded = self.time_batch(&triangles, &shared.draws[draw], shared.memory, cores);
             output.send(self.server.started_at(), shaded, Message::Work(triangles));
         }
     }
 
-    #[simd]
-    fn shade_chunk<S: Simd>(
+    fn take_chunk<S: Simd>(
         &mut self,
         simd: S,
         draw: usize,
         arrival: Cycle,
         shared: &mut Shared,
     ) -> Result<(), SimError> {
+        let spare = self.sent.pop_front_if(|oldest| Rc::strong_count(oldest) == 1);
         let state = &shared.draws[draw];
-        let geometry = &state.draw.geometry;
-        let index_bytes = geometry.indices.map_or(&[][..], |indices| {
-            &shared.buffers[indices.range.buffer.0][indices.range.bytes()]
+        let chunk = (self.source.next(simd, draw, spare.and_then(Rc::into_inner), shared))
+            .map_err(|runaway| state.runaway(&state.vertex, &runaway))?;
+        let next = chunk.map(|Chunk { vertices, batches }| Triangles {
+            draw,
+            vertices: Rc::new(vertices),
+            batches: Rc::new(batches),
+            index: 0,
         });
-        self.assembler.assemble(state.draw, index_bytes, &mut self.chunk);
-        let mut vertices = None;
-        if !self.chunk.batches.is_empty() {
-            let shaded = shade(&self.chunk, state, shared, &mut self.record);
-            vertices =
-                Some(Rc::new(shaded.map_err(|runaway| state.runaway(&state.vertex, &runaway))?));
-            (self.warp_issue, self.warp_latency) =
-                state.vertex.code.schedule.cost_alone(&self.record.visits);
-        }
-        self.current =
-            Some(Current { draw, arrival, vertices, next_batch: 0, ending: Mark::EndDraw(draw) });
+        self.sent.extend(next.as_ref().map(|next| next.batches.clone()));
+        self.current = Some(Current { draw, arrival, next, ending: Mark::EndDraw(draw) });
         Ok(())
     }
 
     /// Accounts for one batch, and returns when its vertices are shaded.
+    #[inline(always)]
     fn time_batch(
         &mut self,
-        batch: &VertexBatch,
+        work: &Triangles,
         state: &DrawState,
-        shared: &mut Shared,
+        memory: &mut Memory,
         cores: &mut Link<VertexWork>,
     ) -> Time {
-        let (triangles, vertices) = (batch.triangles.len() as u32, batch.invocations.len() as u32);
+        let (batch, batches) = (work.batch(), &work.batches);
         let counters = &mut self.counters[state.index];
-        counters.triangles += u64::from(triangles);
-        counters.vertex_invocations += u64::from(vertices);
+        counters.triangles += u64::from(batch.triangles);
+        counters.vertex_invocations += u64::from(batch.invocations);
         counters.batches += 1;
 
-        let fetched = self.fetch(batch, state, shared);
+        let start = self.server.started_at();
+        let lines = batches.lines[batch.lines.clone()].iter();
+        let fetched = lines.fold(start, |last, &line| {
+            last.max(memory.read(start, line, Client::Vertex, state.index))
+        });
         let inputs = &state.vertex.code.program().inputs;
-        let attributes = vertices
+        let attributes = batch.invocations
             * inputs.iter().filter(|input| matches!(input, Input::Attribute(_))).count() as u32;
-        let busy = self
-            .config
-            .triangles_per_cycle
-            .time_for(triangles)
+        let busy = (self.config.triangles_per_cycle.time_for(batch.triangles))
             .max(self.config.attributes_per_cycle.time_for(attributes));
         let assembled = self.server.work(busy);
-        let warps = vertices.div_ceil(state.vertex.code.warp_width);
-        self.server.send(cores, VertexWork { draw: state.index, issue: self.warp_issue * warps });
-        assembled.max(fetched) + self.warp_latency
-    }
-
-    /// Reads the batch's indices and attributes, and returns when the last arrives.
-    fn fetch(&self, batch: &VertexBatch, state: &DrawState, shared: &mut Shared) -> Time {
-        let (memory, addresses) = (&mut *shared.memory, shared.addresses);
-        let (start, geometry, line_bytes) =
-            (self.server.started_at(), &state.draw.geometry, memory.line_bytes());
-        let (mut fetched, mut last_line) = (start, None);
-        let mut read = |line: u32| {
-            if last_line.replace(line) != Some(line) {
-                fetched = fetched.max(memory.read(start, line, Client::Vertex, state.index));
-            }
-        };
-        let line_of = |address: u64| (address >> line_bytes.ilog2()) as u32;
-        if let Some(indices) = geometry.indices {
-            let line_at = |triangle: usize| {
-                let at = self.chunk.triangles[triangle].first_index as usize;
-                line_of(
-                    addresses.buffer(indices.range.buffer)
-                        + (indices.range.offset + at * indices.bytes_each) as u64,
-                )
-            };
-            batch.triangles.clone().map(line_at).for_each(&mut read);
-        }
-        for attribute in &state.plan.fetched_attributes {
-            let address = addresses.buffer(attribute.range.buffer);
-            (self.chunk.invocations[batch.invocations.clone()].iter())
-                .filter_map(|&invocation| attribute_offset(attribute, state, invocation))
-                .for_each(|offset| read(line_of(address + offset as u64)));
-        }
-        if batch.invocations.start == 0 {
-            self.record.lines.iter().copied().for_each(read);
-        }
-        fetched
+        let warps = batch.invocations.div_ceil(state.vertex.code.warp_width);
+        self.server
+            .send(cores, VertexWork { draw: state.index, issue: batches.warp_issue * warps });
+        assembled.max(fetched) + batches.warp_latency
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {

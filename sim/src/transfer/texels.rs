@@ -65,10 +65,13 @@ impl Rows {
 
     /// The texels in the layout of [`Self::packed`].
     fn read<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        if self.counts.iter().product::<usize>() * self.strides[0] == bytes.len() {
+        let length = self.counts.iter().product::<usize>() * self.strides[0];
+        if length == bytes.len() {
             return bytes.into();
         }
-        self.ranges().map(|row| &bytes[row]).collect::<Vec<_>>().concat().into()
+        let mut texels = Vec::with_capacity(length);
+        self.ranges().for_each(|row| texels.extend_from_slice(&bytes[row]));
+        texels.into()
     }
 
     /// Fills these rows of `bytes` from rows of the same shape.

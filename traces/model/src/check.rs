@@ -13,11 +13,13 @@ pub mod limits {
     pub const IMAGE_LAYERS: u32 = 2048;
     /// All levels, layers and samples of one image.
     pub const IMAGE_BYTES: usize = 1 << 32;
+    /// Pixels times samples of a pass, or of one slice of an image.
+    pub const SAMPLES: u64 = 1 << 28;
     /// One buffer.
     pub const BUFFER_BYTES: usize = 1 << 31;
     /// Colour attachments of a pass.
     pub const COLOR_ATTACHMENTS: usize = 8;
-    /// Triangles of one draw, over all its instances.
+    /// Triangles, lines or points of one draw, over all its instances.
     pub const DRAW_TRIANGLES: u64 = 1 << 31;
 }
 
@@ -77,6 +79,7 @@ impl Image {
         require(total <= limits::IMAGE_BYTES, || {
             format!("it needs {total} bytes, and the limit is {}", limits::IMAGE_BYTES)
         })?;
+        check_sample_count([width, height], self.samples)?;
         let held = self.bytes.as_ref().map_or(total, |bytes| bytes.len());
         require(held == total, || format!("it holds {held} bytes, but its size needs {total}"))
     }
@@ -85,6 +88,13 @@ impl Image {
 fn check_samples(samples: u32) -> Checked {
     require(samples.is_power_of_two() && samples <= 16, || {
         format!("samples is {samples}, but must be 1, 2, 4, 8 or 16")
+    })
+}
+
+fn check_sample_count([width, height]: [u32; 2], samples: u32) -> Checked {
+    let count = u64::from(width) * u64::from(height) * u64::from(samples);
+    require(count <= limits::SAMPLES, || {
+        format!("its pixels have {count} samples in all, and the limit is {}", limits::SAMPLES)
     })
 }
 
@@ -173,6 +183,7 @@ impl Frame {
         require(pass.size.iter().all(|side| (1..=limits::IMAGE_SIDE).contains(side)), || {
             format!("each side of a pass must be from 1 to {}", limits::IMAGE_SIDE)
         })?;
+        check_sample_count(pass.size, pass.samples)?;
         require(pass.colors.len() <= limits::COLOR_ATTACHMENTS, || {
             format!("it has more than {} colour attachments", limits::COLOR_ATTACHMENTS)
         })?;

@@ -1,8 +1,8 @@
 //! A draw call and what it reads.
 
 use crate::{
-    BufferRange, ColorState, DepthState, Format, MultisampleState, RasterState, Sampler, ShaderId,
-    StencilState, View, Viewport,
+    BufferRange, ColorState, DepthState, Fill, Format, MultisampleState, RasterState, Sampler,
+    ShaderId, StencilState, View, Viewport,
 };
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,16 @@ pub struct Draw {
 }
 
 impl Draw {
+    /// The vertices of each shape that reaches the rasterizer: fewer than 3 for unfilled triangles.
+    #[inline]
+    pub fn rasterized_corners(&self) -> usize {
+        match (self.geometry.topology.corners(), self.raster.fill) {
+            (3, Fill::Lines) => 2,
+            (3, Fill::Points) => 1,
+            (corners, _) => corners,
+        }
+    }
+
     /// An opaque draw over a whole target of one colour attachment, with no tests.
     pub fn new(
         geometry: Geometry,
@@ -93,6 +103,11 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// What feeds the vertex shader's input at a location, if anything does.
+    pub fn attribute_at(&self, location: u32) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.location == location)
+    }
+
     /// Triangles, lines or points in one instance. Restarts leave fewer.
     pub fn primitives_per_instance(&self) -> u32 {
         self.topology.primitives(self.vertex_count)

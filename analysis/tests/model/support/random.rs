@@ -1,6 +1,6 @@
 //! Seeded random scenes and configs.
 
-use super::{Canvas, Corner, Triangle, binding, fragment};
+use super::{Canvas, Corner, Triangle, binding, format, fragment, vertex};
 use fragsim_trace::*;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -66,7 +66,9 @@ impl Effect {
 /// One draw of a random scene.
 #[derive(Clone, Debug)]
 pub struct Layer {
+    /// Their corners are the vertices of any topology.
     pub triangles: Vec<Triangle>,
+    pub topology: Topology,
     pub effect: Effect,
     pub depth: Option<DepthState>,
     pub stencil: Option<StencilState>,
@@ -80,20 +82,24 @@ pub struct Layer {
 pub struct Scene {
     pub size: [u32; 2],
     pub samples: u32,
+    pub depth_format: Format,
     pub layers: Vec<Layer>,
 }
 
 impl Scene {
     /// The frame, whose buffer 0 counts the invocations of [`Effect::Count`].
     pub fn canvas(&self) -> Canvas {
-        let mut canvas = Canvas::new(self.size, self.samples, Format::RGBA8);
+        let mut canvas =
+            Canvas::new(self.size, self.samples, Format::RGBA8).with_depth(self.depth_format);
         let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
         let texture = Resource::Texture(
             canvas.texture(32, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]).into(),
             Sampler::default(),
         );
         for layer in &self.layers {
-            let draw = canvas.draw(&layer.triangles, &layer.effect.source());
+            let (corners, sized) =
+                (layer.triangles.as_flattened(), vertex("", "gl_PointSize = 30.0 * given.r;"));
+            let draw = canvas.draw_as(layer.topology, corners, &sized, &layer.effect.source());
             draw.bindings = vec![binding(0, counter.clone()), binding(1, texture.clone())];
             (draw.depth, draw.stencil, draw.colors[0]) = (layer.depth, layer.stencil, layer.color);
             (draw.raster, draw.multisample, draw.occlusion_query) =
@@ -239,6 +245,7 @@ fn layer(is_plain: bool) -> impl Strategy<Value = Layer> {
             |(triangles, effect, depth, stencil, color, raster, multisample, occlusion_query)| {
                 Layer {
                     triangles,
+                    topology: Topology::TriangleList,
                     effect,
                     depth,
                     stencil,
@@ -251,14 +258,49 @@ fn layer(is_plain: bool) -> impl Strategy<Value = Layer> {
         )
 }
 
+/// A layer with state that the reference renderer does not know.
+fn varied_layer() -> impl Strategy<Value = Layer> {
+    use {LineShape::*, Topology::*, proptest::bool::weighted};
+    let bias = (-9e5..9e5f32, -2.0..2.0f32).prop_map(|(constant, slope)| DepthBias {
+        constant,
+        slope,
+        clamp: 0.2,
+    });
+    let shape = (
+        prop_oneof![2 => Just(TriangleList), 1 => select(&[TriangleStrip, LineList, LineStrip, PointList][..])],
+        prop_oneof![6 => Just(Fill::Solid), 1 => select(&[Fill::Lines, Fill::Points][..])],
+        select(&[Rectangle, Parallelogram, Bresenham][..]),
+        select(&[1.0, 2.5, 24.0][..]),
+    );
+    let depth =
+        (proptest::option::weighted(0.25, bias), weighted(0.7), weighted(0.3), weighted(0.2));
+    (layer(false), shape, depth).prop_map(|(mut layer, shape, depth)| {
+        let raster = &mut layer.raster;
+        (layer.topology, raster.fill, raster.line_shape, raster.line_width) = shape;
+        (raster.depth_bias, raster.depth_clip, raster.depth_clamp, raster.z_from_minus_one) = depth;
+        layer
+    })
+}
+
 /// A scene of a few draws with random state. The reference renderer can draw a plain one.
 pub fn scene(is_plain: bool) -> impl Strategy<Value = Scene> {
+    let stepped = [Layout::Depth16Stencil8, Layout::Depth24Stencil8]
+        .map(|layout| format(layout, Numeric::Unorm));
     (
         [1..=64u32, 17..=64],
         select(&[1, 1, 1, 1, 2, 4, 4, 8, 16][..]),
-        proptest::collection::vec(layer(is_plain), 1..7),
+        select([Format::DEPTH32_FLOAT_STENCIL8].into_iter().chain(stepped).collect::<Vec<_>>()),
+        proptest::collection::vec(
+            if is_plain { layer(true).boxed() } else { varied_layer().boxed() },
+            1..7,
+        ),
     )
-        .prop_map(|(size, samples, layers)| Scene { size, samples, layers })
+        .prop_map(|(size, samples, depth_format, layers)| Scene {
+            size,
+            samples,
+            depth_format,
+            layers,
+        })
 }
 
 /// Knobs that never change the picture, with values to try.

@@ -1,0 +1,198 @@
+//! All the work on a run of primitives that does not depend on time. The stages then only time it.
+
+use super::SetupCounters;
+use super::assembly::{Assembled, Assembler, Triangle, VertexBatch};
+use super::fetch::LineFinder;
+use super::fit::{InView, Pieces};
+use super::projection::Vertex;
+use super::shapes::{SampleReach, Shape, Shaper};
+use super::vertices::{Vertices, shade};
+use crate::draw_state::DrawState;
+use crate::engine::Time;
+use crate::pass::Shared;
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use fragsim_shader::{Executor, Record, Runaway};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Vertices that lie side by side in a batch are passed on together, if any of them survives.
+const GROUP_VERTICES: u32 = 4;
+
+/// What setup has had to look at, from the start of a batch.
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    /// Primitives that are not wholly outside the view.
+    pub in_view: u32,
+    /// Those that hardware would have to cut.
+    pub cut: u32,
+}
+
+/// A shape that goes on to the rasterizer.
+pub struct Survivor {
+    pub shape: Shape,
+    pub triangle: Triangle,
+    pub faces_front: bool,
+    /// Up to and with its own primitive.
+    pub effort: Effort,
+}
+
+/// What became of one batch.
+#[derive(Default)]
+pub struct Batch {
+    pub triangles: u32,
+    pub invocations: u32,
+    /// In [`Batches::lines`].
+    pub lines: Range<usize>,
+    /// In [`Batches::survivors`].
+    pub survivors: Range<usize>,
+    pub effort: Effort,
+    /// The vertices of the groups that are passed on.
+    pub passed_vertices: u32,
+    pub counters: SetupCounters,
+}
+
+/// The batches that the host shaded together.
+#[derive(Default)]
+pub struct Batches {
+    pub batches: Vec<Batch>,
+    /// The cache lines that they read.
+    pub lines: Vec<u32>,
+    pub survivors: Vec<Survivor>,
+    /// What one warp of their vertices costs its scheduler, and how long it runs.
+    pub warp_issue: Time,
+    pub warp_latency: Time,
+}
+
+pub struct Chunk {
+    pub vertices: Vertices,
+    pub batches: Batches,
+}
+
+/// The next chunk of a draw, or `None` at its end.
+pub type Next = Result<Option<Chunk>, Runaway>;
+
+/// Makes the chunks of a pass, one draw after another.
+pub struct Chunker<'a> {
+    assembler: Assembler,
+    assembled: Assembled,
+    record: Record,
+    finder: LineFinder<'a>,
+    reach: SampleReach,
+}
+
+impl<'a> Chunker<'a> {
+    pub fn new(shared: &Shared<'a>) -> Self {
+        let config = &shared.config.geometry;
+        Self {
+            assembler: Assembler::new(
+                config.batch_vertices.get(),
+                config.batch_triangles.get(),
+                config.reuse_window_indices.get(),
+            ),
+            assembled: Assembled::default(),
+            record: Record::default(),
+            finder: LineFinder::new(shared.addresses, shared.memory.line_bytes()),
+            reach: SampleReach::new(shared.grid.samples),
+        }
+    }
+
+    /// `batches` is memory to use again.
+    #[simd]
+    pub fn next<S: Simd>(
+        &mut self,
+        simd: S,
+        state: &DrawState,
+        executor: &mut Executor,
+        buffers: &mut [Arc<Vec<u8>>],
+        mut batches: Batches,
+    ) -> Next {
+        let indices = state.draw.geometry.indices.map(|indices| indices.range);
+        let index_bytes = indices.map_or(&[][..], |range| &buffers[range.buffer.0][range.bytes()]);
+        self.assembler.assemble(state.draw, index_bytes, &mut self.assembled);
+        if self.assembled.batches.is_empty() {
+            self.assembler.rewind();
+            return Ok(None);
+        }
+        let vertices = shade(simd, &self.assembled, state, executor, buffers, &mut self.record)?;
+        (batches.warp_issue, batches.warp_latency) =
+            state.vertex.code.schedule.cost_alone(&self.record.visits);
+        batches.batches.clear();
+        batches.lines.clear();
+        batches.survivors.clear();
+        // The first batch is charged for what the shader read in all of them.
+        let mut shader_lines = &self.record.lines[..];
+        for assembled in &self.assembled.batches {
+            let first_line = batches.lines.len();
+            let others = std::mem::take(&mut shader_lines);
+            self.finder.add_lines(state, &self.assembled, assembled, others, &mut batches.lines);
+            let (shaper, triangles) =
+                (Shaper { state, reach: self.reach }, &self.assembled.triangles);
+            let batch =
+                set_up(simd, assembled, triangles, &vertices, shaper, &mut batches.survivors);
+            batches.batches.push(Batch { lines: first_line..batches.lines.len(), ..batch });
+        }
+        Ok(Some(Chunk { vertices, batches }))
+    }
+}
+
+#[inline(always)]
+fn set_up<S: Simd>(
+    simd: S,
+    assembled: &VertexBatch,
+    triangles: &[Triangle],
+    vertices: &Vertices,
+    shaper: Shaper,
+    survivors: &mut Vec<Survivor>,
+) -> Batch {
+    let (first, mut batch) = (survivors.len(), Batch::default());
+    for &triangle in &triangles[assembled.triangles.clone()] {
+        let Some(primitive) = InView::new(vertices, triangle) else {
+            batch.counters.triangles_outside += 1;
+            continue;
+        };
+        let crosses = |planes: u32| primitive.outside_any & planes != 0;
+        batch.counters.triangles_clipped += u64::from(crosses(Vertex::CUT));
+        batch.effort.in_view += 1;
+        // Hardware's guard band is far wider than ours, so that takes it no time.
+        batch.effort.cut += u32::from(crosses(Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES));
+        primitive.fit(simd, shaper, &mut Collector { batch: &mut batch, survivors, triangle });
+    }
+    let corners = survivors[first..].iter().flat_map(|survivor| survivor.triangle.corners);
+    let group =
+        |corner: u8| (u32::from(corner) - assembled.invocations.start as u32) / GROUP_VERTICES;
+    let groups = corners.fold(0u64, |groups, corner| groups | 1 << group(corner));
+    batch.counters.triangles_sent = (survivors.len() - first) as u64;
+    Batch {
+        triangles: assembled.triangles.len() as u32,
+        invocations: assembled.invocations.len() as u32,
+        survivors: first..survivors.len(),
+        passed_vertices: groups.count_ones() * GROUP_VERTICES,
+        ..batch
+    }
+}
+
+/// Counts the pieces of one primitive, and keeps those that may cover a sample.
+struct Collector<'a> {
+    batch: &'a mut Batch,
+    survivors: &'a mut Vec<Survivor>,
+    triangle: Triangle,
+}
+
+impl Pieces for Collector<'_> {
+    #[inline(always)]
+    fn facing_away(&mut self) {
+        self.batch.counters.triangles_facing_away += 1;
+    }
+
+    #[inline(always)]
+    fn empty(&mut self) {
+        self.batch.counters.triangles_empty += 1;
+    }
+
+    #[inline(always)]
+    fn shaped(&mut self, shape: Shape, faces_front: bool) {
+        let (triangle, effort) = (self.triangle, self.batch.effort);
+        self.survivors.push(Survivor { shape, triangle, faces_front, effort });
+    }
+}
