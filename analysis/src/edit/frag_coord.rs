@@ -10,15 +10,14 @@ use std::collections::HashMap;
 /// compiled, which vouches for its framing.
 pub fn scaled(spirv: &[u32], factors: [f32; 2]) -> Edited<Vec<u32>> {
     let module = dr::load_words(spirv).map_err(|error| error.to_string())?;
-    let marks = module.annotations.iter().filter(|mark| {
-        mark.class.opcode == Op::Decorate
-            && mark.operands.last() == Some(&Operand::BuiltIn(BuiltIn::FragCoord))
-    });
+    let position = Operand::BuiltIn(BuiltIn::FragCoord);
     // Each pointer to the variable, with the index if it is to one component.
-    let mut pointers: HashMap<u32, Option<u32>> =
-        marks.filter_map(|mark| Some((mark.operands[0].id_ref_any()?, None))).collect();
-    if pointers.is_empty() {
-        return Err("it reads gl_FragCoord from a block".into());
+    let mut pointers = HashMap::<u32, Option<u32>>::new();
+    for mark in module.annotations.iter().filter(|mark| mark.operands.last() == Some(&position)) {
+        match (mark.class.opcode, &mark.operands[0]) {
+            (Op::Decorate, &Operand::IdRef(variable)) => pointers.insert(variable, None),
+            _ => return Err("it reads gl_FragCoord from a block".into()),
+        };
     }
     let mut builder = dr::Builder::new_from_module(module);
     let float = builder.type_float(32, None);

@@ -11,7 +11,7 @@ const SIDE: f32 = 384.0;
 /// Far above the sets that programs use.
 const SLOT: Slot = Slot { set: 60, binding: 0, element: 0 };
 
-/// A count, then a sum for each byte of a 24-bit depth, so that none overflows.
+/// A count, then a sum for each byte of a 24-bit depth, which hold 2²⁴ pixels.
 const SUMS_BYTES: usize = 16;
 
 const SHADER: &str = "#version 450
@@ -22,8 +22,21 @@ void main() {
     for (int at = 0; at < 3; at++) atomicAdd(bytes[at], depth >> 8 * at & 255u);
 }";
 
-/// For each `wanted` draw of the frame, the mean depth of the pixels that it covers, if any.
-pub fn mean_depths(frame: &Frame, wanted: &[bool]) -> Edited<Vec<Option<f64>>> {
+/// The pixels that a draw covers. Two draws of the same triangles have equal ones.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cover {
+    pixels: u32,
+    depth_sum: f64,
+}
+
+impl Cover {
+    pub fn mean_depth(self) -> Option<f64> {
+        (self.pixels > 0).then(|| self.depth_sum / f64::from(self.pixels))
+    }
+}
+
+/// What each `wanted` draw of the frame covers. The others cover nothing.
+pub fn covers(frame: &Frame, wanted: &[bool]) -> Edited<Vec<Cover>> {
     let mut small = Frame { picture: None, ..frame.clone() };
     let shader =
         compile_glsl("mean depth", Stage::Fragment, SHADER, &[("SET", &SLOT.set.to_string())]);
@@ -49,11 +62,16 @@ pub fn mean_depths(frame: &Frame, wanted: &[bool]) -> Edited<Vec<Option<f64>>> {
     let result = CompiledFrame::new(&small, &config)
         .and_then(|compiled| simulate(&compiled, &Options::default()))
         .map_err(|error| error.to_string())?;
-    let means = result.buffers[buffer.0].chunks(SUMS_BYTES).map(|sums| {
-        let word = |at: usize| f64::from(u32::from_le_bytes(sums.as_chunks().0[at]));
-        (word(0) > 0.0).then(|| (word(1) + 256.0 * word(2) + 65536.0 * word(3)) / word(0))
+    let sums = result.buffers[buffer.0].chunks(SUMS_BYTES);
+    let covers = frame.draws().zip(sums).enumerate().map(|(number, (draw, sums))| {
+        let [pixels, bytes @ ..] =
+            [0, 1, 2, 3].map(|at| u32::from_le_bytes(sums.as_chunks().0[at]));
+        let depth_sum = bytes.into_iter().rfold(0.0, |sum, byte| 256.0 * sum + f64::from(byte));
+        let overdrawn =
+            || format!("{}: it has too many layers to find its depth", draw.place(number));
+        (pixels <= 1 << 24).then_some(Cover { pixels, depth_sum }).ok_or_else(overdrawn)
     });
-    Ok(means.collect())
+    covers.collect()
 }
 
 fn only_rasterize(draw: &mut Draw) {

@@ -4,8 +4,8 @@ use super::Edited;
 use super::programs::{Programs, stages};
 use crate::Result;
 use fragsim_import::Setting;
-use fragsim_shader::ir::{Input, Location, Output, Stage};
-use fragsim_trace::{Draw, Frame, Shader, ShaderId};
+use fragsim_shader::ir::{BufferSource, Input, Output, Stage};
+use fragsim_trace::{Draw, Frame, Shader, ShaderId, Slot};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -92,27 +92,43 @@ pub fn apply(frame: &mut Frame, replacements: &[Replacement]) -> Edited {
     let is_changed =
         |(_, draw): &(usize, &Draw)| stages(draw).any(|(shader, _)| replaced[shader.0]);
     for (number, draw) in frame.draws().enumerate().filter(is_changed) {
-        let known = unwritten_varyings(draw, &before).unwrap_or_default();
-        if let Some(at) = unwritten_varyings(draw, &after)?.iter().find(|at| !known.contains(at)) {
-            return Err(format!(
-                "{}: the fragment shader reads location {}, component {}, which the vertex shader does not write",
-                draw.place(number),
-                at.index,
-                at.component
-            ));
+        let known = missing(draw, &before).unwrap_or_default();
+        if let Some(what) = missing(draw, &after)?.iter().find(|what| !known.contains(what)) {
+            return Err(format!("{}: {what}", draw.place(number)));
         }
     }
     Ok(())
 }
 
-fn unwritten_varyings(draw: &Draw, programs: &Programs) -> Edited<Vec<Location>> {
+/// What a draw's shaders read and nothing gives them. In a recording it would read as zeros.
+fn missing(draw: &Draw, programs: &Programs) -> Edited<Vec<String>> {
     let compiled = stages(draw).map(|(shader, stage)| programs.get(shader, stage));
     let compiled: Vec<_> = compiled.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
-    let [vertex, fragment] = compiled[..] else { return Ok(Vec::new()) };
-    let read = fragment.inputs.iter().filter_map(|input| match *input {
-        Input::Varying(location, ..) => Some(location),
+    let unbound = |slot: Slot| {
+        let is_bound = draw.bindings.iter().any(|binding| binding.slot == slot);
+        (!is_bound).then(|| format!("a shader reads {slot}, where the draw has nothing"))
+    };
+    let inputs = compiled.iter().flat_map(|program| &program.inputs).filter_map(|input| match *input {
+        Input::Varying(at, ..) if compiled[0].outputs.iter().all(|it| it.0 != Output::Location(at)) => {
+            Some(format!(
+                "the fragment shader reads location {}, component {}, which the vertex shader does not write",
+                at.index, at.component
+            ))
+        }
+        Input::Attribute(at) if draw.geometry.attributes.iter().all(|it| it.location != at.index) => {
+            Some(format!("the vertex shader reads location {}, which the draw does not give", at.index))
+        }
         _ => None,
     });
-    let is_written = |at| vertex.outputs.iter().any(|output| output.0 == Output::Location(at));
-    Ok(read.filter(|&at| !is_written(at)).collect())
+    let buffers =
+        compiled.iter().flat_map(|program| &program.buffers).filter_map(|used| match used.source {
+            BufferSource::Uniform(slot) | BufferSource::Storage(slot) => unbound(slot),
+            BufferSource::PushConstants if used.needed_bytes as usize > draw.constants.len() => {
+                Some("a shader reads more push constants than the draw has".into())
+            }
+            _ => None,
+        });
+    let textures = compiled.iter().flat_map(|program| &program.textures);
+    let slots = textures.flat_map(|used| [used.image].into_iter().chain(used.sampler));
+    Ok(inputs.chain(buffers).chain(slots.filter_map(unbound)).collect())
 }

@@ -1,19 +1,31 @@
 //! Draws the frame's main passes with another number of samples.
 
 use super::Edited;
+use super::programs::Programs;
+use fragsim_shader::ir::Output;
 use fragsim_trace::{
-    Attachment, Command, Draw, Frame, Image, ImageId, Pass, Region, Resource, Subresource, Transfer,
+    Aspect, Attachment, Command, Draw, Frame, Image, ImageId, Pass, Region, Resource, Subresource,
+    Transfer,
 };
 use std::collections::{BTreeSet, HashMap};
 
 pub fn apply(frame: &mut Frame, samples: u32) -> Edited {
+    let counts = |frame: &Frame| -> Vec<u32> {
+        frame.passes().flat_map(|pass| pass.draws.iter().map(|_| pass.samples)).collect()
+    };
+    let (before, programs) = (counts(frame), Programs::new(frame));
     if frame.passes().any(|pass| pass.samples > 1) {
-        change_count(frame, samples)
+        change_count(frame, samples)?;
     } else if samples > 1 {
-        start_multisampling(frame, samples)
-    } else {
-        Ok(())
+        start_multisampling(frame, samples)?;
     }
+    for (number, (draw, after)) in frame.draws().zip(counts(frame)).enumerate() {
+        let mut outputs = programs.of(draw).flat_map(|program| &program.outputs);
+        if after != before[number] && outputs.any(|output| output.0 == Output::SampleMask) {
+            return Err(format!("{}: its shader masks the old samples", draw.place(number)));
+        }
+    }
+    Ok(())
 }
 
 fn read_images(draw: &Draw) -> impl Iterator<Item = ImageId> {
@@ -79,8 +91,8 @@ fn skip_resolve<Value>(attachment: &mut Attachment<Value>) {
 }
 
 /// Gives the attachments of the main passes multisampled twins, each resolved when its original
-/// is next needed. The main passes are those of the picture's size that test depth, and those that
-/// go on drawing on their results.
+/// is next needed. The main passes are those of the picture's size that test depth, those that
+/// prepare their attachments, and those that go on drawing on their results.
 fn start_multisampling(frame: &mut Frame, samples: u32) -> Edited {
     let picture = frame.picture.ok_or("it shows no picture, to tell its main passes by")?;
     let screen = frame.images[picture.image.0].level_size(picture.level);
@@ -92,14 +104,26 @@ fn start_multisampling(frame: &mut Frame, samples: u32) -> Edited {
     let is_main = |pass: &Pass| fills_screen(pass) && (is_flat || tests_depth(pass));
     let main_parts: Vec<_> =
         frame.passes().filter(|it| is_main(it)).flat_map(Pass::images).collect();
+    let mains = frame.commands.iter().enumerate().filter_map(|(index, command)| match command {
+        Command::Pass(pass) if is_main(pass) => Some((index, pass.draws.len())),
+        _ => None,
+    });
+    let mains: Vec<_> = mains.collect();
+    let (busiest, _) =
+        *mains.iter().rev().max_by_key(|main| main.1).ok_or("no pass has the picture's size")?;
     let commands = std::mem::take(&mut frame.commands);
     let mut twins = Twins { frame, samples, ids: HashMap::new(), states: HashMap::new() };
-    for mut command in commands {
+    for (index, mut command) in commands.into_iter().enumerate() {
         match &mut command {
-            Command::Pass(pass) => twins.draw(pass, is_main(pass))?,
-            Command::Transfer(Transfer::Clear { to, .. })
-                if main_parts.contains(&to.part)
-                    && twins.states.get(&to.part) != Some(&State::Original) =>
+            Command::Pass(pass) => {
+                let is_shared = pass.images().any(|part| main_parts.contains(&part));
+                twins.draw(pass, is_shared && mains.iter().any(|main| main.0 >= index))?;
+                if index == busiest && pass.samples == 1 {
+                    return Err(format!("command {index}, the main pass, draws over a copy"));
+                }
+            }
+            Command::Transfer(Transfer::Clear { to, aspect, .. })
+                if main_parts.contains(&to.part) && twins.can_clear(*to, *aspect) =>
             {
                 twins.keep(to.part);
                 twins.redirect(&mut to.part)?;
@@ -109,9 +133,6 @@ fn start_multisampling(frame: &mut Frame, samples: u32) -> Edited {
         twins.frame.commands.push(command);
     }
     twins.resolve(picture.image);
-    if frame.passes().all(|pass| pass.samples == 1) {
-        return Err("no pass of the picture's size can be multisampled".into());
-    }
     Ok(())
 }
 
@@ -158,6 +179,14 @@ impl Twins<'_> {
         Ok(())
     }
 
+    /// Whether the twin would be up to date after a clear.
+    fn can_clear(&self, region: Region, aspect: Aspect) -> bool {
+        let image = &self.frame.images[region.part.image.0];
+        self.states.get(&region.part) != Some(&State::Original)
+            || region == Region::whole(region.part, image)
+                && image.format.aspect_bytes(aspect).len() == image.format.bytes()
+    }
+
     /// Makes the next command write the twin of `target`.
     fn redirect(&mut self, target: &mut Subresource) -> Edited {
         let part = *target;
@@ -191,9 +220,13 @@ impl Twins<'_> {
             let part = Subresource { image, level, layer };
             let State::Twin { command, is_resolved: false } = self.states[&part] else { continue };
             self.states.insert(part, State::Twin { command, is_resolved: true });
-            if let Some((_, _, resolve)) = self.last_attachment(part) {
+            let size = self.frame.images[image.0].level_size(level);
+            let is_whole =
+                matches!(&self.frame.commands[command], Command::Pass(it) if it.size == size[..2]);
+            if is_whole && let Some((_, _, resolve)) = self.last_attachment(part) {
                 *resolve = Some(part);
             } else {
+                self.keep(part);
                 let whole = |part| Region::whole(part, &self.frame.images[image.0]);
                 let resolve = Transfer::resolve(whole(self.twin(part)), whole(part));
                 self.frame.commands.push(Command::Transfer(resolve));

@@ -2,10 +2,10 @@
 
 use super::programs::Programs;
 use super::{Edited, frag_coord};
-use fragsim_shader::ir::{FetchKind, Input, Op, Program, Stage};
+use fragsim_shader::ir::{FetchKind, Input, Op, Program, Stage, TextureKind};
 use fragsim_trace::{
-    Aspect, Command, Draw, Filter, Frame, Image, ImageId, Pass, Rect, Region, Resource, Shader,
-    ShaderId, Transfer,
+    Aspect, BufferId, BufferRange, BufferTexels, Command, Draw, Filter, Frame, Image, ImageId,
+    Pass, Rect, Region, Resource, Shader, ShaderId, Subresource, Transfer,
 };
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -23,6 +23,12 @@ pub fn apply(frame: &mut Frame, factor: f64) -> Edited {
     for (image, _) in frame.images.iter_mut().zip(&follows).filter(|(_, follows)| **follows) {
         *image = scaled_image(image, factor)?;
     }
+    if let Some(image) = changed_mip_chain(&original, frame) {
+        return Err(format!(
+            "it builds the mip levels of image {image}, whose number would change"
+        ));
+    }
+    let drawn = frame.commands.iter().rposition(|command| matches!(command, Command::Pass(_)));
     let mut scaler = Scaler {
         programs: Programs::new(frame),
         before: &original.images,
@@ -41,6 +47,17 @@ pub fn apply(frame: &mut Frame, factor: f64) -> Edited {
                     scaled.map_err(|cause| format!("{}: {cause}", draw.place(number)))?;
                 }
             }
+            // Only the program reads what is downloaded after the last pass.
+            Command::Transfer(Transfer::Download { from, to, aspect }) if Some(index) > drawn => {
+                *from = scaler.scale_region(*from);
+                let format = scaler.after[from.part.image.0].format;
+                let [columns, rows, slices] = format.blocks(from.size);
+                let row_bytes = columns * format.buffer_bytes(*aspect);
+                let (buffer, length) = (BufferId(frame.buffers.len()), row_bytes * rows * slices);
+                frame.buffers.push(vec![0; length].into());
+                let range = BufferRange { buffer, offset: 0, length };
+                *to = BufferTexels { range, row_bytes, slice_bytes: row_bytes * rows };
+            }
             Command::Transfer(transfer) => {
                 let name = transfer.name();
                 *transfer = scaler.scale_transfer(*transfer).ok_or_else(|| {
@@ -52,6 +69,31 @@ pub fn apply(frame: &mut Frame, factor: f64) -> Edited {
         }
     }
     Ok(())
+}
+
+/// An image whose whole chain of levels is built in the frame, and would have another length.
+fn changed_mip_chain(before: &Frame, after: &Frame) -> Option<usize> {
+    let last_level =
+        |frame: &Frame, image: usize| frame.images[image].size.iter().max().map(|it| it.ilog2());
+    let mut written =
+        before.commands.iter().flat_map(written_parts).map(|it| (it.image.0, it.level));
+    let changes = |&(image, level): &(usize, u32)| {
+        level > 0
+            && Some(level) == last_level(before, image)
+            && Some(level) != last_level(after, image)
+    };
+    written.find(changes).map(|(image, _)| image)
+}
+
+/// What a command draws or copies into from another image.
+fn written_parts(command: &Command) -> Vec<Subresource> {
+    match command {
+        Command::Pass(pass) => pass.images().collect(),
+        Command::Transfer(Transfer::Blit { to, .. } | Transfer::CopyImage { to, .. }) => {
+            vec![to.part]
+        }
+        Command::Transfer(_) => Vec::new(),
+    }
 }
 
 fn scaled(length: u32, factor: f64) -> u32 {
@@ -70,13 +112,10 @@ fn following_images(frame: &Frame) -> Edited<Vec<bool>> {
         };
         (0..=MOST_HALVINGS).any(|halvings| is_near(0, halvings) && is_near(1, halvings))
     };
-    let written = frame.commands.iter().map(|command| match command {
-        Command::Pass(pass) => pass.images().map(|part| part.image).collect(),
-        Command::Transfer(Transfer::Blit { to, .. } | Transfer::CopyImage { to, .. }) => {
-            // A texture's own mip chain does not follow the screen.
-            Vec::from_iter((to.part.level == 0).then_some(to.part.image))
-        }
-        Command::Transfer(_) => Vec::new(),
+    // Building a texture's mip levels does not tie it to the screen.
+    let written = frame.commands.iter().map(|command| {
+        let parts = written_parts(command).into_iter();
+        parts.filter(|part| part.level == 0).map(|part| part.image).collect()
     });
     let groups: Vec<Vec<ImageId>> = written.collect();
     let mut follows = vec![false; frame.images.len()];
@@ -156,6 +195,12 @@ impl Scaler<'_> {
     /// uniforms describe. That cannot be right where they also count the texels of a new image.
     fn scale_draw(&mut self, draw: &mut Draw, factors: Factors) -> Edited {
         scale_window(draw, factors);
+        for binding in &mut draw.bindings {
+            if let Resource::Texture(view, _) | Resource::Image(view) = &mut binding.resource {
+                let left = self.after[view.first.image.0].levels.saturating_sub(view.first.level);
+                view.levels = view.levels.map(|levels| levels.min(left));
+            }
+        }
         let fragment = draw.fragment_shader.filter(|&shader| {
             let is_position = |input: &Input| matches!(input, Input::FragCoord(0 | 1));
             let program = self.programs.get(shader, Stage::Fragment);
@@ -164,7 +209,9 @@ impl Scaler<'_> {
         for program in self.programs.of(draw) {
             if self.counts_texels(draw, program, fragment.is_some()) {
                 let name = &program.files[0];
-                return Err(format!("{name} counts the texels of an image that changes size"));
+                return Err(format!(
+                    "{name} counts the texels or pixels of an image that changes size"
+                ));
             }
         }
         let Some(shader) = fragment else { return Ok(()) };
@@ -183,6 +230,9 @@ impl Scaler<'_> {
     fn counts_texels(&self, draw: &Draw, program: &Program, reads_position: bool) -> bool {
         let bound = |slot| draw.bindings.iter().find(|it| it.slot == slot).map(|it| &it.resource);
         program.instructions().any(|instruction| {
+            if reads_position && instruction.op.has_side_effect() {
+                return true;
+            }
             let Op::Texture(fetch) = instruction.op else { return false };
             let used = &program.textures[fetch.texture as usize];
             let Some(Resource::Texture(view, _) | Resource::Image(view)) = bound(used.image) else {
@@ -192,7 +242,8 @@ impl Scaler<'_> {
                 Some(Resource::Texture(_, sampler) | Resource::Sampler(sampler)) if sampler.unnormalized);
             self.changes(view.first.image)
                 && match fetch.kind {
-                    FetchKind::Texel => true,
+                    FetchKind::Texel => used.kind != TextureKind::Attachment,
+FetchKind::Store | FetchKind::Atomic(_) => true,
                     FetchKind::QuerySize => reads_position,
                     _ => is_unnormalized,
                 }

@@ -2,7 +2,7 @@
 
 use super::Edited;
 use super::depth_order::{Nearer, Role, role};
-use super::mean_depth::mean_depths;
+use super::mean_depth::{Cover, covers};
 use super::programs::Programs;
 use fragsim_trace::{Draw, Frame};
 use std::ops::Range;
@@ -17,6 +17,7 @@ pub enum Order {
 struct Group {
     draws: Range<usize>,
     role: Role,
+    cover: Cover,
     /// Grows away from the viewer.
     distance: f64,
 }
@@ -26,9 +27,19 @@ pub fn apply(frame: &mut Frame, order: Order) -> Edited {
     let roles: Vec<Role> = (frame.passes())
         .flat_map(|pass| pass.draws.iter().map(|draw| role(draw, pass, frame, &programs)))
         .collect();
-    let is_opaque: Vec<_> = roles.iter().map(|role| matches!(role, Role::Opaque { .. })).collect();
-    let depths = mean_depths(frame, &is_opaque)?;
-    let (mut facts, mut longest_run) = (roles.into_iter().zip(depths), 0);
+    // Opaque draws are measured, and those that could be their coats.
+    let mut coated = None;
+    let wanted = frame.draws().zip(&roles).map(|(draw, role)| {
+        let primitives = Some(draw.geometry.primitives());
+        coated = match role {
+            Role::Opaque { .. } => primitives,
+            Role::Fixed => None,
+            _ => coated.filter(|_| coated == primitives),
+        };
+        coated.is_some()
+    });
+    let covers = covers(frame, &wanted.collect::<Vec<_>>())?;
+    let (mut facts, mut longest_run) = (roles.into_iter().zip(covers), 0);
     for pass in frame.passes_mut() {
         let mut groups = groups(&pass.draws, facts.by_ref());
         let commute =
@@ -49,15 +60,16 @@ pub fn apply(frame: &mut Frame, order: Order) -> Edited {
     }
 }
 
-/// `facts` gives each draw's role and mean depth.
-fn groups(draws: &[Draw], facts: impl Iterator<Item = (Role, Option<f64>)>) -> Vec<Group> {
+/// `facts` gives each draw's role and cover.
+fn groups(draws: &[Draw], facts: impl Iterator<Item = (Role, Cover)>) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
-    for ((at, draw), (role, depth)) in draws.iter().enumerate().zip(facts) {
+    for ((at, draw), (role, cover)) in draws.iter().enumerate().zip(facts) {
         let is_coat = |group: &&mut Group| {
             let Role::Opaque { nearer, .. } = group.role else { return false };
             let is_tested = role == Role::WritesDepth(nearer)
                 || role == Role::Paints && tests_depth(draw, nearer);
             is_tested
+                && cover == group.cover
                 && draws[group.draws.start].geometry.primitives() == draw.geometry.primitives()
         };
         if let Some(group) = groups.last_mut().filter(is_coat) {
@@ -65,9 +77,10 @@ fn groups(draws: &[Draw], facts: impl Iterator<Item = (Role, Option<f64>)>) -> V
             continue;
         }
         let is_reversed = matches!(role, Role::Opaque { nearer: Nearer::Greater, .. });
-        let distance =
-            depth.map_or(f64::INFINITY, |depth| if is_reversed { -depth } else { depth });
-        groups.push(Group { draws: at..at + 1, role, distance });
+        let distance = cover
+            .mean_depth()
+            .map_or(f64::INFINITY, |depth| if is_reversed { -depth } else { depth });
+        groups.push(Group { draws: at..at + 1, role, cover, distance });
     }
     groups
 }

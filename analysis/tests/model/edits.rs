@@ -87,8 +87,6 @@ fn a_prepass_and_sorting_keep_the_picture_of_seeded_frames() {
             draw.depth = (below(10) > 0).then_some(DepthState { test, write: below(6) > 0 });
             draw.colors[0].blend = (below(6) == 0).then_some(Blend::OVER);
             draw.colors[0].write[1] = below(10) > 0;
-            // Unlike counts tell sorting that no draw is a second coat of the one before it.
-            draw.geometry.instance_count = number as u32 + 1;
         }
         for setting in ["prepass=true", "sort=FrontToBack", "sort=BackToFront"] {
             let Ok(changed) = try_edit(&canvas, &[setting]) else { continue };
@@ -134,6 +132,11 @@ fn a_shader_is_replaced_unless_it_reads_what_is_not_written() {
     assert_eq!(rgba8(&edited.run())[..4], [255, 0, 0, 255]);
     let stray = fragment("layout(location = 3) in float other;", "color = vec4(other);");
     assert_refused(&canvas, &setting("stray.frag", stray), "reads location 3");
+    let unbound = fragment(
+        "layout(binding = 2) uniform sampler2D image;",
+        "color = texture(image, tint.xy);",
+    );
+    assert_refused(&canvas, &setting("unbound.frag", unbound), "set 0, binding 2");
     assert_refused(&canvas, r#"shaders={7: "a.frag"}"#, "no draw uses a shader 7");
 }
 
@@ -198,6 +201,25 @@ fn multisampling_goes_on_through_clears_and_later_passes() {
         canvas
     };
     assert_eq!(rgba8(&edit(&built(1), &["samples=4"]).run()), rgba8(&built(4).run()));
+}
+
+#[test]
+fn multisampling_takes_in_an_earlier_depth_pass_and_a_smaller_later_one() {
+    let built = |samples| {
+        let mut canvas = Canvas::new([32; 2], samples, Format::RGBA8);
+        let (mut next, source) = (canvas.pass().clone(), fragment("", "color = tint;"));
+        let slanted = [triangle([[0.0, 1.0], [31.0, 9.0], [7.0, 30.0]], 0.2)];
+        canvas.pass().colors.clear();
+        canvas.draw(&slanted, &source).depth = LESS;
+        next.depth_stencil.as_mut().unwrap().clear = None;
+        canvas.frame.commands.push(Command::Pass(next.clone()));
+        canvas.draw(&[layer(0.5)], &source).depth = LESS;
+        (next.size, next.colors[0].clear) = ([8; 2], None);
+        canvas.frame.commands.push(Command::Pass(next));
+        canvas.draw(&tinted(layer(0.5), [1.0, 0.0, 0.0, 1.0]), &source);
+        canvas
+    };
+    assert!(rgba8(&edit(&built(1), &["samples=4"]).run()) == rgba8(&built(4).run()));
 }
 
 #[test]
