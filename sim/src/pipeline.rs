@@ -18,30 +18,36 @@ use crate::{Config, Options, SimError, memory};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-// Each stage's number on the agenda, which is the order in which those of one cycle tick.
-const COMMAND: usize = 0;
-const GEOMETRY: usize = 1;
-const SETUP: usize = 2;
-const BINNER: usize = 3;
-const COARSE_RASTER: usize = 4;
-const HIZ: usize = 5;
-const FINE_RASTER: usize = 6;
-const EARLY_DEPTH: usize = 7;
-const HIDDEN_SURFACE: usize = 8;
-const MERGER: usize = 9;
-const PACKER: usize = 10;
-const DISPATCH: usize = 11;
-const LATE_DEPTH: usize = 12;
-const ROP: usize = 13;
-const FIRST_SCHEDULER: usize = 14;
+/// Gives each stage a number on the agenda, and lists their names.
+macro_rules! stages {
+    ($($number:ident: $name:expr,)+) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "it numbers constants")]
+        enum Order { $($number,)+ FIRST_SCHEDULER }
+        $(const $number: usize = Order::$number as usize;)+
+        const FIRST_SCHEDULER: usize = Order::FIRST_SCHEDULER as usize;
 
-/// The stages' names, by those numbers.
-#[rustfmt::skip]
-pub const STAGES: [&str; FIRST_SCHEDULER] = [
-    CommandProcessor::NAME, Geometry::NAME, Setup::NAME, Binner::NAME, CoarseRaster::NAME, HiZ::NAME,
-    FineRaster::NAME, EarlyDepth::NAME, HiddenSurface::NAME, Merger::NAME, Packer::NAME,
-    Cores::DISPATCHER, LateDepth::NAME, Rop::NAME,
-];
+        /// The stages' names, by their numbers.
+        pub const STAGES: [&str; FIRST_SCHEDULER] = [$($name),+];
+    };
+}
+
+// In the order in which the stages of one cycle tick.
+stages! {
+    COMMAND: CommandProcessor::NAME,
+    GEOMETRY: Geometry::NAME,
+    SETUP: Setup::NAME,
+    BINNER: Binner::NAME,
+    COARSE_RASTER: CoarseRaster::NAME,
+    HIZ: HiZ::NAME,
+    FINE_RASTER: FineRaster::NAME,
+    EARLY_DEPTH: EarlyDepth::NAME,
+    HIDDEN_SURFACE: HiddenSurface::NAME,
+    MERGER: Merger::NAME,
+    PACKER: Packer::NAME,
+    DISPATCH: Cores::DISPATCHER,
+    LATE_DEPTH: LateDepth::NAME,
+    ROP: Rop::NAME,
+}
 
 /// Every stage's counters, in pipeline order.
 #[rustfmt::skip]
