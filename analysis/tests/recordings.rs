@@ -227,6 +227,8 @@ fn a_cut_recording_says_so_and_a_damaged_one_keeps_the_last_results() {
             && !workspace.path("out/.fragsim-staging").exists()
     );
     workspace.succeed("run r.ftrace --frames 10..14");
+    workspace.write("sweep.ron", r#"(traces: ["r.ftrace"])"#);
+    workspace.fail("sweep sweep.ron --out swept", &["r.ftrace: frame 14: ", "damaged"]);
     workspace.fail("info s.ftrace", &["no such file"]);
 }
 

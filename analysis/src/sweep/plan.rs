@@ -133,8 +133,9 @@ impl<'a> Plan<'a> {
         let simulator = Simulator::new(options.threads(), &progress);
         parallel::map(&missing, options.threads(), |unit| {
             let job = &self.jobs[unit.job];
-            let frame = trace_of(unit).take()?.frame(unit.frame);
-            let record = simulator.simulate(frame, job, self.traces.variant(unit.job));
+            // A frame that cannot be read stops the sweep, as the fault may pass and must not be kept.
+            let frame = trace_of(unit).take()?.frame(unit.frame)?;
+            let record = simulator.simulate(&frame, job, self.traces.variant(unit.job));
             if let Err(cause) = &record {
                 let note = || options.tell(Event::Note(&format!("failed: {}: {cause}", job.point)));
                 job.failed.call_once(note);

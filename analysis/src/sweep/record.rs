@@ -61,9 +61,9 @@ impl<'a> Simulator<'a> {
         Self { progress, pictures: Mutex::default(), pictures_kept: 2 + 2 * threads.get() }
     }
 
-    pub fn simulate(&self, frame: Result<Frame>, job: &Job, variant: &Variant) -> Record {
+    pub fn simulate(&self, frame: &Frame, job: &Job, variant: &Variant) -> Record {
         // A slip in a policy that someone is developing must not cost the other points.
-        match catch_unwind(AssertUnwindSafe(|| self.results(&frame?, job, variant))) {
+        match catch_unwind(AssertUnwindSafe(|| self.results(frame, job, variant))) {
             Ok(results) => results.map_err(|error| error.to_string()),
             Err(_) => Err("the simulator panicked; `fragsim run` on this point shows where".into()),
         }
