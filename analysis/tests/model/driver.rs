@@ -46,10 +46,6 @@ fn flat_if_multisampled(samples: u32, color: &str) -> String {
     fragment("", &format!("color = {};", if samples == 1 { color } else { "vec4(1)" }))
 }
 
-fn tinted() -> String {
-    fragment("", "color = tint;")
-}
-
 #[test]
 #[ignore = "needs mesa-vulkan-drivers"]
 fn lines_cover_and_interpolate_as_lavapipe_does() {

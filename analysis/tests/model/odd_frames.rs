@@ -9,10 +9,6 @@ use proptest::sample::select;
 
 const NAN: f32 = f32::NAN;
 
-fn tinted() -> String {
-    fragment("", "color = tint;")
-}
-
 /// What one pixel holds after a shader that may read `zero` and `huge`, which no compiler can fold.
 fn computed(
     format: Format,

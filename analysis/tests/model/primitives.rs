@@ -3,10 +3,6 @@
 use crate::support::*;
 use fragsim_trace::*;
 
-fn tinted() -> String {
-    fragment("", "color = tint;")
-}
-
 fn line(ends: [[f32; 2]; 2], shape: LineShape, width: f32) -> Canvas {
     let mut canvas = Canvas::square(64);
     let draw = canvas.draw_as(

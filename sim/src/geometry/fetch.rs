@@ -68,9 +68,10 @@ fn read_component(
         }
         _ => {
             for (lane, at) in pairs {
-                *lane = bytes
-                    .get(at..)
-                    .map_or(0, |value| format.decode_channel(component, value).to_bits());
+                *lane = match bytes.get(at..) {
+                    Some(value) => format.decode_channel(component, value).to_bits(),
+                    None => 0,
+                };
             }
         }
     }

@@ -32,6 +32,11 @@ pub fn fragment(declarations: &str, body: &str) -> String {
     )
 }
 
+/// A fragment shader that shows `tint`.
+pub fn tinted() -> String {
+    fragment("", "color = tint;")
+}
+
 /// A vertex shader that hands on `position` and `given`, then runs a body.
 pub fn vertex(declarations: &str, body: &str) -> String {
     format!(

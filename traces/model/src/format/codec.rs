@@ -30,7 +30,10 @@ impl Field {
 
     #[inline(always)]
     fn read(self, texel: &[u8]) -> u32 {
-        let word = texel[self.bytes()].iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        let word = match texel[self.bytes().start..].first_chunk() {
+            Some(&word) => u32::from_le_bytes(word),
+            None => texel[self.bytes()].iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+        };
         word >> (self.shift % 8) & self.most()
     }
 
