@@ -3,6 +3,7 @@
 use crate::Config;
 use crate::cores::{Divergence, KillMode, Schedule};
 use crate::depth::{DepthPlacement, ShaderEffects, Tests};
+use crate::geometry::Stream;
 use crate::output::ColorWrite;
 use crate::screen::{DepthPrecision, Side};
 use fragsim_shader::ir::{
@@ -10,7 +11,7 @@ use fragsim_shader::ir::{
     Program, Sampling, Stage,
 };
 use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
-use fragsim_trace::{Attribute, Draw, Frame, Pass, ShaderId};
+use fragsim_trace::{Draw, Frame, Pass, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -99,8 +100,8 @@ pub struct DrawPlan {
     pub vertex: Arc<ShaderCode>,
     /// `None` if nothing that the draw stores depends on it.
     pub fragment: Option<Arc<ShaderCode>>,
-    /// The attributes that the vertex shader reads, one of each interleaved set.
-    pub fetched_attributes: Vec<Attribute>,
+    /// Where the attributes that the vertex shader reads lie.
+    pub streams: Vec<Stream>,
     /// Outputs of the vertex shader beside the position.
     pub varyings: usize,
     /// The varyings that setup reads.
@@ -222,7 +223,7 @@ impl DrawPlan {
             clip_distances: distances(Output::ClipDistance),
             cull_distances: distances(Output::CullDistance),
             depth_precision: depth_format.map(DepthPrecision::of).unwrap_or_default(),
-            fetched_attributes: fetched_attributes(draw, vertex.program(), frame.recorded)?,
+            streams: Stream::all(draw, vertex.program(), frame.recorded)?,
             inputs: inputs
                 .iter()
                 .map(|input| (interpolated(*input), source(input).and_then(varying)))
@@ -287,31 +288,4 @@ fn wanted_outputs(draw: &Draw, pass: &Pass, tests: &Tests) -> Vec<Output> {
     wanted.extend(tests.stencil.map(|_| Output::StencilReference));
     wanted.extend(draw.multisample.alpha_to_coverage.then_some(FIRST_ALPHA));
     wanted
-}
-
-fn fetched_attributes(
-    draw: &Draw,
-    program: &Program,
-    is_recorded: bool,
-) -> Result<Vec<Attribute>, String> {
-    let mut fetched: Vec<Attribute> = Vec::new();
-    for input in &program.inputs {
-        let Input::Attribute(Location { index, .. }) = *input else { continue };
-        let Some(attribute) = draw.geometry.attribute_at(index) else {
-            if is_recorded {
-                continue;
-            }
-            let shader = &program.files[0];
-            return Err(format!("{shader} reads location {index}, which the mesh does not give"));
-        };
-        let is_interleaved = |known: &Attribute| {
-            known.range.buffer == attribute.range.buffer
-                && known.step == attribute.step
-                && known.range.offset.abs_diff(attribute.range.offset) < known.stride_bytes.max(1)
-        };
-        if !fetched.iter().any(is_interleaved) {
-            fetched.push(*attribute);
-        }
-    }
-    Ok(fetched)
 }

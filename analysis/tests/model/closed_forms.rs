@@ -10,10 +10,6 @@ pub const NOISE: &str = "float noise() {
     return float((h ^ h >> 16) >> 8) / 16777216.0;
 }";
 
-fn plain() -> String {
-    fragment("", "color = tint;")
-}
-
 /// The float colours that a shader gives over a 16×16 target.
 fn shade(triangle: Triangle, body: &str) -> impl Iterator<Item = ([f32; 2], [f32; 4])> + use<> {
     let mut canvas = Canvas::new([16; 2], 1, Format::RGBA32_FLOAT);
@@ -42,7 +38,7 @@ fn a_mesh_that_tiles_the_target_covers_every_sample_once() {
     };
     for samples in [1, 2, 4, 8, 16] {
         let mut canvas = Canvas::new([64; 2], samples, Format::RGBA32_FLOAT);
-        canvas.draw(&(0..64).flat_map(cell).collect::<Vec<_>>(), &plain()).colors[0].blend =
+        canvas.draw(&(0..64).flat_map(cell).collect::<Vec<_>>(), &tinted()).colors[0].blend =
             Some(Blend::ADD);
         let result = canvas.run();
         assert_eq!(count(&result.stats, "samples_passed"), f64::from(64 * 64 * samples));
@@ -56,7 +52,7 @@ fn a_split_square_has_its_diagonal_in_the_upper_triangle_and_2n_helpers() {
         let mut canvas = Canvas::square(64);
         rectangle([4.0, 10.0], [4.0 + n as f32, 10.0 + n as f32], 0.5)
             .chunks(1)
-            .for_each(|half| _ = canvas.draw(half, &plain()));
+            .for_each(|half| _ = canvas.draw(half, &tinted()));
         let result = canvas.run();
         let [upper, lower] = [0, 1].map(|draw| &result.passes[0].draws[draw].stats);
         assert_eq!(
@@ -77,7 +73,7 @@ fn a_rectangle_of_pixels_takes_w_plus_1_times_h_plus_1_quarter_quads_over_its_pa
     for [w, h] in [[1, 1], [2, 5], [7, 7], [20, 9]] {
         let mut canvas = Canvas::square(32);
         for corner in [[2, 2], [3, 2], [2, 3], [3, 3]] {
-            canvas.draw(&[layer(0.5)], &plain()).raster.scissor =
+            canvas.draw(&[layer(0.5)], &tinted()).raster.scissor =
                 Some(fragsim_trace::Rect { corner, size: [w, h] });
         }
         assert_eq!(count(&canvas.run().stats, "quads_shaded"), f64::from((w + 1) * (h + 1)));
@@ -91,7 +87,7 @@ fn one_pixel_triangles_use_a_quarter_of_the_lanes() {
         triangle([[x + 0.25, y + 0.25], [x + 1.0, y + 0.25], [x + 0.25, y + 1.0]], 0.5)
     };
     let mut canvas = Canvas::square(16);
-    canvas.draw(&(0..256).map(around).collect::<Vec<_>>(), &plain());
+    canvas.draw(&(0..256).map(around).collect::<Vec<_>>(), &tinted());
     let stats = canvas.run().stats;
     assert_eq!(
         [
@@ -156,7 +152,7 @@ fn shadings(depths: &[u8], settings: &[&str]) -> f64 {
     canvas
         .draw(
             &depths.iter().map(|&depth| layer(f32::from(depth) / 8.0)).collect::<Vec<_>>(),
-            &plain(),
+            &tinted(),
         )
         .depth = LESS;
     let stats = canvas.run_on("simd32", settings).stats;
@@ -199,7 +195,7 @@ fn an_atomic_counts_covered_fragments_or_under_forced_tests_those_that_pass() {
     for (mode, expected) in [("", 45u32), ("layout(early_fragment_tests) in;", 21)] {
         let mut canvas = Canvas::square(16);
         let counter = canvas.buffer(vec![0; 4]);
-        canvas.draw(&rectangle([0.0; 2], [16.0, 3.0], 0.25), &plain()).depth = LESS;
+        canvas.draw(&rectangle([0.0; 2], [16.0, 3.0], 0.25), &tinted()).depth = LESS;
         let source = fragment(
             &format!("{mode} layout(binding = 0) buffer B {{ uint n; }};"),
             "atomicAdd(n, 1u); color = tint;",

@@ -177,3 +177,17 @@ fn stencil_alone_passes_any_depth_test() {
     let stencil = canvas.pass().depth_stencil.as_ref().unwrap().target;
     assert_eq!(canvas.read_back(canvas.whole(stencil), Aspect::Stencil), [7, 7, 0, 0]);
 }
+
+#[test]
+fn a_resolve_averages_packed_channels_and_not_their_bytes() {
+    let ten_bits = format(Layout::A2B10G10R10, Numeric::Unorm);
+    let mut canvas = Canvas::new([1; 2], 2, ten_bits);
+    let resolved = canvas.frame.add_image(Image::target(ten_bits, [1; 2], 1)).into();
+    canvas.pass().colors[0].resolve = Some(resolved);
+    for (sample_mask, red) in [(1, 254.0), (2, 258.0)] {
+        paint(&mut canvas, [[0.0; 2], [1.0; 2]], [red / 1023.0, 0.0, 0.0, 0.0])
+            .multisample
+            .sample_mask = sample_mask;
+    }
+    assert_eq!(canvas.read_back(canvas.whole(resolved), Aspect::All), 256u32.to_le_bytes());
+}

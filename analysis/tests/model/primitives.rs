@@ -134,6 +134,15 @@ fn clip_distances_cut_and_cull_distances_drop_whole_triangles() {
     assert_eq!(lit(&run("gl_CullDistance[0] = position.x - position.y - 0.5;")), upper_right);
 }
 
+#[test]
+fn one_negative_cull_distance_drops_no_vertex_of_an_unfilled_triangle() {
+    let mut canvas = Canvas::square(16);
+    let corners = triangle([[2.5, 2.5], [10.5, 2.5], [2.5, 10.5]], 0.5);
+    let shader = vertex("", "gl_CullDistance[0] = position.x;");
+    canvas.draw_as(Topology::TriangleList, &corners, &shader, &tinted()).raster.fill = Fill::Points;
+    assert_eq!(lit(&canvas.run()).len(), 3);
+}
+
 /// The depths that a ramp from −0.5 to 1.5, 8 pixels long, leaves over a clear value of 1.
 fn ramp(format: Format, change: impl FnOnce(&mut Draw)) -> Vec<f32> {
     let mut canvas = Canvas::new([8, 1], 1, Format::RGBA8).with_depth(format);

@@ -126,3 +126,17 @@ fn a_restart_begins_a_new_run_and_either_end_may_provoke() {
         }
     }
 }
+
+#[test]
+fn every_line_of_an_interleaved_vertex_is_fetched() {
+    let mut canvas = Canvas::square(4);
+    let all = canvas.buffer(vec![0; 30 * 64]);
+    let corners = [corner([0.0; 2], 0.5); 30];
+    let draw = canvas.draw_as(Topology::PointList, &corners, &vertex("", ""), &tinted());
+    for (attribute, offset) in draw.geometry.attributes.iter_mut().zip([48, 0]) {
+        let range = BufferRange { offset, length: all.length - offset, ..all };
+        (attribute.range, attribute.stride_bytes) = (range, 64);
+    }
+    let stats = canvas.run_on("simd32", &["l2.line_bytes=32"]).stats;
+    assert_eq!(count(&stats, "dram.vertex_bytes"), 30.0 * 64.0);
+}

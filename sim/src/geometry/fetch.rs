@@ -3,9 +3,9 @@
 use super::assembly::{Assembled, Invocation, VertexBatch};
 use crate::draw_state::DrawState;
 use crate::memory::Addresses;
-use fragsim_shader::ir::Input;
+use fragsim_shader::ir::{Input, Location, Program};
 use fragsim_shader::{BATCH_LANES, Lanes};
-use fragsim_trace::{Attribute, Format, Geometry, Layout, Step};
+use fragsim_trace::{Attribute, Draw, Format, Geometry, Layout, Step};
 use std::sync::Arc;
 
 /// The offset of a value that is not wholly in its range. No buffer is as long.
@@ -125,6 +125,56 @@ pub fn fill_inputs(
     }
 }
 
+/// Attributes that are interleaved in one buffer, and so are fetched together.
+pub struct Stream {
+    /// The one that lies first.
+    first: Attribute,
+    /// From its start to the end of the one that lies last.
+    extent_bytes: usize,
+}
+
+impl Stream {
+    /// Attributes that lie farther apart than the longest cache line share none.
+    const REACH_BYTES: usize = 256;
+
+    /// Those that a vertex shader reads. Only a recording may leave an input unfed.
+    pub fn all(draw: &Draw, program: &Program, is_recorded: bool) -> Result<Vec<Self>, String> {
+        let mut streams: Vec<Self> = Vec::new();
+        for input in &program.inputs {
+            let Input::Attribute(Location { index, .. }) = *input else { continue };
+            let Some(&attribute) = draw.geometry.attribute_at(index) else {
+                if is_recorded {
+                    continue;
+                }
+                let shader = &program.files[0];
+                return Err(format!(
+                    "{shader} reads location {index}, which the mesh does not give"
+                ));
+            };
+            let new = Self { first: attribute, extent_bytes: attribute.format.bytes() };
+            match streams.iter_mut().find(|known| known.is_interleaved_with(&attribute)) {
+                Some(known) => known.join(new),
+                None => streams.push(new),
+            }
+        }
+        Ok(streams)
+    }
+
+    fn is_interleaved_with(&self, other: &Attribute) -> bool {
+        let walk = |it: &Attribute| (it.range.buffer, it.step, it.stride_bytes);
+        let distance = self.first.range.offset.abs_diff(other.range.offset);
+        walk(&self.first) == walk(other)
+            && distance < other.stride_bytes.clamp(1, Self::REACH_BYTES)
+    }
+
+    fn join(&mut self, other: Self) {
+        let end = |stream: &Self| stream.first.range.offset + stream.extent_bytes;
+        let end = end(self).max(end(&other));
+        self.first = std::cmp::min_by_key(self.first, other.first, |first| first.range.offset);
+        self.extent_bytes = end - self.first.range.offset;
+    }
+}
+
 /// Lists the cache lines that batches read, in order. A line that comes twice in a row is read once.
 pub struct LineFinder<'a> {
     addresses: &'a Addresses,
@@ -147,11 +197,13 @@ impl<'a> LineFinder<'a> {
         others: &[u32],
         lines: &mut Vec<u32>,
     ) {
-        let (geometry, attributes) = (&state.draw.geometry, &state.plan.fetched_attributes);
+        let (geometry, streams) = (&state.draw.geometry, &state.plan.streams);
         let invocations = &chunk.invocations[batch.invocations.clone()];
+        let most_each: usize =
+            streams.iter().map(|stream| (stream.extent_bytes >> self.line_shift) + 2).sum();
         let (mut count, mut last) = (lines.len(), None);
         lines.resize(
-            count + batch.triangles.len() + attributes.len() * invocations.len() + others.len(),
+            count + batch.triangles.len() + most_each * invocations.len() + others.len(),
             0,
         );
         let mut add = |line: u32| {
@@ -165,11 +217,17 @@ impl<'a> LineFinder<'a> {
                 add(((start + offset) >> self.line_shift) as u32);
             }
         }
-        for attribute in attributes {
-            let start = self.addresses.buffer(attribute.range.buffer);
-            find_offsets(attribute, geometry, invocations, &mut self.offsets);
+        for Stream { first, extent_bytes } in streams {
+            let (start, mut previous) = (self.addresses.buffer(first.range.buffer), OUTSIDE);
+            find_offsets(first, geometry, invocations, &mut self.offsets);
             for &offset in self.offsets[..invocations.len()].iter().filter(|&&at| at != OUTSIDE) {
-                add(((start + u64::from(offset)) >> self.line_shift) as u32);
+                let line_of = |byte: usize| {
+                    ((start + u64::from(offset) + byte as u64) >> self.line_shift) as u32
+                };
+                if std::mem::replace(&mut previous, offset) != offset {
+                    add(line_of(0));
+                    (line_of(0) + 1..line_of(extent_bytes - 1) + 1).for_each(&mut add);
+                }
             }
         }
         others.iter().copied().for_each(add);

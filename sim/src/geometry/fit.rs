@@ -74,7 +74,12 @@ impl<'a> InView<'a> {
                 .point_size
                 .map(|size| self.vertices.varying(size, self.triangle.corners));
             let size = sizes.map_or(1.0, |sizes| f32::from_bits(sizes[at]));
-            shaper.point(Some(corners[at]).filter(|corner| corner.vertex.outside == 0)?, size, bias)
+            shaper.point(
+                Some(corners[at])
+                    .filter(|corner| corner.vertex.outside & !Vertex::CULL_DISTANCES == 0)?,
+                size,
+                bias,
+            )
         };
         let raster = &state.draw.raster;
         match (state.draw.geometry.topology.corners(), raster.fill) {

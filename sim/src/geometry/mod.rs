@@ -18,6 +18,7 @@ mod vertices;
 
 pub use bounds::PixelBounds;
 pub use depth_rule::DepthRule;
+pub use fetch::Stream;
 pub use primitive::{Edge, Placed, Primitive, SUBPIXEL_BITS};
 pub use projection::Projection;
 pub use setup::{Setup, SetupConfig, SetupCounters};

@@ -151,7 +151,7 @@ pub struct Vertex {
 
 impl Vertex {
     /// The bits of `outside` that call for clipping.
-    pub const CUT: u32 = (1 << CUTTING_PLANES) - 1 | Self::CLIP_DISTANCES;
+    pub const CUT: u32 = ((1 << CUTTING_PLANES) - 1) | Self::CLIP_DISTANCES;
     /// The bits of `outside` for the near and far planes.
     pub const BEYOND_DEPTH: u32 = 0b11;
     /// The bits of `outside` for the sides of the viewport.

@@ -87,8 +87,7 @@ pub fn shortcuts<S: Simd>(state: &Blend, source: &Colors<S>, format: Format) -> 
     }
     let stored_factors = [color.destination, coverage.destination];
     // Less than half a step of a linear format of bytes rounds away.
-    let is_bytes = format.numeric() == Numeric::Unorm && format.bytes() == format.channel_count();
-    let (alpha, negligible) = (source[3], if is_bytes { 0.5 / 255.0 } else { 0.0 });
+    let (alpha, negligible) = (source[3], if format.is_linear_bytes() { 0.5 / 255.0 } else { 0.0 });
     if stored_factors.iter().all(|factor| matches!(factor, One | OneMinusSourceAlpha)) {
         let is_black = source[0].abs().simd_le(negligible)
             & source[1].abs().simd_le(negligible)

@@ -1,10 +1,13 @@
 //! Between the stored bits of one colour channel and a shader's values, 16 samples at a time.
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use fragsim_shader::from_half;
 use fragsim_trace::{Field, Numeric};
 
 /// Adding this to a float within ±2²² leaves it, rounded to even, in the low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
+
+const NOT_DRAWABLE: &str = "the frame's check refuses a scaled attachment";
 
 const MANTISSA_BITS: u32 = 23;
 
@@ -20,20 +23,15 @@ pub struct Channel {
 }
 
 impl Channel {
-    #[inline(always)]
-    fn most(self) -> u32 {
-        u32::MAX >> (32 - self.field.bits)
-    }
-
     /// Its bits in the word.
     #[inline(always)]
     pub fn mask(self) -> u32 {
-        self.most() << self.field.shift
+        self.field.most() << self.field.shift
     }
 
     #[inline(always)]
     pub fn decode<S: Simd>(self, word: u32x16<S>) -> f32x16<S> {
-        let (Field { shift, bits }, most) = (self.field, self.most());
+        let (Field { shift, bits }, most) = (self.field, self.field.most());
         let stored = (word >> shift) & most;
         let signed = (word << (32 - shift - bits)).bitcast::<i32x16<S>>() >> (32 - bits);
         let number = stored.bitcast::<i32x16<S>>().to_float::<f32x16<S>>();
@@ -41,19 +39,18 @@ impl Channel {
             Numeric::Unorm => number * (1.0 / most as f32),
             Numeric::Srgb => from_srgb(number * (1.0 / most as f32)),
             Numeric::Snorm => (signed.to_float::<f32x16<S>>() / (most / 2) as f32).max(-1.0),
-            Numeric::Float if bits == 16 => {
-                from_small_float(stored & 0x7fff, 10).copysign(f32x16::from_bits(stored << 16))
-            }
-            Numeric::Ufloat => from_small_float(stored, bits - 5),
-            Numeric::Sint | Numeric::Sscaled => signed.bitcast(),
-            Numeric::Float | Numeric::Uint | Numeric::Uscaled => stored.bitcast(),
+            Numeric::Float if bits == 16 => from_half(stored.bitcast()),
+            Numeric::Ufloat => from_half((stored << (15 - bits)).bitcast()),
+            Numeric::Sint => signed.bitcast(),
+            Numeric::Float | Numeric::Uint => stored.bitcast(),
+            Numeric::Uscaled | Numeric::Sscaled => unreachable!("{NOT_DRAWABLE}"),
         }
     }
 
     /// The bits of the word, with zeros around them. A value out of range is clamped.
     #[inline(always)]
     pub fn encode<S: Simd>(self, value: f32x16<S>) -> u32x16<S> {
-        let (Field { shift, bits }, most) = (self.field, self.most());
+        let (Field { shift, bits }, most) = (self.field, self.field.most());
         let most_signed = (most / 2).cast_signed();
         let stored: u32x16<S> = match self.numeric {
             Numeric::Unorm => (saturate(value) * most as f32 + ROUNDER).bitcast(),
@@ -62,8 +59,9 @@ impl Channel {
             Numeric::Float if bits == 16 => to_half(value),
             Numeric::Float => value.bitcast(),
             Numeric::Ufloat => to_packed_float(value, bits - 5),
-            Numeric::Uint | Numeric::Uscaled => value.to_bits().min(most),
-            Numeric::Sint | Numeric::Sscaled => {
+            Numeric::Uscaled | Numeric::Sscaled => unreachable!("{NOT_DRAWABLE}"),
+            Numeric::Uint => value.to_bits().min(most),
+            Numeric::Sint => {
                 value.bitcast::<i32x16<S>>().max(-most_signed - 1).min(most_signed).bitcast()
             }
         };
@@ -125,16 +123,6 @@ fn from_srgb<S: Simd>(curved: f32x16<S>) -> f32x16<S> {
     };
     let steep = TWELVE_FIFTHS.of((curved + 0.055) * (1.0 / 1.055));
     curved.simd_le(0.04045).select(curved * (1.0 / 12.92), steep)
-}
-
-/// Reads a float with no sign, 5 bits of exponent and this many of mantissa.
-#[inline(always)]
-fn from_small_float<S: Simd>(stored: u32x16<S>, mantissa_bits: u32) -> f32x16<S> {
-    let (exponent, moved) = (stored >> mantissa_bits, stored << (MANTISSA_BITS - mantissa_bits));
-    let normal = exponent.simd_eq(31).select(moved + 2 * SMALL_REBIAS, moved + SMALL_REBIAS);
-    let subnormal =
-        f32x16::from_bits(moved + SMALLEST_SMALL_NORMAL.to_bits()) - SMALLEST_SMALL_NORMAL;
-    exponent.simd_eq(0).select(subnormal, f32x16::from_bits(normal))
 }
 
 /// The nearest half float.

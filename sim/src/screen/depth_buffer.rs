@@ -72,7 +72,7 @@ pub struct DepthPrecision {
 impl DepthPrecision {
     pub fn of(format: Format) -> Self {
         let is_stepped = format.numeric() == Numeric::Unorm;
-        let most = u32::MAX >> (32 - format.layout().fields()[0].bits);
+        let most = format.layout().fields()[0].most();
         Self { steps: if is_stepped { most as f32 } else { 0.0 } }
     }
 

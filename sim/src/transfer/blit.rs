@@ -1,6 +1,6 @@
 //! Resolves, format conversion and scaling.
 
-use fragsim_trace::{Filter, Format, Layout, Numeric, Region};
+use fragsim_trace::{Filter, Format, Layout, Region};
 use std::borrow::Cow;
 
 /// How many pixels are held as floats at a time.
@@ -10,7 +10,6 @@ const RUN_PIXELS: usize = 256;
 /// integers, depth or stencil.
 pub fn convert(from: Cow<[u8]>, from_format: Format, samples: usize, to_format: Format) -> Vec<u8> {
     let size = from_format.bytes();
-    let is_bytes = from_format.numeric() == Numeric::Unorm && size == from_format.channel_count();
     let swaps_red_and_blue = from_format.numeric() == to_format.numeric()
         && matches!(
             (from_format.layout(), to_format.layout()),
@@ -23,7 +22,7 @@ pub fn convert(from: Cow<[u8]>, from_format: Format, samples: usize, to_format: 
     }
     let mut to = match samples {
         1 if keeps_values => from.into_owned(),
-        _ if keeps_values && is_bytes => mean_of_bytes(&from, size, samples),
+        _ if keeps_values && from_format.is_linear_bytes() => mean_of_bytes(&from, size, samples),
         _ => return mean_of_floats(&from, from_format, samples, to_format),
     };
     if swaps_red_and_blue {

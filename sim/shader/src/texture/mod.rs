@@ -19,6 +19,7 @@ mod wrap;
 
 pub use binding::TextureBinding;
 pub use texels::Texels;
+pub use unpack::from_half;
 pub use view::Texture;
 
 use crate::footprint::Footprints;

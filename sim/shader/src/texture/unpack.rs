@@ -41,7 +41,7 @@ pub(super) fn read<S: Simd>(
         let raised = word << (32 - bits - shift % 32);
         let unsigned = (raised >> (32 - bits)).cast_signed();
         let signed = raised.cast_signed() >> (32 - bits);
-        let most = u32::MAX >> (32 - bits);
+        let most = Field { shift, bits }.most();
         channels[index % 4] = match format.numeric() {
             _ if format.layout() == Layout::E5B9G9R9 => {
                 let scale = Floats::from_bits(((word >> 27) + (127 - 15 - 9)) << 23);
@@ -65,8 +65,9 @@ pub(super) fn read<S: Simd>(
     channels
 }
 
+/// The half floats in the low 16 bits.
 #[inline(always)]
-fn from_half<S: Simd>(half: Ints<S>) -> Floats<S> {
+pub fn from_half<S: Simd>(half: Ints<S>) -> Floats<S> {
     const REBIAS: i32 = (127 - 15) << 23;
     let magnitude = half & 0x7fff;
     let normal = (magnitude << 13) + REBIAS;

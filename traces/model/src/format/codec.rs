@@ -18,7 +18,7 @@ fn power_of_two(exponent: i32) -> f32 {
 impl Field {
     /// The largest unsigned value.
     #[inline(always)]
-    fn most(self) -> u32 {
+    pub fn most(self) -> u32 {
         u32::MAX >> (32 - self.bits)
     }
 

@@ -155,6 +155,14 @@ impl Format {
         matches!(self.numeric, Numeric::Unorm | Numeric::Srgb)
     }
 
+    /// Whether each channel is one byte, linear from 0 to 1.
+    #[inline]
+    pub fn is_linear_bytes(self) -> bool {
+        use Layout::*;
+        self.numeric == Numeric::Unorm
+            && matches!(self.layout, R8 | Rg8 | Rgb8 | Bgr8 | Rgba8 | Bgra8)
+    }
+
     /// Whether shaders read and write it as integers.
     #[inline]
     pub fn is_integer(self) -> bool {
