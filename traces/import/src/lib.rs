@@ -69,6 +69,8 @@ pub mod limits {
     pub const MODEL_FILES_BYTES: usize = 4 << 30;
     /// The vertices and indices that a glTF file expands to.
     pub const MODEL_GEOMETRY_BYTES: usize = 4 << 30;
+    /// Objects in the JSON of a glTF file.
+    pub const GLTF_OBJECTS: usize = 1 << 22;
     /// Draws of a model, and materials of an OBJ file.
     pub const MODEL_DRAWS: usize = 1 << 18;
     /// Triangles, lines and points that a model draws.

@@ -7,6 +7,7 @@ mod interface;
 mod spirv;
 pub mod uniforms;
 mod webgl;
+mod wgsl;
 
 use crate::{Assets, ImportError, assets, limits};
 use fragsim_trace::{Draw, Shader, Slot};
@@ -50,6 +51,7 @@ enum Language {
     Spirv,
     Glsl,
     WebGl,
+    Wgsl,
 }
 
 /// What a shader is compiled with.
@@ -100,7 +102,8 @@ impl Module {
         let compile = || match (binary, assets::extension(path).as_str()) {
             (Some(words), _) => Ok((words, Language::Spirv)),
             (None, "spv") => Err(refuse("it does not start with SPIR-V's magic number")),
-            (None, language @ ("wgsl" | "hlsl" | "metal" | "slang")) => {
+            (None, "wgsl") => Ok((wgsl::compile(path, &source, stage, context)?, Language::Wgsl)),
+            (None, language @ ("hlsl" | "metal" | "slang")) => {
                 Err(refuse(&format!(".{language} is not supported; compile it to SPIR-V first")))
             }
             (None, _) => glsl::compile(path, &source, stage, context),
@@ -141,7 +144,7 @@ impl Module {
     /// Makes a draw read this vertex shader's positions as its language defines them.
     pub fn set_clip_space(&self, draw: &mut Draw) {
         draw.raster.z_from_minus_one = self.is_webgl();
-        if self.is_webgl() {
+        if matches!(self.language, Language::WebGl | Language::Wgsl) {
             draw.viewport.corner[1] += draw.viewport.size[1];
             draw.viewport.size[1] *= -1.0;
         }

@@ -1,8 +1,8 @@
 //! What `--set trace.…` changes in the picture of a model.
 
 use crate::parameters::{Parameters, parameters};
-use crate::scene::{self, Target};
-use crate::{ImportError, Setting, shader::uniforms};
+use crate::scene::Target;
+use crate::{ImportError, Setting, shader::uniforms, wording};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -38,8 +38,8 @@ pub struct Options {
 
 impl Options {
     pub fn new(path: &Path, settings: &[Setting], folder: &Path) -> Result<Self, ImportError> {
-        let (mut view, mut uniforms, mut of_target) =
-            (View::default(), BTreeMap::new(), Vec::new());
+        let mut target = Target { width: 960, height: 540, format: Default::default(), samples: 1 };
+        let (mut view, mut uniforms) = (View::default(), BTreeMap::new());
         for setting in settings {
             let mut add = |name: String, value: &ron::Value| {
                 let numbers = uniforms::numbers(value).map_err(|cause| setting.error(cause))?;
@@ -47,7 +47,15 @@ impl Options {
                 Ok::<_, ImportError>(())
             };
             match setting.path[..] {
-                ["target", ..] => of_target.push(setting.clone()),
+                ["target"] => target = setting.read()?,
+                ["target", "width"] => target.width = setting.read()?,
+                ["target", "height"] => target.height = setting.read()?,
+                ["target", "format"] => target.format = setting.read()?,
+                ["target", "samples"] => target.samples = setting.read()?,
+                ["target", ref rest @ ..] => {
+                    let fields = ["width", "height", "format", "samples"];
+                    return Err(setting.error(wording::unknown("field", &rest.join("."), fields)));
+                }
                 ["uniforms"] => (setting.read::<BTreeMap<_, _>>()?.into_iter())
                     .try_for_each(|(name, value)| add(name, &value))?,
                 ["uniforms", ref name @ ..] => add(name.join("."), &setting.read()?)?,
@@ -65,7 +73,6 @@ impl Options {
             return Err(ImportError::new(path.display(), cause));
         }
         view.fragment = view.fragment.map(|name| folder.join(name));
-        let empty_scene = "(target: (width: 960, height: 540), draws: [])";
-        Ok(Self { target: scene::target(path, empty_scene, &of_target)?, view, uniforms })
+        Ok(Self { target, view, uniforms })
     }
 }

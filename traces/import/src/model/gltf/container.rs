@@ -2,7 +2,7 @@
 
 use super::schema::{Document, Preface, within};
 use crate::model::{Files, files};
-use crate::{ImportError, assets};
+use crate::{ImportError, assets, limits};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -28,17 +28,16 @@ pub fn open<'a>(
 ) -> Result<Container<'a>, ImportError> {
     let refuse = |cause: String| ImportError::new(path.display(), cause);
     let (json, binary) = split_chunks(bytes).map_err(refuse)?;
-    let json = assets::decode(json);
-    let json = json.trim_end_matches('\0');
+    let json = &prepare(assets::decode(json).trim_end_matches('\0')).map_err(refuse)?;
     let malformed = |error: serde_json::Error| {
         let (text, line, column) = (error.to_string(), error.line(), error.column());
         let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
         ImportError::new(format!("{}:{line}:{column}", path.display()), cause)
     };
     // Another version or a required extension may change the shape of the rest.
-    let preface = serde_json::from_str(json).map_err(malformed)?;
+    let preface = serde_json::from_slice(json).map_err(malformed)?;
     let ignored_extensions = check_support(preface).map_err(refuse)?;
-    let document: Document = serde_json::from_str(json).map_err(malformed)?;
+    let document: Document = serde_json::from_slice(json).map_err(malformed)?;
     let buffers = document.buffers.iter().enumerate().map(|(index, buffer)| {
         let bytes = match (&buffer.uri, binary) {
             (Some(uri), _) => resolve(path, uri).and_then(|target| match target {
@@ -52,6 +51,31 @@ pub fn open<'a>(
     });
     let buffers = buffers.collect::<Result<_, _>>().map_err(refuse)?;
     Ok(Container { document, buffers, ignored_extensions })
+}
+
+/// Holds the objects to their limit, as each takes far more memory than text. Also blanks each `.0`:
+/// glTF lets an integer end so, and serde does not.
+fn prepare(json: &str) -> Result<Vec<u8>, String> {
+    let (mut json, mut at, mut objects, mut is_quoted) = (json.as_bytes().to_vec(), 0, 0, false);
+    while let Some(&byte) = json.get(at) {
+        match byte {
+            b'\\' => at += 1,
+            b'"' => is_quoted = !is_quoted,
+            b'{' if !is_quoted => objects += 1,
+            b'.' if !is_quoted => {
+                let end = at + 1 + json[at + 1..].iter().take_while(|&&next| next == b'0').count();
+                if !json.get(end).is_some_and(u8::is_ascii_alphanumeric) {
+                    json[at..end].fill(b' ');
+                }
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    match objects > limits::GLTF_OBJECTS {
+        true => Err(format!("its JSON has more than {} objects", limits::GLTF_OBJECTS)),
+        false => Ok(json),
+    }
 }
 
 /// Returns the optional extensions that are not supported.

@@ -1,0 +1,4 @@
+//! A .gltf file.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|file: &[u8]| fragsim_fuzz::model("m.gltf", file));
