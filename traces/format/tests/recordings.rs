@@ -179,3 +179,25 @@ fn a_file_written_from_the_book_reads_and_is_held_to_the_limits() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+/// `fragsim record` made version 1 of `fragsim measure`, on lavapipe. Four times over, it clears a
+/// 32×32 target, draws a triangle with a depth test, and blends two instances over that.
+#[test]
+fn a_real_recording_of_each_version_reads() {
+    for version in 1..=fragsim_format::VERSION {
+        let name = format!("tests/data/version-{version}.ftrace");
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+        assert_eq!(fs::read(&path).unwrap()[8..12], version.to_le_bytes());
+        let frame = read_all(&path).unwrap().remove(0);
+        let draws = Vec::from_iter(frame.draws());
+        assert_eq!((frame.passes().count(), draws.len()), (8, 8));
+        assert_eq!(draws[0].depth, Some(DepthState { test: Compare::Less, write: true }));
+        assert_eq!(draws[0].constants[..4], 1f32.to_le_bytes());
+        assert_eq!(
+            (draws[1].colors[0].blend, draws[1].geometry.primitives()),
+            (Some(Blend::OVER), 2)
+        );
+        assert_eq!(frame.shaders[draws[1].vertex_shader.0].spirv[0], 0x0723_0203);
+        assert_eq!(frame.reference.unwrap().bytes.unwrap()[..4], [0, 0, 0, 255]);
+    }
+}
