@@ -110,6 +110,16 @@ impl Replay {
         Ok(draw)
     }
 
+    /// Makes `written` hold what the simulator will, where copies moved query results. A later
+    /// batch that reads them then gets them as it would a write by the host.
+    pub fn hide_query_results(&mut self, written: &mut Memory) {
+        for (copied, _) in &self.overwritten {
+            for part in self.query_results.within(*copied) {
+                written.bytes(part).copy_from_slice(self.memory.bytes(part));
+            }
+        }
+    }
+
     /// All that `commands` read, as it stood before them.
     pub fn contents_read(mut self, commands: &mut [Command]) -> Memory {
         for (range, bytes) in self.overwritten.iter().rev() {

@@ -41,7 +41,7 @@ impl Assembly {
     }
 
     /// Adds the batch that runs next.
-    pub fn add(&mut self, mut work: Work, [mut before, after]: [Snapshot; 2]) {
+    pub fn add(&mut self, mut work: Work, [mut before, mut after]: [Snapshot; 2]) {
         for (bytes, range) in work.inline.drain() {
             before.memory.insert(range, bytes);
         }
@@ -63,6 +63,7 @@ impl Assembly {
                 Reference::Source(_) | Reference::Destination(_) => {}
             });
         }
+        replay.hide_query_results(&mut after.memory);
         let read = replay.contents_read(&mut commands);
         self.frame.commands.append(&mut commands);
         let commands = first_command..self.frame.commands.len();

@@ -204,7 +204,6 @@ impl Reader<'_> {
             chain::find::<vk::PipelineViewportDepthClipControlCreateInfoEXT>(state.p_next);
         self.pipeline.settings.z_from_minus_one =
             control.is_some_and(|it| it.negative_one_to_one != 0);
-        self.pipeline.settings.viewport_count = state.viewport_count;
         chain::known(state.p_next)
     }
 

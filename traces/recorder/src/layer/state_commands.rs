@@ -102,7 +102,6 @@ commands! { |list|
     }
     vkCmdSetViewportWithCount(count: u32, viewports: *const vk::Viewport) {
         list.setting(|it| &mut it.viewport, *viewports);
-        list.setting(|it| &mut it.viewport_count, count);
     }
     vkCmdSetScissor(first: u32, count: u32, scissors: *const vk::Rect2D) {
         if first == 0 {

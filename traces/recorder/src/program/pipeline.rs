@@ -35,7 +35,6 @@ settings! {
     PRE_RASTERIZATION_SHADERS {
         vertex_shader: Option<Arc<Stage>>,
         viewport: vk::Viewport = VIEWPORT | VIEWPORT_WITH_COUNT,
-        viewport_count: u32 = VIEWPORT_WITH_COUNT,
         scissor: vk::Rect2D = SCISSOR | SCISSOR_WITH_COUNT,
         z_from_minus_one: bool = DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT,
         depth_clamp: bool = DEPTH_CLAMP_ENABLE_EXT,

@@ -135,6 +135,9 @@ impl<'a> Translator<'a> {
             Op::Unsupported { command, cause } => self.omit(command, cause.clone()),
             Op::OpenLabel(_) | Op::CloseLabel | Op::Label(_) | Op::Execute(_) => {
                 self.labels.follow(op);
+                if let Some(open) = &mut self.pass {
+                    open.label_depth = open.label_depth.min(self.labels.open.len());
+                }
             }
         }
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// The pass being translated. Barriers and clears may split it into several of the model's.
 pub struct OpenPass {
     is_suspending: bool,
-    /// How many labels were open when it began.
+    /// How many of the open labels are from before it began.
     pub label_depth: usize,
     pub area: Rect,
     pub attachments: Supported<Vec<Bound>>,
@@ -148,15 +148,15 @@ impl Translator<'_> {
 
         for (index, bound) in bounds.iter().enumerate() {
             self.work.usage.images.insert(bound.image.id, bound.image.clone());
+            let with = |load| bound.aspects.iter().filter(move |(_, target)| target.load == load);
             let (mut cleared, mut value) = (Aspects::empty(), ClearValue::default());
-            for &(aspect, target) in &bound.aspects {
-                match target.load {
-                    Load::CLEAR => value = merged(value, aspect, target.clear),
-                    // Undefined contents are never loaded, and zeros are as good as any.
-                    Load::DONT_CARE => {}
-                    _ => continue,
-                }
-                cleared |= aspect;
+            for &(aspect, target) in with(Load::CLEAR) {
+                (cleared, value) = (cleared | aspect, merged(value, aspect, target.clear));
+            }
+            // Undefined contents are never loaded. Zeros stand for them where a clear is free.
+            let unloaded = with(Load::DONT_CARE).fold(cleared, |all, &(aspect, _)| all | aspect);
+            if area.corner == [0; 2] && aspect(bound.format(), unloaded) == Aspect::All {
+                cleared = unloaded;
             }
             self.clear(index, cleared, value, area);
         }

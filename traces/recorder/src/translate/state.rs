@@ -50,7 +50,6 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
         (draws_lines && settings.stipple, "line stipple"),
         (draws_lines && line_mode == Mode::RECTANGULAR_SMOOTH, "smooth lines"),
         (settings.conservative != Default::default(), "conservative rasterisation"),
-        (settings.viewport_count > 1, "several viewports"),
     ])?;
     let faces = [None, Some(Face::Front), Some(Face::Back), Some(Face::Both)];
     Ok(RasterState {

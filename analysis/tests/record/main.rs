@@ -1,0 +1,40 @@
+//! `fragsim record`, on a program of our own and on those that Debian has.
+
+#[path = "../common/mod.rs"]
+#[expect(dead_code, reason = "these tests write no scenes")]
+mod common;
+mod failures;
+mod own_program;
+mod real_programs;
+mod tour;
+
+use common::Workspace;
+use fragsim_format::Reader;
+use fragsim_trace::Frame;
+use std::process::Command;
+
+fn frames(workspace: &Workspace, name: &str) -> Vec<Frame> {
+    let reader = Reader::open(workspace.path(name)).unwrap();
+    (0..reader.numbers().len()).map(|index| reader.frame(index).unwrap()).collect()
+}
+
+/// Both output streams of a command that must succeed.
+#[track_caller]
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?}: {text}");
+    text
+}
+
+/// Replays frames with nothing skipped, and gives the lowest PSNR against the driver's pictures.
+#[track_caller]
+fn lowest_psnr(workspace: &Workspace, trace_and_frames: &str) -> f64 {
+    let stats = workspace.json(&format!("run {trace_and_frames} --json"));
+    let frames = stats["frames"].as_array().unwrap().iter();
+    let psnr = frames.map(|frame| {
+        let difference = frame["against_reference"].as_object().expect("the driver's picture");
+        difference["psnr_decibels"].as_f64().unwrap_or(f64::INFINITY)
+    });
+    psnr.reduce(f64::min).unwrap()
+}
