@@ -56,7 +56,7 @@ impl Destination {
         self.drafts.path().join("draft.ftrace")
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(&self) -> Result<()> {
         fragsim_format::finish(self.draft())
             .map_err(|error| Error::at(self.path.display(), error.cause))?;
         check_replaceable(&self.path)?;

@@ -87,12 +87,9 @@ impl Job {
         if report.frames.is_empty() {
             return Err(Error::at(place, self.why_empty(&report, fault)));
         }
-        let Some(fault) = fault else {
-            destination.finish()?;
-            return Ok(Recording {
-                frames: report.frames,
-                is_short: self.frames.is_some() && !is_complete,
-            });
+        let Some(fault) = fault.or_else(|| Some(destination.finish().err()?.to_string())) else {
+            let is_short = self.frames.is_some() && !is_complete;
+            return Ok(Recording { frames: report.frames, is_short });
         };
         let kept = destination.keep_part()?;
         let frames = counted(report.frames.len() as f64, "complete frame");
@@ -101,12 +98,17 @@ impl Job {
 
     fn why_empty(&self, report: &Report, fault: Option<String>) -> String {
         let drawn = counted(report.frames_drawn.into(), "frame");
+        let check = if self.is_opengl { "Is Zink installed?" } else { "For OpenGL, add --gl." };
         let advice = match (report.is_loaded, report.frames_drawn) {
             _ if report.failure.is_some() => String::new(),
-            (false, _) if self.is_opengl => "It never loaded Vulkan. Does it use OpenGL, and is Mesa's Zink driver installed?".into(),
-            (false, _) => "It never loaded Vulkan. If it uses OpenGL, add --gl.".into(),
-            (true, 0) => "It ended no frame. If it neither presents nor reads an image back, add --frame-end submit.".into(),
-            (true, _) => format!("It drew {drawn}, numbered from 0. Choose among them with --frames."),
+            (false, _) => format!(
+                "It never loaded Vulkan with the recorder. {check}\n\
+                 The recorder cannot load into a 32-bit program, or from a TMPDIR mounted noexec."
+            ),
+            (true, 0) => "It ended no frame. If it neither presents nor reads an image back, \
+                          add --frame-end submit."
+                .into(),
+            (true, _) => format!("It drew {drawn}, numbered from 0. Choose some with --frames."),
         };
         let fault = fault.unwrap_or("the program ended".into());
         format!("{fault}, and nothing was recorded\n{advice}").trim_end().into()

@@ -36,7 +36,7 @@ struct Desk {
 impl Desk {
     fn new() -> Self {
         let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -screen 0 640x480x24 -nolisten tcp -noreset".split(' '));
+        server.args("-displayfd 1 -screen 0 800x600x24 -nolisten tcp -noreset".split(' '));
         let mut server = server.stdout(Stdio::piped()).spawn().expect("Xvfb");
         let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { workspace: Workspace::new(), server, display: format!(":{number}") }
@@ -98,8 +98,9 @@ fn zink_replays_with_every_extension() {
 fn every_glmark2_scene_replays() {
     let desk = Desk::new();
     for scene in GLMARK2_SCENES {
-        desk.check(&format!("--gl -- glmark2 -s 320x240 -b {scene}"));
+        desk.check(&format!("--gl -- glmark2 -b {scene}"));
     }
+    desk.check("--gl -- glmark2-es2 -b bump:bump-render=normals");
 }
 
 #[test]

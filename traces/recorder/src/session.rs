@@ -1,8 +1,10 @@
 //! What all devices of the process share: the frame count and the output file.
 
 use crate::{Channel, Event, FrameEnd, Request};
+use ash::vk;
 use fragsim_format::Writer;
 use fragsim_trace::Frame;
+use std::collections::HashSet;
 
 pub struct Session {
     pub channel: Channel,
@@ -10,13 +12,22 @@ pub struct Session {
     /// The number of the frame that the program is drawing.
     pub frame: u32,
     pub has_swapchain: bool,
+    /// The devices that have been given commands in this frame.
+    pub busy_devices: HashSet<vk::Device>,
     writer: Option<Writer>,
 }
 
 impl Session {
     pub fn new(channel: Channel, request: Request) -> Self {
         channel.report(&Event::Loaded);
-        Self { channel, request, frame: 0, has_swapchain: false, writer: None }
+        Self {
+            channel,
+            request,
+            frame: 0,
+            has_swapchain: false,
+            busy_devices: HashSet::new(),
+            writer: None,
+        }
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -31,17 +42,20 @@ impl Session {
     pub fn end_frame(&mut self) {
         self.channel.report(&Event::Ended(self.frame));
         self.frame += 1;
+        self.busy_devices.clear();
     }
 
     /// Writes a frame, and says whether it was the last one wanted.
     pub fn write(&mut self, frame: &Frame) -> Result<bool, fragsim_format::Error> {
+        // The file is no longer the layer's once the command has ended.
+        self.writer.take_if(|_| !self.channel.output.exists());
         let writer = match &mut self.writer {
             Some(writer) => writer,
             None if self.channel.claim() => {
                 self.writer.insert(Writer::create(&self.channel.output)?)
             }
             None => {
-                // Another process of the program is the one being recorded.
+                // That has happened, or another of the program's processes is being recorded.
                 self.request.frames = 0..0;
                 return Ok(false);
             }

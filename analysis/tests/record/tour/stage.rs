@@ -27,13 +27,16 @@ const VERTEX: &str = "
 const FRAGMENT: &str = "
     layout(set = 0, binding = 0) uniform Dynamic { vec4 dynamic; };
     layout(set = 0, binding = 1) uniform sampler2D picture;
-    layout(set = 0, binding = 2, input_attachment_index = 0) uniform subpassInput earlier;
     layout(set = 0, binding = 3) uniform Inline { vec4 inlined; };
     layout(set = 1, binding = 0) uniform Pushed { vec4 pushed; };
     layout(set = 1, binding = 1) uniform sampler2D pushed_picture;
     layout(location = 0) in vec2 uv;
     layout(location = 1) in vec4 tint;
     layout(location = 0) out vec4 color;";
+
+/// Only a shader of a render pass may declare this.
+const INPUT_ATTACHMENT: &str =
+    "layout(set = 0, binding = 2, input_attachment_index = 0) uniform subpassInput earlier;";
 
 pub struct Stage {
     pub gpu: Gpu,
@@ -200,7 +203,8 @@ impl Stage {
         let stage = |kind, module| {
             vk::PipelineShaderStageCreateInfo::default().stage(kind).module(module).name(c"main")
         };
-        let fragment = format!("{FRAGMENT} void main() {{ color = {}; }}", look.color);
+        let input = look.subpass.map_or("", |_| INPUT_ATTACHMENT);
+        let fragment = format!("{FRAGMENT} {input} void main() {{ color = {}; }}", look.color);
         let stages = [
             stage(Kind::VERTEX, self.gpu.module(ShaderStage::Vertex, VERTEX)),
             stage(Kind::FRAGMENT, self.gpu.module(ShaderStage::Fragment, &fragment)),

@@ -1,11 +1,11 @@
-//! Follows a batch's buffer contents, to resolve indirect draws and to find which vertices are read.
+//! Follows a batch's buffer contents, to resolve indirect draws and find the vertices read.
 
 use super::references::{Reference, draw_references, references, transfer_references};
 use crate::program::Counts;
 use crate::snapshot::{Memory, Ranges};
-use crate::translate::{Indirect, PendingDraw};
+use crate::translate::{Indirect, PendingDraw, trim_attributes};
 use crate::{Supported, refuse};
-use fragsim_trace::{BufferRange, Command, Draw, Geometry, Indices, Step, Transfer};
+use fragsim_trace::{BufferRange, Command, Draw, Indices, Transfer};
 
 pub struct Replay {
     memory: Memory,
@@ -146,26 +146,4 @@ fn highest_index(bytes: &[u8], Indices { bytes_each, restart, .. }: Indices) -> 
     let indices = bytes.chunks_exact(bytes_each);
     let indices = indices.map(|it| it.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)));
     indices.filter(|&index| !(restart && index == all_ones)).max().unwrap_or(0)
-}
-
-/// Ends each attribute's range at the last value that the draw reads, where that is known.
-pub fn trim_attributes(geometry: &mut Geometry, highest_index: Option<u32>) {
-    let highest = match geometry.indices {
-        Some(_) => highest_index,
-        None => Some(geometry.vertex_count - 1),
-    };
-    let last_vertex =
-        highest.map(|index| (i64::from(index) + i64::from(geometry.vertex_offset)).max(0) as usize);
-    for attribute in &mut geometry.attributes {
-        let last = match attribute.step {
-            Step::Vertex => last_vertex,
-            Step::Instances(divisor) => {
-                let steps = (geometry.instance_count - 1).checked_div(divisor).unwrap_or(0);
-                Some(geometry.first_instance as usize + steps as usize)
-            }
-        };
-        let end = last
-            .map_or(usize::MAX, |last| last * attribute.stride_bytes + attribute.format.bytes());
-        attribute.range.length = attribute.range.length.min(end);
-    }
 }

@@ -5,8 +5,6 @@ mod draws;
 mod images;
 mod references;
 
-pub use draws::trim_attributes;
-
 use crate::snapshot::Snapshot;
 use crate::translate::{Step, Work};
 use buffers::BatchMemory;
@@ -17,6 +15,9 @@ use references::{Reference, references};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+/// A module, an entry point and specialisation constants.
+type ShaderKey = (Arc<Vec<u32>>, String, Vec<(u32, u32)>);
+
 /// A frame in the making.
 #[derive(Default)]
 pub struct Assembly {
@@ -24,8 +25,10 @@ pub struct Assembly {
     frame: Frame,
     batches: Vec<BatchMemory>,
     images: Images,
-    shaders: HashMap<(Arc<Vec<u32>>, String, Vec<(u32, u32)>), ShaderId>,
+    shaders: HashMap<ShaderKey, ShaderId>,
     pass_count: usize,
+    /// With those that are left out.
+    draw_count: usize,
 }
 
 impl Assembly {
@@ -34,10 +37,7 @@ impl Assembly {
     }
 
     pub fn omit(&mut self, place: String, cause: String) {
-        let omission = Omission { place, cause };
-        if self.frame.omissions.last() != Some(&omission) {
-            self.frame.omissions.push(omission);
-        }
+        self.frame.omissions.push(Omission { place, cause });
     }
 
     /// Adds the batch that runs next.
@@ -89,7 +89,9 @@ impl Assembly {
                     let draws = replay.draws(call.draw);
                     draws.into_iter().map(move |draw| (call.name.clone(), draw))
                 });
-                for (index, (name, draw)) in outcomes.enumerate() {
+                for (name, draw) in outcomes {
+                    let index = self.draw_count;
+                    self.draw_count += 1;
                     match draw {
                         Ok(draw) => pass.draws.push(Draw { name, ..draw }),
                         Err(cause) if name.is_empty() => {

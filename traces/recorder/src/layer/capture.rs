@@ -67,6 +67,8 @@ impl Device {
             FrameEnd::Present => (batch.presented.is_some(), batch.presented),
             end => (capture.watch.has_ended(end), capture.watch.picture()),
         };
+        session.busy_devices.extend((!batch.buffers.is_empty()).then(|| self.calls.handle()));
+        let is_shared = session.busy_devices.iter().any(|&it| it != self.calls.handle());
         if has_ended {
             session.end_frame();
             capture.watch = Watch::default();
@@ -77,6 +79,9 @@ impl Device {
             let is_held = capture.schedule.would_hold(&batch.ordering);
             let open = capture.frames.entry(frame).or_default();
             open.has_ended = has_ended;
+            if has_ended && is_shared {
+                open.assembly.omit("the frame".into(), "work on a second device".into());
+            }
             let context = self.context(objects, &batch, &open.settled, is_held);
             let mut translator = Translator::new(context, first_labels);
             match &batch.supported {
@@ -149,7 +154,7 @@ impl Device {
                 capture.frames.entry(frame).or_default().assembly.add(work, snapshots);
             }
         }
-        // Where another device has ended a frame, this one's part of it is not the picture's.
+        // Where another device has ended a frame, it has reported this one's part as left out.
         let current = session().frame;
         capture.frames.retain(|&number, open| open.has_ended || number >= current);
         while let Some(open) = capture.frames.first_entry()

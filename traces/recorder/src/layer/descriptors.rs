@@ -89,18 +89,28 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> SetLayout {
 }
 
 creations! { |objects|
-    vkCreateDescriptorSetLayout(info: &vk::DescriptorSetLayoutCreateInfo, allocator: Allocator, created: *mut vk::DescriptorSetLayout) {
+    vkCreateDescriptorSetLayout(
+        info: &vk::DescriptorSetLayoutCreateInfo, allocator: Allocator,
+        created: *mut vk::DescriptorSetLayout
+    ) {
         objects.set_layouts.insert(*created, Arc::new(set_layout(info)));
     }
-    vkCreatePipelineLayout(info: &vk::PipelineLayoutCreateInfo, allocator: Allocator, created: *mut vk::PipelineLayout) {
+    vkCreatePipelineLayout(
+        info: &vk::PipelineLayoutCreateInfo, allocator: Allocator, created: *mut vk::PipelineLayout
+    ) {
         let sets = slice(info.p_set_layouts, info.set_layout_count).iter();
-        let sets = sets.map(|set| objects.set_layouts.get(set).cloned().unwrap_or_default()).collect();
+        let sets =
+            sets.map(|set| objects.set_layouts.get(set).cloned().unwrap_or_default()).collect();
         let ranges = slice(info.p_push_constant_ranges, info.push_constant_range_count).iter();
-        let ends = ranges.filter(|it| it.stage_flags.intersects(DRAW_STAGES)).map(|it| it.offset + it.size);
+        let ends = ranges
+            .filter(|it| it.stage_flags.intersects(DRAW_STAGES))
+            .map(|it| it.offset + it.size);
         let constant_bytes = ends.max().unwrap_or(0) as usize;
         objects.pipeline_layouts.insert(*created, PipelineLayout { sets, constant_bytes });
     }
-    vkAllocateDescriptorSets(info: &vk::DescriptorSetAllocateInfo, created: *mut vk::DescriptorSet) {
+    vkAllocateDescriptorSets(
+        info: &vk::DescriptorSetAllocateInfo, created: *mut vk::DescriptorSet
+    ) {
         let count = info.descriptor_set_count;
         for (&set, layout) in slice(created, count).iter().zip(slice(info.p_set_layouts, count)) {
             let layout = objects.set_layouts.get(layout).cloned().unwrap_or_default();
@@ -108,29 +118,49 @@ creations! { |objects|
             objects.descriptor_pools.entry(info.descriptor_pool).or_default().insert(set);
         }
     }
-    vkCreateDescriptorUpdateTemplate(info: &vk::DescriptorUpdateTemplateCreateInfo, allocator: Allocator, created: *mut vk::DescriptorUpdateTemplate) {
-        let entries = slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).into();
-        objects.templates.insert(*created, Template { entries, bind_point: info.pipeline_bind_point });
+    vkCreateDescriptorUpdateTemplate(
+        info: &vk::DescriptorUpdateTemplateCreateInfo, allocator: Allocator,
+        created: *mut vk::DescriptorUpdateTemplate
+    ) {
+        let entries =
+            slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).into();
+        objects
+            .templates
+            .insert(*created, Template { entries, bind_point: info.pipeline_bind_point });
     }
 }
 
 notices! { |objects|
-    vkUpdateDescriptorSets(vk::Device, write_count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32, copies: *const vk::CopyDescriptorSet) {
+    vkUpdateDescriptorSets(
+        vk::Device, write_count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32,
+        copies: *const vk::CopyDescriptorSet
+    ) {
         for write in slice(writes, write_count) {
             objects.sets.entry(write.dst_set).and_modify(|set| set.update(&written(write)));
         }
         for copy in slice(copies, copy_count) {
             let Some(source) = objects.sets.get(&copy.src_set) else { continue };
-            let copied = source.read(copy.src_binding, copy.src_array_element, copy.descriptor_count);
-            objects.sets.entry(copy.dst_set).and_modify(|set| set.copy(copy.dst_binding, copy.dst_array_element, copied));
+            let copied =
+                source.read(copy.src_binding, copy.src_array_element, copy.descriptor_count);
+            objects
+                .sets
+                .entry(copy.dst_set)
+                .and_modify(|set| set.copy(copy.dst_binding, copy.dst_array_element, copied));
         }
     }
-    vkUpdateDescriptorSetWithTemplate(vk::Device, set: vk::DescriptorSet, template: vk::DescriptorUpdateTemplate, data: *const c_void) {
-        if let (Some(set), Some(template)) = (objects.sets.get_mut(&set), objects.templates.get(&template)) {
+    vkUpdateDescriptorSetWithTemplate(
+        vk::Device, set: vk::DescriptorSet, template: vk::DescriptorUpdateTemplate,
+        data: *const c_void
+    ) {
+        if let (Some(set), Some(template)) =
+            (objects.sets.get_mut(&set), objects.templates.get(&template))
+        {
             template.entries.iter().for_each(|entry| set.update(&read(entry, data)));
         }
     }
-    vkFreeDescriptorSets(vk::Device, pool: vk::DescriptorPool, count: u32, sets: *const vk::DescriptorSet) -> vk::Result {
+    vkFreeDescriptorSets(
+        vk::Device, pool: vk::DescriptorPool, count: u32, sets: *const vk::DescriptorSet
+    ) -> vk::Result {
         for set in slice(sets, count) {
             objects.sets.remove(set);
             objects.descriptor_pools.entry(pool).or_default().remove(set);
@@ -142,13 +172,17 @@ notices! { |objects|
     vkDestroyDescriptorPool(vk::Device, pool: vk::DescriptorPool, allocator: Allocator) {
         objects.empty_descriptor_pool(pool);
     }
-    vkDestroyDescriptorSetLayout(vk::Device, layout: vk::DescriptorSetLayout, allocator: Allocator) {
+    vkDestroyDescriptorSetLayout(
+        vk::Device, layout: vk::DescriptorSetLayout, allocator: Allocator
+    ) {
         objects.set_layouts.remove(&layout);
     }
     vkDestroyPipelineLayout(vk::Device, layout: vk::PipelineLayout, allocator: Allocator) {
         objects.pipeline_layouts.remove(&layout);
     }
-    vkDestroyDescriptorUpdateTemplate(vk::Device, template: vk::DescriptorUpdateTemplate, allocator: Allocator) {
+    vkDestroyDescriptorUpdateTemplate(
+        vk::Device, template: vk::DescriptorUpdateTemplate, allocator: Allocator
+    ) {
         objects.templates.remove(&template);
     }
 }
@@ -172,22 +206,44 @@ impl Recording<'_> {
 }
 
 commands! { |list|
-    vkCmdBindDescriptorSets(point: BindPoint, layout: vk::PipelineLayout, first: u32, count: u32, sets: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32) {
+    vkCmdBindDescriptorSets(
+        point: BindPoint, layout: vk::PipelineLayout, first: u32, count: u32,
+        sets: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32
+    ) {
         if point == BindPoint::GRAPHICS {
             list.bind_sets(first, slice(sets, count), slice(offsets, offset_count));
         }
     }
-    vkCmdPushDescriptorSet(point: BindPoint, layout: vk::PipelineLayout, index: u32, count: u32, writes: *const vk::WriteDescriptorSet) {
+    vkCmdPushDescriptorSet(
+        point: BindPoint, layout: vk::PipelineLayout, index: u32, count: u32,
+        writes: *const vk::WriteDescriptorSet
+    ) {
         if point == BindPoint::GRAPHICS {
-            list.push_descriptors(layout, index, slice(writes, count).iter().map(|it| written(it)).collect());
+            list.push_descriptors(
+                layout,
+                index,
+                slice(writes, count).iter().map(|it| written(it)).collect(),
+            );
         }
     }
-    vkCmdPushDescriptorSetWithTemplate(template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, index: u32, data: *const c_void) {
-        if let Some(Template { entries, bind_point: BindPoint::GRAPHICS }) = list.objects.templates.get(&template) {
-            list.push_descriptors(layout, index, entries.iter().map(|entry| read(entry, data)).collect());
+    vkCmdPushDescriptorSetWithTemplate(
+        template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, index: u32,
+        data: *const c_void
+    ) {
+        if let Some(Template { entries, bind_point: BindPoint::GRAPHICS }) =
+            list.objects.templates.get(&template)
+        {
+            list.push_descriptors(
+                layout,
+                index,
+                entries.iter().map(|entry| read(entry, data)).collect(),
+            );
         }
     }
-    vkCmdPushConstants(layout: vk::PipelineLayout, stages: vk::ShaderStageFlags, offset: u32, size: u32, values: *const u8) {
+    vkCmdPushConstants(
+        layout: vk::PipelineLayout, stages: vk::ShaderStageFlags, offset: u32, size: u32,
+        values: *const u8
+    ) {
         if stages.intersects(DRAW_STAGES) {
             let bytes = slice(values, size).to_vec();
             list.set(move |state| state.push_constants(offset, &bytes));

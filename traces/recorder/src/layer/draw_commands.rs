@@ -27,22 +27,46 @@ impl Recording<'_> {
 
 commands! { |list|
     vkCmdDraw(vertices: u32, instances: u32, vertex_offset: i32, first_instance: u32) {
-        list.push(direct(false, 0, Counts { vertices, instances, first_index: 0, vertex_offset, first_instance }));
+        list.push(direct(
+            false,
+            0,
+            Counts { vertices, instances, first_index: 0, vertex_offset, first_instance },
+        ));
     }
-    vkCmdDrawIndexed(vertices: u32, instances: u32, first_index: u32, vertex_offset: i32, first_instance: u32) {
-        list.push(direct(true, 0, Counts { vertices, instances, first_index, vertex_offset, first_instance }));
+    vkCmdDrawIndexed(
+        vertices: u32, instances: u32, first_index: u32, vertex_offset: i32, first_instance: u32
+    ) {
+        list.push(direct(
+            true,
+            0,
+            Counts { vertices, instances, first_index, vertex_offset, first_instance },
+        ));
     }
-    vkCmdDrawMulti(count: u32, draws: *const vk::MultiDrawInfoEXT, instances: u32, first_instance: u32, stride: u32) {
+    vkCmdDrawMulti(
+        count: u32, draws: *const vk::MultiDrawInfoEXT, instances: u32, first_instance: u32,
+        stride: u32
+    ) {
         for (id, it) in (0..).zip(strided(draws, count, stride as usize)) {
             let (vertices, vertex_offset) = (it.vertex_count, it.first_vertex.cast_signed());
-            list.push(direct(false, id, Counts { vertices, instances, first_index: 0, vertex_offset, first_instance }));
+            list.push(direct(
+                false,
+                id,
+                Counts { vertices, instances, first_index: 0, vertex_offset, first_instance },
+            ));
         }
     }
-    vkCmdDrawMultiIndexed(count: u32, draws: *const vk::MultiDrawIndexedInfoEXT, instances: u32, first_instance: u32, stride: u32, shared_offset: Option<&i32>) {
+    vkCmdDrawMultiIndexed(
+        count: u32, draws: *const vk::MultiDrawIndexedInfoEXT, instances: u32, first_instance: u32,
+        stride: u32, shared_offset: Option<&i32>
+    ) {
         for (id, it) in (0..).zip(strided(draws, count, stride as usize)) {
             let (vertices, first_index) = (it.index_count, it.first_index);
             let vertex_offset = *shared_offset.unwrap_or(&it.vertex_offset);
-            list.push(direct(true, id, Counts { vertices, instances, first_index, vertex_offset, first_instance }));
+            list.push(direct(
+                true,
+                id,
+                Counts { vertices, instances, first_index, vertex_offset, first_instance },
+            ));
         }
     }
     vkCmdDrawIndirect(records: vk::Buffer, offset: u64, count: u32, stride: u32) {
@@ -51,44 +75,84 @@ commands! { |list|
     vkCmdDrawIndexedIndirect(records: vk::Buffer, offset: u64, count: u32, stride: u32) {
         list.push(indirect(true, Span::to_end(records, offset), count, stride, None));
     }
-    vkCmdDrawIndirectCount(records: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, most: u32, stride: u32) {
-        list.push(indirect(false, Span::to_end(records, offset), most, stride, count_at(count, count_offset)));
+    vkCmdDrawIndirectCount(
+        records: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, most: u32,
+        stride: u32
+    ) {
+        list.push(indirect(
+            false,
+            Span::to_end(records, offset),
+            most,
+            stride,
+            count_at(count, count_offset),
+        ));
     }
-    vkCmdDrawIndexedIndirectCount(records: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, most: u32, stride: u32) {
-        list.push(indirect(true, Span::to_end(records, offset), most, stride, count_at(count, count_offset)));
+    vkCmdDrawIndexedIndirectCount(
+        records: vk::Buffer, offset: u64, count: vk::Buffer, count_offset: u64, most: u32,
+        stride: u32
+    ) {
+        list.push(indirect(
+            true,
+            Span::to_end(records, offset),
+            most,
+            stride,
+            count_at(count, count_offset),
+        ));
     }
     vkCmdExecuteCommands(count: u32, secondaries: *const vk::CommandBuffer) {
         list.extend(slice(secondaries, count).iter().copied().map(Op::Execute));
     }
 
     vkCmdBeginQuery(pool: vk::QueryPool, query: u32, flags: u32) { list.query(pool, true) }
-    vkCmdBeginQueryIndexed(pool: vk::QueryPool, query: u32, flags: u32, index: u32) { list.query(pool, true) }
+    vkCmdBeginQueryIndexed(pool: vk::QueryPool, query: u32, flags: u32, index: u32) {
+        list.query(pool, true)
+    }
     vkCmdEndQuery(pool: vk::QueryPool, query: u32) { list.query(pool, false) }
     vkCmdEndQueryIndexed(pool: vk::QueryPool, query: u32, index: u32) { list.query(pool, false) }
-    vkCmdBeginTransformFeedback(first: u32, count: u32, counters: *const vk::Buffer, offsets: *const u64) {
+    vkCmdBeginTransformFeedback(
+        first: u32, count: u32, counters: *const vk::Buffer, offsets: *const u64
+    ) {
         list.set(|state| state.in_transform_feedback = true);
     }
-    vkCmdEndTransformFeedback(first: u32, count: u32, counters: *const vk::Buffer, offsets: *const u64) {
+    vkCmdEndTransformFeedback(
+        first: u32, count: u32, counters: *const vk::Buffer, offsets: *const u64
+    ) {
         list.set(|state| state.in_transform_feedback = false);
     }
-    vkCmdBeginConditionalRendering(info: &vk::ConditionalRenderingBeginInfoEXT) { list.set(|state| state.is_conditional = true) }
+    vkCmdBeginConditionalRendering(info: &vk::ConditionalRenderingBeginInfoEXT) {
+        list.set(|state| state.is_conditional = true)
+    }
     vkCmdEndConditionalRendering() { list.set(|state| state.is_conditional = false) }
 
-    vkCmdBeginDebugUtilsLabel(label: &vk::DebugUtilsLabelEXT) { list.push(Op::OpenLabel(text(label.p_label_name))) }
-    vkCmdInsertDebugUtilsLabel(label: &vk::DebugUtilsLabelEXT) { list.push(Op::Label(text(label.p_label_name))) }
+    vkCmdBeginDebugUtilsLabel(label: &vk::DebugUtilsLabelEXT) {
+        list.push(Op::OpenLabel(text(label.p_label_name)))
+    }
+    vkCmdInsertDebugUtilsLabel(label: &vk::DebugUtilsLabelEXT) {
+        list.push(Op::Label(text(label.p_label_name)))
+    }
     vkCmdEndDebugUtilsLabel() { list.push(Op::CloseLabel) }
-    vkCmdDebugMarkerBegin(marker: &vk::DebugMarkerMarkerInfoEXT) { list.push(Op::OpenLabel(text(marker.p_marker_name))) }
-    vkCmdDebugMarkerInsert(marker: &vk::DebugMarkerMarkerInfoEXT) { list.push(Op::Label(text(marker.p_marker_name))) }
+    vkCmdDebugMarkerBegin(marker: &vk::DebugMarkerMarkerInfoEXT) {
+        list.push(Op::OpenLabel(text(marker.p_marker_name)))
+    }
+    vkCmdDebugMarkerInsert(marker: &vk::DebugMarkerMarkerInfoEXT) {
+        list.push(Op::Label(text(marker.p_marker_name)))
+    }
     vkCmdDebugMarkerEnd() { list.push(Op::CloseLabel) }
 }
 
 creations! { |objects|
-    vkAllocateCommandBuffers(info: &vk::CommandBufferAllocateInfo, created: *mut vk::CommandBuffer) {
+    vkAllocateCommandBuffers(
+        info: &vk::CommandBufferAllocateInfo, created: *mut vk::CommandBuffer
+    ) {
         for &buffer in slice(created, info.command_buffer_count) {
-            objects.command_buffers.insert(buffer, CommandList { pool: info.command_pool, ..Default::default() });
+            objects
+                .command_buffers
+                .insert(buffer, CommandList { pool: info.command_pool, ..Default::default() });
         }
     }
-    vkCreateQueryPool(info: &vk::QueryPoolCreateInfo, allocator: Allocator, created: *mut vk::QueryPool) {
+    vkCreateQueryPool(
+        info: &vk::QueryPoolCreateInfo, allocator: Allocator, created: *mut vk::QueryPool
+    ) {
         if info.query_type == vk::QueryType::OCCLUSION {
             objects.occlusion_pools.insert(*created);
         }
@@ -96,14 +160,18 @@ creations! { |objects|
 }
 
 hooks! { HOOKS: |device, next|
-    vkBeginCommandBuffer(buffer: vk::CommandBuffer, info: &vk::CommandBufferBeginInfo) -> vk::Result {
+    vkBeginCommandBuffer(
+        buffer: vk::CommandBuffer, info: &vk::CommandBufferBeginInfo
+    ) -> vk::Result {
         device.objects().commands(buffer).ops.clear();
         next(buffer, info)
     }
 }
 
 notices! { |objects|
-    vkFreeCommandBuffers(vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer) {
+    vkFreeCommandBuffers(
+        vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer
+    ) {
         slice(buffers, count).iter().for_each(|buffer| _ = objects.command_buffers.remove(buffer));
     }
     vkDestroyCommandPool(vk::Device, pool: vk::CommandPool, allocator: Allocator) {

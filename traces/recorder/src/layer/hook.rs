@@ -23,10 +23,13 @@ macro_rules! hooks {
         $body:block
     )+) => {
         pub const $table: &[super::Hook] = &[$({
-            unsafe extern "system" fn hook($first: $first_type $(, $argument: $type)*) $(-> $result)? {
+            unsafe extern "system" fn hook(
+                $first: $first_type $(, $argument: $type)*
+            ) $(-> $result)? {
                 type Next = unsafe extern "system" fn($first_type $(, $type)*) $(-> $result)?;
                 let $device = super::DEVICES.get($first);
-                let $next = std::mem::transmute::<super::Function, Next>($device.next[stringify!($name)]);
+                let next = $device.next[stringify!($name)];
+                let $next = std::mem::transmute::<super::Function, Next>(next);
                 $body
             }
             super::Hook { name: stringify!($name), function: hook as *const () }

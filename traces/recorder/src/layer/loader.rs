@@ -2,15 +2,12 @@
 
 use super::chain::{self, Allocator};
 use super::hook::{Function, without_suffix};
-use super::{DEVICE_HOOKS, DEVICES, Device, Registry, SESSION, session, unknown_commands};
+use super::{
+    DEVICE_HOOKS, DEVICES, Device, Registry, SESSION, extensions, session, unknown_commands,
+};
 use ash::vk::{self, Handle};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
-
-/// The device extensions that the recorder knows. It either follows what one adds, or notices
-/// when that is used. Zink is offered only those that leave its work in a form that replays.
-const FOR_ZINK: &str = include_str!("extensions_for_zink.txt");
-const NOT_FOR_ZINK: &str = include_str!("extensions_not_for_zink.txt");
 
 const INTERFACE_VERSION: u32 = 2;
 const LINK_INFO: u32 = 0;
@@ -51,7 +48,7 @@ pub struct Instance {
     get_physical_device_proc_addr: Option<Function>,
 }
 
-static INSTANCES: Registry<Instance> = Registry::new();
+pub(super) static INSTANCES: Registry<Instance> = Registry::new();
 
 impl Instance {
     pub unsafe fn find(&self, name: &CStr) -> Option<Function> {
@@ -96,7 +93,12 @@ unsafe extern "system" fn get_instance_proc_addr(
         "vkDestroyInstance" => destroy_instance as _,
         "vkCreateDevice" => create_device as _,
         "vkEnumerateDeviceExtensionProperties" if session().request.is_zink => {
-            offer_extensions as _
+            extensions::offer_extensions as _
+        }
+        "vkGetPhysicalDeviceFeatures2" | "vkGetPhysicalDeviceFeatures2KHR"
+            if session().request.is_zink =>
+        {
+            extensions::offer_features as _
         }
         _ if instance.is_null() => return None,
         _ => {
@@ -175,35 +177,6 @@ unsafe extern "system" fn destroy_instance(
     instance.calls.destroy_instance(allocator);
 }
 
-fn lists(list: &str, extension: &str) -> bool {
-    list.lines().any(|line| line == extension)
-}
-
-unsafe extern "system" fn offer_extensions(
-    physical: vk::PhysicalDevice,
-    layer: *const c_char,
-    count: &mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> vk::Result {
-    let calls = &INSTANCES.get(physical).calls;
-    if !layer.is_null() {
-        return (calls.fp_v1_0().enumerate_device_extension_properties)(
-            physical, layer, count, out,
-        );
-    }
-    let mut offered = match calls.enumerate_device_extension_properties(physical) {
-        Ok(all) => all,
-        Err(error) => return error,
-    };
-    offered.retain(|it| lists(FOR_ZINK, &chain::text(it.extension_name.as_ptr())));
-    let given = if out.is_null() { offered.len() } else { offered.len().min(*count as usize) };
-    if !out.is_null() {
-        out.copy_from(offered.as_ptr(), given);
-    }
-    *count = given as u32;
-    if given < offered.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
-}
-
 unsafe extern "system" fn create_device(
     physical: vk::PhysicalDevice,
     info: &vk::DeviceCreateInfo,
@@ -225,7 +198,6 @@ unsafe extern "system" fn create_device(
     }
     let enabled = chain::slice(info.pp_enabled_extension_names, info.enabled_extension_count);
     let enabled = enabled.iter().map(|&name| chain::text(name));
-    let is_unknown = |name: &String| !lists(FOR_ZINK, name) && !lists(NOT_FOR_ZINK, name);
     let mut device = Device {
         calls: ash::Device::load_with(
             |name| address(get_proc_addr(*created, name.as_ptr())),
@@ -236,7 +208,7 @@ unsafe extern "system" fn create_device(
         set_loader_data: transmute::<*mut c_void, SetLoaderData>(callback),
         instance,
         physical,
-        unknown_extensions: enabled.filter(is_unknown).collect(),
+        unknown_extensions: enabled.filter(|name| !extensions::is_known(name)).collect(),
         objects: Default::default(),
         capture: Default::default(),
     };

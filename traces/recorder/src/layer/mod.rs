@@ -10,6 +10,7 @@ mod capture;
 mod chain;
 mod descriptors;
 mod draw_commands;
+mod extensions;
 mod loader;
 mod pipelines;
 mod queues;

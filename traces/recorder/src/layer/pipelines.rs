@@ -55,7 +55,6 @@ impl Reader<'_> {
 
     unsafe fn read(&mut self) -> Supported {
         let (info, own) = (self.info, self.own_parts());
-        self.pipeline.parts |= own;
         chain::known(info.p_next)?;
         let stage_count = if own.intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER)
         {
@@ -73,6 +72,9 @@ impl Reader<'_> {
                 Kind::TASK_EXT | Kind::MESH_EXT => return Err("mesh shaders".into()),
                 _ => return Err("tessellation".into()),
             }
+        }
+        if own.contains(Part::FRAGMENT_SHADER) {
+            self.pipeline.groups.push(Group::FragmentShader);
         }
         if own.contains(Part::VERTEX_INPUT_INTERFACE) {
             self.vertex_input()?;
@@ -102,7 +104,8 @@ impl Reader<'_> {
     /// Those that the create info itself describes. The libraries are linked already.
     unsafe fn own_parts(&self) -> Part {
         let named = chain::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(self.info.p_next);
-        let is_linked = !self.pipeline.parts.is_empty();
+        let is_linked = chain::find::<vk::PipelineLibraryCreateInfoKHR>(self.info.p_next)
+            .is_some_and(|it| it.library_count > 0);
         let all = Part::VERTEX_INPUT_INTERFACE
             | Part::PRE_RASTERIZATION_SHADERS
             | Part::FRAGMENT_SHADER
@@ -128,6 +131,7 @@ impl Reader<'_> {
     }
 
     unsafe fn vertex_input(&mut self) -> Supported {
+        self.pipeline.groups.push(Group::VertexInput);
         let is_static = self.is_static(Dynamic::VERTEX_INPUT_EXT);
         let settings = &mut self.pipeline.settings;
         if let Some(assembly) = self.info.p_input_assembly_state.as_ref() {
@@ -157,6 +161,7 @@ impl Reader<'_> {
     }
 
     unsafe fn rasterization(&mut self) -> Supported {
+        self.pipeline.groups.push(Group::Rasterization);
         let Some(raster) = self.info.p_rasterization_state.as_ref() else { return Ok(()) };
         let (settings, next) = (&mut self.pipeline.settings, raster.p_next);
         settings.depth_clamp = raster.depth_clamp_enable != 0;
@@ -193,6 +198,7 @@ impl Reader<'_> {
     }
 
     unsafe fn viewport(&mut self) -> Supported {
+        self.pipeline.groups.push(Group::Viewport);
         let Some(state) = self.info.p_viewport_state.as_ref() else { return Ok(()) };
         if self.is_static(Dynamic::VIEWPORT) && self.is_static(Dynamic::VIEWPORT_WITH_COUNT) {
             self.pipeline.settings.viewport = *state.p_viewports;
@@ -209,6 +215,7 @@ impl Reader<'_> {
 
     unsafe fn multisample(&mut self) -> Supported {
         let Some(state) = self.info.p_multisample_state.as_ref() else { return Ok(()) };
+        self.pipeline.groups.push(Group::Multisample);
         if self.is_static(Dynamic::SAMPLE_MASK_EXT) {
             self.pipeline.settings.sample_mask = state.p_sample_mask.as_ref().copied();
         }
@@ -224,6 +231,7 @@ impl Reader<'_> {
     }
 
     unsafe fn depth_stencil(&mut self) -> Supported {
+        self.pipeline.groups.push(Group::DepthStencil);
         let Some(state) = self.info.p_depth_stencil_state.as_ref() else { return Ok(()) };
         let (settings, faces) = (&mut self.pipeline.settings, [state.front, state.back]);
         settings.depth_test = state.depth_test_enable != 0;
@@ -244,6 +252,7 @@ impl Reader<'_> {
     }
 
     unsafe fn blending(&mut self) -> Supported {
+        self.pipeline.groups.push(Group::Blending);
         let Some(state) = self.info.p_color_blend_state.as_ref() else { return Ok(()) };
         let per_output = [
             Dynamic::COLOR_BLEND_ENABLE_EXT,
@@ -279,7 +288,7 @@ impl Reader<'_> {
 unsafe fn pipeline(objects: &Objects, info: &Info) -> Pipeline {
     let dynamic = info.p_dynamic_state.as_ref();
     let mut pipeline = Pipeline {
-        parts: Part::empty(),
+        groups: Vec::new(),
         settings: Settings::default(),
         dynamic: dynamic
             .map_or(Vec::new(), |it| slice(it.p_dynamic_states, it.dynamic_state_count).into()),
@@ -300,7 +309,10 @@ unsafe fn pipeline(objects: &Objects, info: &Info) -> Pipeline {
 
 hooks! { HOOKS: |device, next|
     // Some pipelines may be made though the call fails.
-    vkCreateGraphicsPipelines(handle: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const Info, allocator: Allocator, created: *mut vk::Pipeline) -> vk::Result {
+    vkCreateGraphicsPipelines(
+        handle: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const Info,
+        allocator: Allocator, created: *mut vk::Pipeline
+    ) -> vk::Result {
         let result = next(handle, cache, count, infos, allocator, created);
         let mut objects = device.objects();
         for (info, &created) in slice(infos, count).iter().zip(slice(created, count)) {
@@ -314,12 +326,15 @@ hooks! { HOOKS: |device, next|
 }
 
 creations! { |objects|
-    vkCreateShaderModule(info: &vk::ShaderModuleCreateInfo, allocator: Allocator, created: *mut vk::ShaderModule) {
+    vkCreateShaderModule(
+        info: &vk::ShaderModuleCreateInfo, allocator: Allocator, created: *mut vk::ShaderModule
+    ) {
         objects.modules.insert(*created, module(info));
     }
     vkSetDebugUtilsObjectName(info: &vk::DebugUtilsObjectNameInfoEXT) {
         if info.object_type == vk::ObjectType::SHADER_MODULE
-            && let Some(module) = objects.modules.get(&vk::ShaderModule::from_raw(info.object_handle))
+            && let Some(module) =
+                objects.modules.get(&vk::ShaderModule::from_raw(info.object_handle))
         {
             _ = module.name.set(chain::text(info.p_object_name));
         }

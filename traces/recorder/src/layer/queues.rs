@@ -99,15 +99,21 @@ impl Device {
 }
 
 hooks! { HOOKS: |device, next|
-    vkQueueSubmit(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence) -> vk::Result {
+    vkQueueSubmit(
+        queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo, fence: vk::Fence
+    ) -> vk::Result {
         if count == 0 {
             return next(queue, count, infos, fence);
         }
         each_batch(slice(infos, count), fence, |info, fence| {
-            device.submit(batch(queue, info), |buffers| next(queue, 1, &info.command_buffers(buffers), fence))
+            device.submit(batch(queue, info), |buffers| {
+                next(queue, 1, &info.command_buffers(buffers), fence)
+            })
         })
     }
-    vkQueueSubmit2(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> vk::Result {
+    vkQueueSubmit2(
+        queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence
+    ) -> vk::Result {
         if count == 0 {
             return next(queue, count, infos, fence);
         }
@@ -116,11 +122,23 @@ hooks! { HOOKS: |device, next|
                 if buffers.len() == info.command_buffer_info_count as usize {
                     return next(queue, 1, info, fence);
                 }
-                let buffers = Vec::from_iter(buffers.iter().map(|&it| vk::CommandBufferSubmitInfo::default().command_buffer(it)));
+                let buffers = Vec::from_iter(
+                    buffers
+                        .iter()
+                        .map(|&it| vk::CommandBufferSubmitInfo::default().command_buffer(it)),
+                );
                 // The signals must wait for the recorder's copies too.
-                let signals = slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
-                let signals = Vec::from_iter(signals.iter().map(|it| it.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)));
-                next(queue, 1, &info.command_buffer_infos(&buffers).signal_semaphore_infos(&signals), fence)
+                let signals =
+                    slice(info.p_signal_semaphore_infos, info.signal_semaphore_info_count);
+                let signals = Vec::from_iter(
+                    signals.iter().map(|it| it.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)),
+                );
+                next(
+                    queue,
+                    1,
+                    &info.command_buffer_infos(&buffers).signal_semaphore_infos(&signals),
+                    fence,
+                )
             })
         })
     }
@@ -146,7 +164,10 @@ hooks! { HOOKS: |device, next|
         next(handle, info, queue);
         device.objects().queue_families.insert(*queue, info.queue_family_index);
     }
-    vkCreateSemaphore(handle: vk::Device, info: &vk::SemaphoreCreateInfo, allocator: Allocator, created: *mut vk::Semaphore) -> vk::Result {
+    vkCreateSemaphore(
+        handle: vk::Device, info: &vk::SemaphoreCreateInfo, allocator: Allocator,
+        created: *mut vk::Semaphore
+    ) -> vk::Result {
         let result = next(handle, info, allocator, created);
         if let Some(kind) = chain::find::<vk::SemaphoreTypeCreateInfo>(info.p_next)
             && kind.semaphore_type == vk::SemaphoreType::TIMELINE

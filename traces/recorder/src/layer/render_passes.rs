@@ -149,18 +149,29 @@ impl Recording<'_> {
 }
 
 commands! { |list|
-    vkCmdBeginRenderPass(info: &vk::RenderPassBeginInfo, contents: u32) { list.begin_render_pass(info) }
-    vkCmdBeginRenderPass2(info: &vk::RenderPassBeginInfo, begin: &vk::SubpassBeginInfo) { list.begin_render_pass(info) }
+    vkCmdBeginRenderPass(info: &vk::RenderPassBeginInfo, contents: u32) {
+        list.begin_render_pass(info)
+    }
+    vkCmdBeginRenderPass2(info: &vk::RenderPassBeginInfo, begin: &vk::SubpassBeginInfo) {
+        list.begin_render_pass(info)
+    }
     vkCmdNextSubpass(contents: u32) { list.next_subpass() }
-    vkCmdNextSubpass2(begin: &vk::SubpassBeginInfo, end: &vk::SubpassEndInfo) { list.next_subpass() }
+    vkCmdNextSubpass2(begin: &vk::SubpassBeginInfo, end: &vk::SubpassEndInfo) {
+        list.next_subpass()
+    }
     vkCmdEndRenderPass() { list.push(Op::End) }
     vkCmdEndRenderPass2(end: &vk::SubpassEndInfo) { list.push(Op::End) }
     vkCmdBeginRendering(info: &vk::RenderingInfo) { list.push(Op::Begin(rendering(info).into())) }
     vkCmdEndRendering() { list.push(Op::End) }
-    vkCmdClearAttachments(count: u32, attachments: *const vk::ClearAttachment, rect_count: u32, rects: *const vk::ClearRect) {
+    vkCmdClearAttachments(
+        count: u32, attachments: *const vk::ClearAttachment, rect_count: u32,
+        rects: *const vk::ClearRect
+    ) {
         for it in slice(attachments, count) {
             let value = it.clear_value.color.float32;
-            let clear = |area: &vk::ClearRect| Op::ClearAttachment(it.aspect_mask, it.color_attachment, value, area.rect);
+            let clear = |area: &vk::ClearRect| {
+                Op::ClearAttachment(it.aspect_mask, it.color_attachment, value, area.rect)
+            };
             list.extend(slice(rects, rect_count).iter().map(clear));
         }
     }
@@ -168,12 +179,17 @@ commands! { |list|
 
 hooks! { HOOKS: |device, next|
     // An imageless framebuffer must state the usage that its images were really given.
-    vkCreateFramebuffer(handle: vk::Device, info: &vk::FramebufferCreateInfo, allocator: Allocator, created: *mut vk::Framebuffer) -> vk::Result {
+    vkCreateFramebuffer(
+        handle: vk::Device, info: &vk::FramebufferCreateInfo, allocator: Allocator,
+        created: *mut vk::Framebuffer
+    ) -> vk::Result {
         let is_imageless = info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS);
         let result = match chain::find::<vk::FramebufferAttachmentsCreateInfo>(info.p_next) {
             Some(given) if is_imageless => {
-                let images = slice(given.p_attachment_image_infos, given.attachment_image_info_count);
-                let images: Vec<_> = images.iter().map(|it| it.usage(copyable_usage(it.usage))).collect();
+                let images =
+                    slice(given.p_attachment_image_infos, given.attachment_image_info_count);
+                let images: Vec<_> =
+                    images.iter().map(|it| it.usage(copyable_usage(it.usage))).collect();
                 let given = given.attachment_image_infos(&images);
                 let info = vk::FramebufferCreateInfo { p_next: (&raw const given).cast(), ..*info };
                 next(handle, &info, allocator, created)
@@ -181,18 +197,26 @@ hooks! { HOOKS: |device, next|
             _ => next(handle, info, allocator, created),
         };
         if result == vk::Result::SUCCESS {
-            let views = slice(info.p_attachments, if is_imageless { 0 } else { info.attachment_count });
-            device.objects().framebuffers.insert(*created, Framebuffer { views: views.into(), layers: info.layers });
+            let views =
+                slice(info.p_attachments, if is_imageless { 0 } else { info.attachment_count });
+            device
+                .objects()
+                .framebuffers
+                .insert(*created, Framebuffer { views: views.into(), layers: info.layers });
         }
         result
     }
 }
 
 creations! { |objects|
-    vkCreateRenderPass(info: &vk::RenderPassCreateInfo, allocator: Allocator, created: *mut vk::RenderPass) {
+    vkCreateRenderPass(
+        info: &vk::RenderPassCreateInfo, allocator: Allocator, created: *mut vk::RenderPass
+    ) {
         objects.render_passes.insert(*created, render_pass(info));
     }
-    vkCreateRenderPass2(info: &vk::RenderPassCreateInfo2, allocator: Allocator, created: *mut vk::RenderPass) {
+    vkCreateRenderPass2(
+        info: &vk::RenderPassCreateInfo2, allocator: Allocator, created: *mut vk::RenderPass
+    ) {
         objects.render_passes.insert(*created, render_pass2(info));
     }
 }

@@ -10,8 +10,21 @@ use ash::vk::{self, ImageUsageFlags as Use};
 use fragsim_trace::{Compare, Filter, Sampler};
 use std::sync::Arc;
 
-fn copyable_buffer<'a>(info: &vk::BufferCreateInfo<'a>) -> vk::BufferCreateInfo<'a> {
-    info.usage(info.usage | vk::BufferUsageFlags::TRANSFER_SRC)
+/// Calls `use_info` with the description of a buffer that can be copied from.
+unsafe fn copyable_buffer<T>(
+    info: &vk::BufferCreateInfo,
+    use_info: impl FnOnce(&vk::BufferCreateInfo) -> T,
+) -> T {
+    let mut info = info.usage(info.usage | vk::BufferUsageFlags::TRANSFER_SRC);
+    let Some(&(mut wide)) = chain::find::<vk::BufferUsageFlags2CreateInfoKHR>(info.p_next) else {
+        return use_info(&info);
+    };
+    // These flags replace the others. Only the head of a chain can be swapped for a copy.
+    if chain::structures(info.p_next).next().is_some_and(|head| head.s_type == wide.s_type) {
+        wide.usage |= vk::BufferUsageFlags2KHR::TRANSFER_SRC;
+        info.p_next = (&raw const wide).cast();
+    }
+    use_info(&info)
 }
 
 /// A transient attachment may have no other use.
@@ -35,6 +48,7 @@ unsafe fn describe(info: &vk::ImageCreateInfo) -> ImageDescription {
         is_linear: info.tiling == vk::ImageTiling::LINEAR,
         is_copyable: usage.contains(Use::TRANSFER_SRC),
         is_external: external.is_some_and(|it| !it.handle_types.is_empty()),
+        is_host_copied: info.usage.contains(Use::HOST_TRANSFER_EXT),
     }
 }
 
@@ -51,6 +65,7 @@ fn describe_swapchain(info: &vk::SwapchainCreateInfoKHR) -> ImageDescription {
         is_linear: false,
         is_copyable: info.image_usage.contains(Use::TRANSFER_SRC),
         is_external: false,
+        is_host_copied: false,
     }
 }
 
@@ -124,15 +139,21 @@ impl Device {
 }
 
 hooks! { HOOKS: |device, next|
-    vkCreateBuffer(handle: vk::Device, info: &vk::BufferCreateInfo, allocator: Allocator, created: *mut vk::Buffer) -> vk::Result {
-        let result = next(handle, &copyable_buffer(info), allocator, created);
+    vkCreateBuffer(
+        handle: vk::Device, info: &vk::BufferCreateInfo, allocator: Allocator,
+        created: *mut vk::Buffer
+    ) -> vk::Result {
+        let result = copyable_buffer(info, |info| next(handle, info, allocator, created));
         if result == vk::Result::SUCCESS {
             let buffer = BufferObject { size: info.size as usize, placement: None };
             device.objects().buffers.insert(*created, buffer);
         }
         result
     }
-    vkCreateImage(handle: vk::Device, info: &vk::ImageCreateInfo, allocator: Allocator, created: *mut vk::Image) -> vk::Result {
+    vkCreateImage(
+        handle: vk::Device, info: &vk::ImageCreateInfo, allocator: Allocator,
+        created: *mut vk::Image
+    ) -> vk::Result {
         let info = info.usage(copyable_usage(info.usage));
         let result = next(handle, &info, allocator, created);
         if result == vk::Result::SUCCESS {
@@ -140,18 +161,28 @@ hooks! { HOOKS: |device, next|
         }
         result
     }
-    vkGetDeviceBufferMemoryRequirements(handle: vk::Device, query: &vk::DeviceBufferMemoryRequirements, out: *mut vk::MemoryRequirements2) {
-        next(handle, &query.create_info(&copyable_buffer(&*query.p_create_info)), out);
+    vkGetDeviceBufferMemoryRequirements(
+        handle: vk::Device, query: &vk::DeviceBufferMemoryRequirements,
+        out: *mut vk::MemoryRequirements2
+    ) {
+        copyable_buffer(&*query.p_create_info, |info| next(handle, &query.create_info(info), out));
     }
-    vkGetDeviceImageMemoryRequirements(handle: vk::Device, query: &vk::DeviceImageMemoryRequirements, out: *mut vk::MemoryRequirements2) {
+    vkGetDeviceImageMemoryRequirements(
+        handle: vk::Device, query: &vk::DeviceImageMemoryRequirements,
+        out: *mut vk::MemoryRequirements2
+    ) {
         let info = *query.p_create_info;
         next(handle, &query.create_info(&info.usage(copyable_usage(info.usage))), out);
     }
-    vkBindImageMemory(handle: vk::Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> vk::Result {
+    vkBindImageMemory(
+        handle: vk::Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64
+    ) -> vk::Result {
         device.bind_image(image, memory, offset);
         next(handle, image, memory, offset)
     }
-    vkBindImageMemory2(handle: vk::Device, count: u32, binds: *const vk::BindImageMemoryInfo) -> vk::Result {
+    vkBindImageMemory2(
+        handle: vk::Device, count: u32, binds: *const vk::BindImageMemoryInfo
+    ) -> vk::Result {
         for bind in slice(binds, count) {
             device.bind_image(bind.image, bind.memory, bind.memory_offset);
             if let Some(shown) = chain::find::<vk::BindImageMemorySwapchainInfoKHR>(bind.p_next)
@@ -162,12 +193,16 @@ hooks! { HOOKS: |device, next|
         }
         next(handle, count, binds)
     }
-    vkCreateSwapchain(handle: vk::Device, info: &vk::SwapchainCreateInfoKHR, allocator: Allocator, created: *mut vk::SwapchainKHR) -> vk::Result {
+    vkCreateSwapchain(
+        handle: vk::Device, info: &vk::SwapchainCreateInfoKHR, allocator: Allocator,
+        created: *mut vk::SwapchainKHR
+    ) -> vk::Result {
         let added = device.surface_usage(info.surface) & Use::TRANSFER_SRC;
         let info = info.image_usage(info.image_usage | added);
         let result = next(handle, &info, allocator, created);
         if result == vk::Result::SUCCESS {
-            let swapchain = Swapchain { description: describe_swapchain(&info), images: Default::default() };
+            let swapchain =
+                Swapchain { description: describe_swapchain(&info), images: Default::default() };
             device.objects().swapchains.insert(*created, swapchain);
             session().has_swapchain = true;
         }
@@ -184,24 +219,33 @@ creations! { |objects|
             objects.bind_buffer(bind.buffer, bind.memory, bind.memory_offset);
         }
     }
-    vkCreateBufferView(info: &vk::BufferViewCreateInfo, allocator: Allocator, created: *mut vk::BufferView) {
+    vkCreateBufferView(
+        info: &vk::BufferViewCreateInfo, allocator: Allocator, created: *mut vk::BufferView
+    ) {
         let span = Span { buffer: info.buffer, offset: info.offset, size: info.range };
         objects.buffer_views.insert(*created, (span, info.format));
     }
-    vkCreateImageView(info: &vk::ImageViewCreateInfo, allocator: Allocator, created: *mut vk::ImageView) {
+    vkCreateImageView(
+        info: &vk::ImageViewCreateInfo, allocator: Allocator, created: *mut vk::ImageView
+    ) {
         if let Some(image) = objects.images.get(&info.image) {
             let view = ViewObject::new(image.clone(), info, chain::known(info.p_next));
             objects.views.insert(*created, Arc::new(view));
         }
     }
-    vkCreateSampler(info: &vk::SamplerCreateInfo, allocator: Allocator, created: *mut vk::Sampler) {
+    vkCreateSampler(
+        info: &vk::SamplerCreateInfo, allocator: Allocator, created: *mut vk::Sampler
+    ) {
         objects.samplers.insert(*created, sampler(info));
     }
     vkGetSwapchainImages(swapchain: vk::SwapchainKHR, count: *mut u32, images: *mut vk::Image) {
         if let Some(swapchain) = objects.swapchains.get_mut(&swapchain) {
             for (index, &image) in (0..).zip(slice(images, *count)) {
                 swapchain.images.insert(index, image);
-                objects.images.entry(image).or_insert_with(|| ImageObject::new(image, swapchain.description));
+                objects
+                    .images
+                    .entry(image)
+                    .or_insert_with(|| ImageObject::new(image, swapchain.description));
             }
         }
     }

@@ -86,13 +86,25 @@ commands! { |list|
     vkCmdBindIndexBuffer2(buffer: vk::Buffer, offset: u64, size: u64, kind: vk::IndexType) {
         list.set(move |state| state.index_buffer = (Span { buffer, offset, size }, kind));
     }
-    vkCmdBindVertexBuffers(first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64) {
+    vkCmdBindVertexBuffers(
+        first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64
+    ) {
         list.vertex_buffers(first, slice(buffers, count), [slice(offsets, count), &[], &[]]);
     }
-    vkCmdBindVertexBuffers2(first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64, strides: *const u64) {
-        list.vertex_buffers(first, slice(buffers, count), [offsets, sizes, strides].map(|it| slice(it, count)));
+    vkCmdBindVertexBuffers2(
+        first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64,
+        strides: *const u64
+    ) {
+        list.vertex_buffers(
+            first,
+            slice(buffers, count),
+            [offsets, sizes, strides].map(|it| slice(it, count)),
+        );
     }
-    vkCmdSetVertexInput(binding_count: u32, bindings: *const vk::VertexInputBindingDescription2EXT, count: u32, attributes: *const vk::VertexInputAttributeDescription2EXT) {
+    vkCmdSetVertexInput(
+        binding_count: u32, bindings: *const vk::VertexInputBindingDescription2EXT, count: u32,
+        attributes: *const vk::VertexInputAttributeDescription2EXT
+    ) {
         list.vertex_input(slice(bindings, binding_count), slice(attributes, count));
     }
     vkCmdSetViewport(first: u32, count: u32, viewports: *const vk::Viewport) {
@@ -108,11 +120,17 @@ commands! { |list|
             list.setting(|it| &mut it.scissor, *scissors);
         }
     }
-    vkCmdSetScissorWithCount(count: u32, scissors: *const vk::Rect2D) { list.setting(|it| &mut it.scissor, *scissors) }
+    vkCmdSetScissorWithCount(count: u32, scissors: *const vk::Rect2D) {
+        list.setting(|it| &mut it.scissor, *scissors)
+    }
 
-    vkCmdSetPrimitiveTopology(value: vk::PrimitiveTopology) { list.setting(|it| &mut it.topology, value) }
+    vkCmdSetPrimitiveTopology(value: vk::PrimitiveTopology) {
+        list.setting(|it| &mut it.topology, value)
+    }
     vkCmdSetPrimitiveRestartEnable(on: Bool32) { list.setting(|it| &mut it.restart, on != 0) }
-    vkCmdSetDepthClipNegativeOneToOne(on: Bool32) { list.setting(|it| &mut it.z_from_minus_one, on != 0) }
+    vkCmdSetDepthClipNegativeOneToOne(on: Bool32) {
+        list.setting(|it| &mut it.z_from_minus_one, on != 0)
+    }
     vkCmdSetDepthClampEnable(on: Bool32) { list.setting(|it| &mut it.depth_clamp, on != 0) }
     vkCmdSetDepthClipEnable(on: Bool32) { list.setting(|it| &mut it.depth_clip, Some(on != 0)) }
     vkCmdSetRasterizerDiscardEnable(on: Bool32) { list.setting(|it| &mut it.discard, on != 0) }
@@ -124,41 +142,78 @@ commands! { |list|
         list.setting(|it| &mut it.depth_bias, Some(DepthBias { constant, slope, clamp }));
     }
     vkCmdSetLineWidth(width: f32) { list.setting(|it| &mut it.line_width, width) }
-    vkCmdSetLineRasterizationMode(value: vk::LineRasterizationModeKHR) { list.setting(|it| &mut it.line_mode, value) }
+    vkCmdSetLineRasterizationMode(value: vk::LineRasterizationModeKHR) {
+        list.setting(|it| &mut it.line_mode, value)
+    }
     vkCmdSetLineStippleEnable(on: Bool32) { list.setting(|it| &mut it.stipple, on != 0) }
-    vkCmdSetProvokingVertexMode(value: vk::ProvokingVertexModeEXT) { list.setting(|it| &mut it.provoking_vertex, value) }
-    vkCmdSetConservativeRasterizationMode(value: vk::ConservativeRasterizationModeEXT) { list.setting(|it| &mut it.conservative, value) }
+    vkCmdSetProvokingVertexMode(value: vk::ProvokingVertexModeEXT) {
+        list.setting(|it| &mut it.provoking_vertex, value)
+    }
+    vkCmdSetConservativeRasterizationMode(value: vk::ConservativeRasterizationModeEXT) {
+        list.setting(|it| &mut it.conservative, value)
+    }
 
     vkCmdSetDepthTestEnable(on: Bool32) { list.setting(|it| &mut it.depth_test, on != 0) }
     vkCmdSetDepthWriteEnable(on: Bool32) { list.setting(|it| &mut it.depth_write, on != 0) }
-    vkCmdSetDepthCompareOp(value: vk::CompareOp) { list.setting(|it| &mut it.depth_compare, value) }
+    vkCmdSetDepthCompareOp(value: vk::CompareOp) {
+        list.setting(|it| &mut it.depth_compare, value)
+    }
     vkCmdSetDepthBoundsTestEnable(on: Bool32) { list.setting(|it| &mut it.depth_bounds, on != 0) }
     vkCmdSetStencilTestEnable(on: Bool32) { list.setting(|it| &mut it.stencil_test, on != 0) }
-    vkCmdSetStencilOp(faces: Faces, fail: vk::StencilOp, pass: vk::StencilOp, depth_fail: vk::StencilOp, compare: vk::CompareOp) {
-        list.stencil(|it| &mut it.stencil_ops, faces, StencilOps { fail, pass, depth_fail, compare });
+    vkCmdSetStencilOp(
+        faces: Faces, fail: vk::StencilOp, pass: vk::StencilOp, depth_fail: vk::StencilOp,
+        compare: vk::CompareOp
+    ) {
+        list.stencil(
+            |it| &mut it.stencil_ops,
+            faces,
+            StencilOps { fail, pass, depth_fail, compare },
+        );
     }
-    vkCmdSetStencilCompareMask(faces: Faces, mask: u32) { list.stencil(|it| &mut it.stencil_compare_masks, faces, mask) }
-    vkCmdSetStencilWriteMask(faces: Faces, mask: u32) { list.stencil(|it| &mut it.stencil_write_masks, faces, mask) }
-    vkCmdSetStencilReference(faces: Faces, value: u32) { list.stencil(|it| &mut it.stencil_references, faces, value) }
+    vkCmdSetStencilCompareMask(faces: Faces, mask: u32) {
+        list.stencil(|it| &mut it.stencil_compare_masks, faces, mask)
+    }
+    vkCmdSetStencilWriteMask(faces: Faces, mask: u32) {
+        list.stencil(|it| &mut it.stencil_write_masks, faces, mask)
+    }
+    vkCmdSetStencilReference(faces: Faces, value: u32) {
+        list.stencil(|it| &mut it.stencil_references, faces, value)
+    }
 
     vkCmdSetRasterizationSamples(samples: u32) { list.setting(|it| &mut it.samples, samples) }
-    vkCmdSetSampleMask(samples: u32, mask: *const u32) { list.setting(|it| &mut it.sample_mask, Some(*mask)) }
-    vkCmdSetAlphaToCoverageEnable(on: Bool32) { list.setting(|it| &mut it.alpha_to_coverage, on != 0) }
+    vkCmdSetSampleMask(samples: u32, mask: *const u32) {
+        list.setting(|it| &mut it.sample_mask, Some(*mask))
+    }
+    vkCmdSetAlphaToCoverageEnable(on: Bool32) {
+        list.setting(|it| &mut it.alpha_to_coverage, on != 0)
+    }
     vkCmdSetAlphaToOneEnable(on: Bool32) { list.setting(|it| &mut it.alpha_to_one, on != 0) }
-    vkCmdSetSampleLocationsEnable(on: Bool32) { list.setting(|it| &mut it.sample_locations, on != 0) }
+    vkCmdSetSampleLocationsEnable(on: Bool32) {
+        list.setting(|it| &mut it.sample_locations, on != 0)
+    }
     vkCmdSetLogicOpEnable(on: Bool32) { list.setting(|it| &mut it.has_logic_op, on != 0) }
     vkCmdSetLogicOp(value: vk::LogicOp) { list.setting(|it| &mut it.logic_op, value) }
     vkCmdSetBlendConstants(color: &[f32; 4]) { list.setting(|it| &mut it.blend_constants, *color) }
     vkCmdSetColorBlendEnable(first: u32, count: u32, on: *const Bool32) {
-        list.outputs(|it| &mut it.blends, first, slice(on, count).iter().map(|&on| on != 0).collect());
+        list.outputs(
+            |it| &mut it.blends,
+            first,
+            slice(on, count).iter().map(|&on| on != 0).collect(),
+        );
     }
-    vkCmdSetColorBlendEquation(first: u32, count: u32, equations: *const vk::ColorBlendEquationEXT) {
+    vkCmdSetColorBlendEquation(
+        first: u32, count: u32, equations: *const vk::ColorBlendEquationEXT
+    ) {
         list.outputs(|it| &mut it.blend_equations, first, slice(equations, count).into());
     }
     vkCmdSetColorWriteMask(first: u32, count: u32, masks: *const vk::ColorComponentFlags) {
         list.outputs(|it| &mut it.write_masks, first, slice(masks, count).into());
     }
     vkCmdSetColorWriteEnable(count: u32, on: *const Bool32) {
-        list.outputs(|it| &mut it.writes_disabled, 0, slice(on, count).iter().map(|&on| on == 0).collect());
+        list.outputs(
+            |it| &mut it.writes_disabled,
+            0,
+            slice(on, count).iter().map(|&on| on == 0).collect(),
+        );
     }
 }

@@ -50,7 +50,9 @@ static NAMES: Mutex<Vec<CString>> = Mutex::new(Vec::new());
 /// more of each than any command has can stand in for all of them.
 macro_rules! stand_ins {
     (words: $($word:ident)+, floats: $($float:ident)+, slots: $($row:literal)+) => {
-        type Any = unsafe extern "system" fn(vk::CommandBuffer, $($word: usize,)+ $($float: f64),+) -> usize;
+        type Any = unsafe extern "system" fn(
+            vk::CommandBuffer, $($word: usize,)+ $($float: f64),+
+        ) -> usize;
 
         unsafe extern "system" fn stand_in<const SLOT: usize>(
             buffer: vk::CommandBuffer, $($word: usize,)+ $($float: f64),+

@@ -58,6 +58,8 @@ pub struct ImageDescription {
     pub is_copyable: bool,
     /// Whether another process or API can write it.
     pub is_external: bool,
+    /// Whether the host can copy into it and change its layout, through no command buffer.
+    pub is_host_copied: bool,
 }
 
 pub struct ImageObject {
@@ -84,6 +86,7 @@ impl ImageObject {
         let shape = format(description.format).and_then(|format| {
             let image = Image { format, size, layers, levels, samples, bytes: None };
             image.check().map_err(|cause| format!("an image beyond the limits: {cause}"))?;
+            refuse([(description.is_host_copied, "host image copies")])?;
             match flags & !understood {
                 other if other.is_empty() => Ok(image),
                 other => Err(format!("an image created with {other:?}")),

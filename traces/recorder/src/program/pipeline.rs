@@ -2,21 +2,24 @@
 
 use super::{DescriptorSet, SetLayout, Span, Stage, Update};
 use crate::Supported;
-use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Part};
+use ash::vk::{self, DynamicState as Dynamic};
 use fragsim_trace::{DepthBias, Step};
 use std::{collections::BTreeMap, sync::Arc};
 
-/// Declares each setting with the part of a pipeline that gives it, and the dynamic states that
-/// take it out of the pipeline's hands.
+/// Declares the settings in the groups that a pipeline either has or lacks, each with the dynamic
+/// states that take it out of the pipeline's hands.
 macro_rules! settings {
-    ($($part:ident { $($name:ident: $type:ty $(= $($dynamic:ident)|+)?,)+ })+) => {
+    ($($group:ident { $($name:ident: $type:ty $(= $($dynamic:ident)|+)?,)+ })+) => {
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum Group { $($group),+ }
+
         /// All that a pipeline can set.
         #[derive(Clone, Default)]
         pub struct Settings { $($(pub $name: $type,)+)+ }
 
         impl Settings {
-            fn take(&mut self, other: &Self, is_taken: impl Fn(Part, &[Dynamic]) -> bool) {
-                $($(if is_taken(Part::$part, &[$($(Dynamic::$dynamic),+)?]) {
+            fn take(&mut self, other: &Self, is_taken: impl Fn(Group, &[Dynamic]) -> bool) {
+                $($(if is_taken(Group::$group, &[$($(Dynamic::$dynamic),+)?]) {
                     self.$name.clone_from(&other.$name);
                 })+)+
             }
@@ -25,18 +28,20 @@ macro_rules! settings {
 }
 
 settings! {
-    VERTEX_INPUT_INTERFACE {
+    VertexInput {
         attributes: Vec<vk::VertexInputAttributeDescription> = VERTEX_INPUT_EXT,
         steps: BTreeMap<u32, Step> = VERTEX_INPUT_EXT,
         strides: BTreeMap<u32, u32> = VERTEX_INPUT_EXT | VERTEX_INPUT_BINDING_STRIDE,
         topology: vk::PrimitiveTopology = PRIMITIVE_TOPOLOGY,
         restart: bool = PRIMITIVE_RESTART_ENABLE,
     }
-    PRE_RASTERIZATION_SHADERS {
-        vertex_shader: Option<Arc<Stage>>,
+    Viewport {
         viewport: vk::Viewport = VIEWPORT | VIEWPORT_WITH_COUNT,
         scissor: vk::Rect2D = SCISSOR | SCISSOR_WITH_COUNT,
         z_from_minus_one: bool = DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT,
+    }
+    Rasterization {
+        vertex_shader: Option<Arc<Stage>>,
         depth_clamp: bool = DEPTH_CLAMP_ENABLE_EXT,
         depth_clip: Option<bool> = DEPTH_CLIP_ENABLE_EXT,
         discard: bool = RASTERIZER_DISCARD_ENABLE,
@@ -51,9 +56,10 @@ settings! {
         provoking_vertex: vk::ProvokingVertexModeEXT = PROVOKING_VERTEX_MODE_EXT,
         conservative: vk::ConservativeRasterizationModeEXT = CONSERVATIVE_RASTERIZATION_MODE_EXT,
     }
-    FRAGMENT_SHADER {
+    FragmentShader {
         fragment_shader: Option<Arc<Stage>>,
-        shaded_share: f32,
+    }
+    DepthStencil {
         depth_test: bool = DEPTH_TEST_ENABLE,
         depth_write: bool = DEPTH_WRITE_ENABLE,
         depth_compare: vk::CompareOp = DEPTH_COMPARE_OP,
@@ -64,12 +70,15 @@ settings! {
         stencil_write_masks: [u32; 2] = STENCIL_WRITE_MASK,
         stencil_references: [u32; 2] = STENCIL_REFERENCE,
     }
-    FRAGMENT_OUTPUT_INTERFACE {
+    Multisample {
+        shaded_share: f32,
         samples: u32 = RASTERIZATION_SAMPLES_EXT,
         sample_mask: Option<u32> = SAMPLE_MASK_EXT,
         alpha_to_coverage: bool = ALPHA_TO_COVERAGE_ENABLE_EXT,
         alpha_to_one: bool = ALPHA_TO_ONE_ENABLE_EXT,
         sample_locations: bool = SAMPLE_LOCATIONS_ENABLE_EXT,
+    }
+    Blending {
         has_logic_op: bool = LOGIC_OP_ENABLE_EXT,
         logic_op: vk::LogicOp = LOGIC_OP_EXT,
         blends: PerOutput<bool> = COLOR_BLEND_ENABLE_EXT,
@@ -97,7 +106,8 @@ pub struct StencilOps {
 
 /// A whole pipeline, or a library of some parts.
 pub struct Pipeline {
-    pub parts: Part,
+    /// Binding it leaves the settings of other groups alone.
+    pub groups: Vec<Group>,
     pub settings: Settings,
     pub dynamic: Vec<Dynamic>,
     pub constant_bytes: usize,
@@ -106,8 +116,8 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn link(&mut self, library: &Self) {
-        self.parts |= library.parts;
-        self.settings.take(&library.settings, |part, _| library.parts.contains(part));
+        self.groups.extend(&library.groups);
+        self.settings.take(&library.settings, |group, _| library.groups.contains(&group));
         self.dynamic.extend(&library.dynamic);
         self.constant_bytes = self.constant_bytes.max(library.constant_bytes);
         self.supported = self.supported.clone().and(library.supported.clone());
@@ -136,8 +146,10 @@ pub enum BoundSet {
 
 impl State {
     pub fn bind(&mut self, pipeline: Option<Arc<Pipeline>>) {
-        if let Some(Pipeline { settings, dynamic, .. }) = pipeline.as_deref() {
-            self.settings.take(settings, |_, by| !by.iter().any(|state| dynamic.contains(state)));
+        if let Some(Pipeline { groups, settings, dynamic, .. }) = pipeline.as_deref() {
+            self.settings.take(settings, |group, by| {
+                groups.contains(&group) && !by.iter().any(|state| dynamic.contains(state))
+            });
         }
         self.pipeline = pipeline;
     }
@@ -155,5 +167,26 @@ impl State {
     pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) {
         self.constants.resize(self.constants.len().max(offset as usize + bytes.len()), 0);
         overwrite(&mut self.constants, offset, bytes.iter().copied());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binding_keeps_what_is_dynamic_and_what_the_pipeline_lacks() {
+        let mut state = State::default();
+        (state.settings.depth_test, state.settings.line_width) = (true, 2.0);
+        state.settings.cull = vk::CullModeFlags::BACK;
+        state.bind(Some(Arc::new(Pipeline {
+            groups: vec![Group::Rasterization],
+            settings: Settings::default(),
+            dynamic: vec![Dynamic::LINE_WIDTH],
+            constant_bytes: 0,
+            supported: Ok(()),
+        })));
+        let Settings { depth_test, line_width, cull, .. } = state.settings;
+        assert_eq!((depth_test, line_width, cull), (true, 2.0, vk::CullModeFlags::NONE));
     }
 }

@@ -148,9 +148,31 @@ impl Translator<'_> {
             geometry.attributes.push(Attribute { location, range, stride_bytes, format, step });
         }
         if indirect.is_none() {
-            crate::assemble::trim_attributes(geometry, None);
+            trim_attributes(geometry, None);
         }
         geometry.attributes.iter().for_each(|it| self.use_memory(it.range, Access::Read));
         Ok(indirect)
+    }
+}
+
+/// Ends each attribute's range at the last value that the draw reads, where that is known.
+pub fn trim_attributes(geometry: &mut Geometry, highest_index: Option<u32>) {
+    let highest = match geometry.indices {
+        Some(_) => highest_index,
+        None => Some(geometry.vertex_count - 1),
+    };
+    let last_vertex =
+        highest.map(|index| (i64::from(index) + i64::from(geometry.vertex_offset)).max(0) as usize);
+    for attribute in &mut geometry.attributes {
+        let last = match attribute.step {
+            Step::Vertex => last_vertex,
+            Step::Instances(divisor) => {
+                let steps = (geometry.instance_count - 1).checked_div(divisor).unwrap_or(0);
+                Some(geometry.first_instance as usize + steps as usize)
+            }
+        };
+        let end = last
+            .map_or(usize::MAX, |last| last * attribute.stride_bytes + attribute.format.bytes());
+        attribute.range.length = attribute.range.length.min(end);
     }
 }

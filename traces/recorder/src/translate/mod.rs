@@ -2,14 +2,19 @@
 
 mod bindings;
 mod draw;
+mod labels;
 mod pass;
 pub mod state;
 mod survey;
 mod transfer;
 mod usage;
+mod watch;
 
-pub use survey::{Labels, Picture, Survey, Watch};
+pub use draw::trim_attributes;
+pub use labels::Labels;
+pub use survey::Survey;
 pub use usage::Usage;
+pub use watch::{Picture, Watch};
 
 use crate::Supported;
 use crate::program::{Objects, Op, Plane, Stage, State};

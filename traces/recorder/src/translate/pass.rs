@@ -87,6 +87,9 @@ impl Translator<'_> {
         let object = self.context.objects.views.get(&view).ok_or("a destroyed image view")?;
         let (view, own) = (object.view.clone()?, object.image.shape()?.format);
         let formats = [own, view.format.unwrap_or(own)];
+        if let Some(format) = formats.iter().find(|format| !format.is_drawable()) {
+            return Err(format!("drawing into the format {format:?}"));
+        }
         let (image, aspects) = (object.image.clone(), Vec::new());
         Ok(Bound { image, layout, part: view.first, formats, location, aspects, clear: None })
     }
@@ -278,7 +281,7 @@ impl Translator<'_> {
                 self.omit("a resolve", cause);
                 Vec::new()
             });
-            let is_stored = |(_, it): &(_, Target)| it.store != vk::AttachmentStoreOp::DONT_CARE;
+            let is_stored = |(_, it): &(_, Target)| it.store == vk::AttachmentStoreOp::STORE;
             let store = bound.aspects.iter().any(is_stored);
             endings.push(match resolves[..] {
                 [(to, Aspect::All)] if area.corner == [0; 2] => (store, Some(to.part)),

@@ -72,13 +72,15 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
 }
 
 pub fn multisample(settings: &Settings) -> Supported<MultisampleState> {
+    let invocations = (settings.shaded_share * settings.samples as f32).ceil() as u32;
     refuse([
+        ((2..settings.samples).contains(&invocations), "shading only some of a pixel's samples"),
         (settings.alpha_to_one, "alpha to one"),
         (settings.sample_locations, "custom sample locations"),
     ])?;
     Ok(MultisampleState {
         sample_mask: settings.sample_mask.unwrap_or(u32::MAX),
-        sample_shading: settings.shaded_share * settings.samples as f32 > 1.0,
+        sample_shading: invocations > 1,
         alpha_to_coverage: settings.alpha_to_coverage,
         dither: false,
     })

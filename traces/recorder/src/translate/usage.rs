@@ -6,7 +6,8 @@ use crate::snapshot::{Ranges, Wanted, WantedPlane};
 use crate::{Supported, refuse};
 use ash::vk::{self, ImageAspectFlags as Aspects, ImageLayout as Layout};
 use fragsim_trace::{Aspect, BufferId, BufferRange, ImageId, Region, Subresource};
-use std::{collections::HashMap, sync::Arc};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Usage {
@@ -17,6 +18,8 @@ pub struct Usage {
     written_memory: Ranges,
     /// The memory of the aliased images that have been written.
     written_aliases: HashMap<ImageId, Placement>,
+    /// The images whose contents have been reported as missing.
+    incomplete: HashSet<ImageId>,
 }
 
 #[derive(Default)]
@@ -162,6 +165,9 @@ impl Translator<'_> {
     }
 
     fn omit_contents(&mut self, image: &ImageObject, cause: String) {
+        if !self.work.usage.incomplete.insert(image.id) {
+            return;
+        }
         let [width, height, _] = image.description.size;
         self.omit(&format!("a {width}×{height} image of {:?}", image.description.format), cause);
     }
