@@ -1,6 +1,6 @@
 //! Attempts that record nothing explain themselves, and lose no file.
 
-use crate::common::Workspace;
+use crate::common::{FLAT, Workspace};
 use fragsim_format::Writer;
 
 fn files(workspace: &Workspace) -> usize {
@@ -31,6 +31,8 @@ fn only_a_recording_is_ever_replaced() {
     let workspace = Workspace::new();
     workspace.write("notes.ftrace", "my notes");
     workspace.fail("record --out notes.ftrace -- touch ran", &["notes.ftrace", "not a recording"]);
-    workspace.fail("record --out notes.txt -- touch ran", &["notes.txt", "must end in .ftrace"]);
-    assert_eq!((workspace.read("notes.ftrace").as_str(), files(&workspace)), ("my notes", 1));
+    workspace.scene("s.ron", FLAT, &[""]);
+    workspace.fail("record --out s.ron -- touch ran", &["s.ron", "must end in .ftrace"]);
+    assert_eq!(workspace.read("notes.ftrace"), "my notes");
+    assert!(workspace.read("s.ron").contains("draws") && !workspace.path("ran").exists());
 }

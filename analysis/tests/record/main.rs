@@ -1,7 +1,6 @@
 //! `fragsim record`, on a program of our own and on those that Debian has.
 
 #[path = "../common/mod.rs"]
-#[expect(dead_code, reason = "these tests write no scenes")]
 mod common;
 mod failures;
 mod own_program;

@@ -101,7 +101,4 @@ fn the_tour_is_recorded_as_it_was_drawn() {
     let late = record("--out tour.ftrace --frames 50").output().unwrap();
     assert!(String::from_utf8_lossy(&late.stderr).contains("It drew 4 frames"));
     assert_eq!(frames(&workspace, "tour.ftrace").len(), 4);
-    if let Some(path) = std::env::var_os("FRAGSIM_TEST_KEEPS_THE_TOUR_AT") {
-        std::fs::copy(workspace.path("tour.ftrace"), path).unwrap();
-    }
 }

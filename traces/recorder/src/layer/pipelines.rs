@@ -138,10 +138,8 @@ impl Reader<'_> {
             settings.topology = assembly.topology;
             settings.restart = assembly.primitive_restart_enable != 0;
         }
-        let Some(input) = is_static.then(|| self.info.p_vertex_input_state.as_ref()).flatten()
-        else {
-            return Ok(());
-        };
+        let input = if is_static { self.info.p_vertex_input_state.as_ref() } else { None };
+        let Some(input) = input else { return Ok(()) };
         let divisors =
             chain::find::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(input.p_next)
                 .map_or(&[][..], |it| {
