@@ -1,11 +1,12 @@
 //! A core's texture unit and its cache. Buffer loads, stores and atomics pass through it too.
 
 use crate::engine::{Cycles, Rate, Throttle, Time};
-use crate::memory::{Cache, CacheConfig, Client, Memory};
+use crate::memory::{Cache, CacheConfig, Client, Memory, Outcome};
 use crate::stats::declare_counters;
 use fragsim_shader::Footprint;
 use fragsim_shader::ir::{FetchKind, Level, Op};
 use serde::{Deserialize, Serialize};
+use std::hint::select_unpredictable;
 
 /// The texture unit of one core.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,15 +63,40 @@ pub struct TextureUnit {
     config: TextureConfig,
     pipeline: Throttle,
     cache: Cache,
+    /// By place in the cache: when the line's data arrives or arrived.
+    ready: Vec<Time>,
+    /// The number and place of each line that the present request missed.
+    missed: Vec<(u32, u32)>,
 }
 
 impl TextureUnit {
     pub fn new(config: &TextureConfig, memory: &Memory) -> Self {
+        let cache = memory.new_cache(config.cache);
         Self {
             config: config.clone(),
             pipeline: Throttle::default(),
-            cache: memory.new_cache(config.cache),
+            ready: vec![Time::ZERO; cache.places()],
+            missed: Vec::new(),
+            cache,
         }
+    }
+
+    /// Looks up distinct lines, with no branch on what it finds. It returns when the hits are all
+    /// ready, and how many misses it left in `missed`.
+    #[inline(always)]
+    fn look_up(&mut self, lines: &[u32]) -> (Time, usize) {
+        if self.missed.len() < lines.len() {
+            self.missed.resize(lines.len(), (0, 0));
+        }
+        let (mut hits_ready, mut misses) = (Time::ZERO, 0);
+        for &number in lines {
+            let Outcome { place, is_hit, .. } = self.cache.access(number, None);
+            hits_ready =
+                hits_ready.max(select_unpredictable(is_hit, self.ready[place], Time::ZERO));
+            self.missed[misses] = (number, place as u32);
+            misses += usize::from(!is_hit);
+        }
+        (hits_ready, misses)
     }
 
     /// Serves a request after those before it, and returns when its result is ready.
@@ -98,21 +124,22 @@ impl TextureUnit {
         };
         let client = if matches!(op, Op::Texture(_)) { Client::Texture } else { Client::Buffer };
         let (mut arrived, mut misses) = (start, 0);
-        for &number in lines {
-            if op.has_side_effect() {
-                // Other cores must see it, so it goes straight to L2.
+        if op.has_side_effect() {
+            // Other cores must see it, so it goes straight to L2.
+            for &number in lines {
                 if op.is_atomic() {
                     arrived = arrived.max(memory.read(from, number, client, draw));
                 }
                 memory.write(from, number, client, draw);
-                continue;
             }
-            let (line, evicted) = self.cache.access(number);
-            if evicted.is_some() {
-                misses += 1;
-                line.ready = memory.read(from, number, client, draw) + (start - from);
+        } else {
+            let (hits_ready, missed) = self.look_up(lines);
+            (arrived, misses) = (arrived.max(hits_ready), missed as u32);
+            self.missed[..missed].iter().for_each(|&(number, _)| memory.prefetch(number));
+            for &(number, place) in &self.missed[..missed] {
+                let ready = memory.read(from, number, client, draw) + (start - from);
+                (self.ready[place as usize], arrived) = (ready, arrived.max(ready));
             }
-            arrived = arrived.max(line.ready);
         }
         let busy = (self.config.samples_per_cycle.time_for(samples))
             .max(intake.time_for(warp_width))

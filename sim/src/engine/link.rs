@@ -1,6 +1,7 @@
 //! A bounded, timed queue from one stage to the next.
 
 use super::{Alarm, Count, Cycle, Rate, Throttle, Time, Within};
+use crate::prefetch::prefetch;
 use serde::{Deserialize, Serialize};
 
 /// The size and speed of a link. It counts quads after the rasterizer, and triangles before it.
@@ -241,7 +242,9 @@ impl<T: Load> Link<T> {
     /// A message some way behind the next, for the host to fetch ahead.
     #[inline(always)]
     pub fn behind(&self, distance: usize) -> Option<&T> {
-        self.slots[(self.popped + distance) & (self.slots.len() - 1)].message.as_ref()
+        let slot = |distance| &self.slots[(self.popped + distance) & (self.slots.len() - 1)];
+        prefetch(&slot(3 * distance).arrival);
+        slot(distance).message.as_ref()
     }
 
     /// Removes the next message, which has arrived, and returns it with its arrival.

@@ -1,9 +1,10 @@
 //! The tags of a set-associative cache that evicts the least recently used line.
 
 use super::Client;
-use crate::engine::{Time, Within};
+use crate::engine::Within;
 use crate::prefetch::prefetch;
 use serde::{Deserialize, Serialize};
+use std::hint::select_unpredictable;
 
 /// The shape of a cache.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -15,126 +16,197 @@ pub struct CacheConfig {
     pub ways: Within<1, 64>,
 }
 
-/// One line in a cache.
-#[derive(Clone, Copy, Debug)]
-pub struct Line {
-    /// Its address divided by the line size.
-    pub number: u32,
-    /// Who wrote to it since it was filled.
-    pub written_by: Option<Client>,
-    /// When its data arrives or arrived.
-    pub ready: Time,
-}
-
-impl Line {
-    const EMPTY: Self = Self { number: u32::MAX, written_by: None, ready: Time::ZERO };
-}
-
-/// What a cache gave up for a line that was absent.
+/// What an access found.
 #[derive(Clone, Copy)]
-pub struct Evicted {
-    pub number: u32,
-    pub written_by: Option<Client>,
+pub struct Outcome {
+    /// Where the line now lies, below [`Cache::places`].
+    pub place: usize,
+    /// If not, the caller fills it.
+    pub is_hit: bool,
+    /// The line that it replaced and who wrote to that, if it must be written back.
+    pub evicted: Option<(u32, Client)>,
 }
 
-pub struct Cache {
-    /// By set. A set is a ring in order of use, so that a miss moves no line.
-    lines: Vec<Line>,
-    /// By set: the way of its most recently used line.
-    newest: Vec<u8>,
-    sets: u64,
-    ways: usize,
-    /// Whether all of memory fits, so that each line has a place of its own.
-    holds_everything: bool,
+/// The tags of lines, by number: the address divided by the line size.
+pub enum Cache {
+    /// All of memory fits. For each line that is present, who wrote to it since it was filled.
+    Whole(Vec<Option<Option<Client>>>),
+    Sets(Sets),
+}
+
+pub struct Sets {
+    /// By set.
+    groups: Vec<Ways>,
+    groups_each: usize,
+    count: u64,
+    ways: u8,
+}
+
+const GROUP_WAYS: usize = 8;
+
+/// Some ways of a set, in one line of the host's cache. Whether and where an access hits is hard
+/// for the host to predict, so they are searched and aged without a branch.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Ways {
+    numbers: [u32; GROUP_WAYS],
+    /// A byte for each: how many lines of the set have been used since it was.
+    ages: u64,
+    written_by: [Option<Client>; GROUP_WAYS],
+}
+
+impl Ways {
+    /// The age of a way that the set does not have. No other reaches it.
+    const ABSENT: u8 = 127;
+
+    /// The empty ways from `first` on, of a set that has `ways`.
+    fn new(first: usize, ways: usize) -> Self {
+        let age = |way| if first + way < ways { (first + way) as u8 } else { Self::ABSENT };
+        let ages = u64::from_le_bytes(std::array::from_fn(age));
+        Self { numbers: [u32::MAX; _], ages, written_by: [None; _] }
+    }
+
+    /// One more than the age of the line with this number, or 0 if there is none.
+    #[inline(always)]
+    fn find(&self, number: u32) -> u8 {
+        let mut found = 0;
+        for (way, &held) in (1..).zip(&self.numbers) {
+            found += u32::from(held == number) * way;
+        }
+        let age = self.ages.wrapping_shr(found.wrapping_sub(1).wrapping_mul(8)) as u8;
+        select_unpredictable(found == 0, 0, age + 1)
+    }
+
+    /// Makes the line of this age the newest, and returns one more than its way, or 0 if it is not here.
+    #[inline(always)]
+    fn renew(&mut self, age: u8) -> usize {
+        const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+        // The top bit of each byte survives where the way is no older.
+        let margins = u64::from(age | 0x80) * LOW_BITS - self.ages;
+        let (not_older, newer) = (margins >> 7 & LOW_BITS, (margins - LOW_BITS) >> 7 & LOW_BITS);
+        let own = not_older ^ newer;
+        self.ages = self.ages + newer - own * u64::from(age);
+        (u64::BITS + 7 - own.leading_zeros()) as usize / 8
+    }
+}
+
+impl Sets {
+    /// Where the groups of a line's set start.
+    #[inline(always)]
+    fn first_group(&self, number: u32) -> usize {
+        // Hashed, as GPUs do, so that the rows of a wide image do not share a set.
+        ((u64::from(number.wrapping_mul(0x9e37_79b9)) * self.count) >> 32) as usize
+            * self.groups_each
+    }
+
+    #[inline(always)]
+    fn access(&mut self, number: u32, writer: Option<Client>) -> Outcome {
+        let first = self.first_group(number);
+        let oldest = self.ways - 1;
+        let age_of = |found: u8| select_unpredictable(found == 0, oldest, found.wrapping_sub(1));
+        let (group, way, is_hit) = if self.groups_each == 1 {
+            let ways = &mut self.groups[first];
+            let found = ways.find(number);
+            (first, ways.renew(age_of(found)) - 1, found != 0)
+        } else {
+            let (set, mut found, mut at) = (&mut self.groups[first..][..self.groups_each], 0, 0);
+            set.iter().for_each(|ways| found |= ways.find(number));
+            for (index, ways) in set.iter_mut().enumerate() {
+                let renewed = ways.renew(age_of(found));
+                at = select_unpredictable(
+                    renewed == 0,
+                    at,
+                    (GROUP_WAYS * index + renewed).wrapping_sub(1),
+                );
+            }
+            (first + at / GROUP_WAYS, at, found != 0)
+        };
+        let (ways, way) = (&mut self.groups[group], way % GROUP_WAYS);
+        let (old_number, old_writer) =
+            (std::mem::replace(&mut ways.numbers[way], number), ways.written_by[way]);
+        let (kept, lost) = select_unpredictable(is_hit, (old_writer, None), (None, old_writer));
+        ways.written_by[way] = writer.or(kept);
+        Outcome {
+            place: GROUP_WAYS * group + way,
+            is_hit,
+            evicted: lost.map(|client| (old_number, client)),
+        }
+    }
 }
 
 impl Cache {
     /// An empty cache in front of `memory_lines` lines.
     pub fn new(config: CacheConfig, line_bytes: u32, memory_lines: u32) -> Self {
-        let capacity = config.bytes.get() / line_bytes;
-        let holds_everything = memory_lines <= capacity;
-        let (sets, ways) = if holds_everything {
-            (memory_lines, 1)
-        } else {
-            (capacity / config.ways.get(), config.ways.get())
-        };
-        Self {
-            lines: vec![Line::EMPTY; (sets * ways) as usize],
-            newest: vec![0; if holds_everything { 0 } else { sets as usize }],
-            sets: sets.into(),
-            ways: ways as usize,
-            holds_everything,
+        let (capacity, ways) = (config.bytes.get() / line_bytes, config.ways.get() as usize);
+        if memory_lines <= capacity {
+            return Self::Whole(vec![None; memory_lines as usize]);
         }
+        let set: Vec<_> =
+            (0..ways).step_by(GROUP_WAYS).map(|first| Ways::new(first, ways)).collect();
+        let count = capacity as usize / ways;
+        Self::Sets(Sets {
+            groups: set.repeat(count),
+            groups_each: set.len(),
+            count: count as u64,
+            ways: ways as u8,
+        })
     }
 
-    #[inline(always)]
-    fn set_of(&self, number: u32) -> usize {
-        // Hashed, as GPUs do, so that the rows of a wide image do not share a set.
-        let hashed = (u64::from(number.wrapping_mul(0x9e37_79b9)) * self.sets) >> 32;
-        (if self.holds_everything { u64::from(number).min(self.sets - 1) } else { hashed }) as usize
+    /// How many places it has for lines. A user may keep more about each, in a list of its own.
+    pub fn places(&self) -> usize {
+        match self {
+            Self::Whole(lines) => lines.len(),
+            Self::Sets(sets) => GROUP_WAYS * sets.groups.len(),
+        }
     }
 
     /// Has the host fetch the set of a line that is about to be accessed.
     #[inline(always)]
     pub fn prefetch(&self, number: u32) {
-        prefetch(&self.lines[self.set_of(number) * self.ways]);
+        if let Self::Sets(sets) = self {
+            sets.groups[sets.first_group(number)..][..sets.groups_each]
+                .iter()
+                .for_each(|ways| prefetch(&ways.ages));
+        }
     }
 
-    /// Makes a line the most recently used of its set. If it was absent, the line that it replaced
-    /// comes back too, and the caller fills it.
+    /// Makes a line the most recently used of its set, and notes any `writer`.
     #[inline(always)]
-    pub fn access(&mut self, number: u32) -> (&mut Line, Option<Evicted>) {
-        let set = self.set_of(number);
-        let line = if self.holds_everything {
-            &mut self.lines[set]
-        } else {
-            promote(&mut self.lines[set * self.ways..][..self.ways], &mut self.newest[set], number)
-        };
-        if line.number == number {
-            return (line, None);
+    pub fn access(&mut self, number: u32, writer: Option<Client>) -> Outcome {
+        match self {
+            Self::Whole(lines) => {
+                let place = (number as usize).min(lines.len() - 1);
+                let held = lines[place];
+                lines[place] = Some(writer.or(held.flatten()));
+                Outcome { place, is_hit: held.is_some(), evicted: None }
+            }
+            Self::Sets(sets) => sets.access(number, writer),
         }
-        let evicted = Evicted { number: line.number, written_by: line.written_by };
-        *line = Line { number, ..Line::EMPTY };
-        (line, Some(evicted))
     }
 
     /// Marks every line clean, and tells `write` of those that were written, newest first in a set.
     pub fn clean(&mut self, mut write: impl FnMut(u32, Client)) {
-        let mut clean = |line: &mut Line| {
-            line.written_by.take().inspect(|&client| write(line.number, client));
-        };
-        if self.holds_everything {
-            return self.lines.iter_mut().for_each(clean);
-        }
-        for (set, &newest) in self.lines.chunks_mut(self.ways).zip(&self.newest) {
-            let (older, newer) = set.split_at_mut(newest.into());
-            newer.iter_mut().chain(older).for_each(&mut clean);
-        }
-    }
-}
-
-/// Makes a set's line of this number the newest, or else its oldest line.
-#[inline(always)]
-fn promote<'a>(set: &'a mut [Line], newest: &mut u8, number: u32) -> &'a mut Line {
-    let (mut way, last) = (usize::from(*newest), set.len() - 1);
-    let before = |way: usize| if way == 0 { last } else { way - 1 };
-    if set[way].number != number {
-        match set.iter().position(|line| line.number == number) {
-            Some(mut found) => {
-                let line = set[found];
-                while found != way {
-                    set[found] = set[before(found)];
-                    found = before(found);
+        match self {
+            Self::Whole(lines) => {
+                for (number, line) in (0..).zip(lines) {
+                    line.as_mut().and_then(Option::take).inspect(|&client| write(number, client));
                 }
-                set[way] = line;
             }
-            None => {
-                way = before(way);
-                *newest = way as u8;
+            Self::Sets(sets) => {
+                let mut written = Vec::new();
+                for set in sets.groups.chunks_mut(sets.groups_each) {
+                    for Ways { numbers, ages, written_by } in set {
+                        let lines = ages.to_le_bytes().into_iter().zip(*numbers).zip(written_by);
+                        written.extend(
+                            lines.filter_map(|(line, writer)| Some((line, writer.take()?))),
+                        );
+                    }
+                    written.sort_unstable_by_key(|&((age, _), _)| age);
+                    written.drain(..).for_each(|((_, number), client)| write(number, client));
+                }
             }
         }
     }
-    &mut set[way]
 }
 
 #[cfg(test)]
@@ -142,15 +214,33 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_set_misses_exactly_when_a_plain_list_by_recency_does() {
-        let config = CacheConfig { bytes: Within::new(4 * 64), ways: Within::new(4) };
-        let (mut cache, mut recent) = (Cache::new(config, 64, 1000), Vec::new());
-        for step in 0..500u32 {
-            let number = step.wrapping_mul(2_654_435_761) >> 7 & step >> 2 & 7;
-            let was_held = recent.iter().rev().take(4).any(|&held| held == number);
-            assert_eq!(cache.access(number).1.is_none(), was_held, "step {step}");
-            recent.retain(|&held| held != number);
-            recent.push(number);
+    fn one_set_behaves_as_a_plain_list_by_recency() {
+        for ways in [1, 2, 4, 8, 12, 16, 64] {
+            let config = CacheConfig { bytes: Within::new(ways * 64), ways: Within::new(ways) };
+            let mut cache = Cache::new(config, 64, 1000);
+            // Newest first, each with its writer and its place.
+            let mut recent: Vec<(u32, Option<Client>, usize)> = Vec::new();
+            for step in 0..3000u32 {
+                let random = step.wrapping_mul(step).wrapping_mul(2_654_435_761) >> 8;
+                let (number, writer) =
+                    (random % (2 * ways + 1), (step % 3 == 0).then_some(Client::Color));
+                let outcome = cache.access(number, writer);
+                let held =
+                    recent.iter().position(|line| line.0 == number).map(|at| recent.remove(at));
+                let oldest =
+                    (recent.len() == ways as usize).then(|| recent.remove(recent.len() - 1));
+                assert_eq!(outcome.is_hit, held.is_some());
+                assert_eq!(outcome.evicted, oldest.and_then(|line| Some((line.0, line.1?))));
+                assert!(recent.iter().all(|line| line.2 != outcome.place));
+                assert!(held.is_none_or(|line| line.2 == outcome.place));
+                recent.insert(0, (number, writer.or(held.and_then(|line| line.1)), outcome.place));
+            }
+            let mut written = Vec::new();
+            cache.clean(|number, _| written.push(number));
+            assert_eq!(
+                written,
+                Vec::from_iter(recent.iter().filter_map(|line| line.1.and(Some(line.0))))
+            );
         }
     }
 }

@@ -9,6 +9,6 @@ mod pixel_path;
 mod shared;
 
 pub use address::{Addresses, Surface, stored_grid, stored_texel_bytes};
-pub use cache::{Cache, CacheConfig};
+pub use cache::{Cache, CacheConfig, Outcome};
 pub use pixel_path::{Access, PixelPath, PixelPathConfig, PixelPathCounters, PixelReadCounters};
 pub use shared::{Client, DramConfig, DramCounters, L2Config, L2Counters, Memory};

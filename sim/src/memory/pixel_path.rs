@@ -328,15 +328,14 @@ impl Channel {
         draw: usize,
         memory: &mut Memory,
     ) -> Option<Time> {
-        let (line, evicted) = self.cache.access(number);
-        if writes {
-            line.written_by = Some(self.client);
+        let outcome = self.cache.access(number, writes.then_some(self.client));
+        if outcome.is_hit {
+            return None;
         }
-        let evicted = evicted?;
         memory.prefetch(number);
         let filled = if reads { memory.read(from, number, self.client, draw) } else { from };
-        let emptied = match evicted.written_by {
-            Some(client) => memory.write(from, evicted.number, client, draw),
+        let emptied = match outcome.evicted {
+            Some((number, client)) => memory.write(from, number, client, draw),
             None => from,
         };
         // Requests run ahead of their use, so only time spent in queues holds the path up.

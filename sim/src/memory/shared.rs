@@ -1,6 +1,6 @@
 //! The L2 cache and DRAM, which every client shares.
 
-use super::{Cache, CacheConfig};
+use super::{Cache, CacheConfig, Outcome};
 use crate::engine::{Cycle, Cycles, PowerOfTwo, Rate, Throttle, Time};
 use crate::probe::Recorder;
 use crate::stats::{PerDraw, Stats, declare_counters};
@@ -136,6 +136,10 @@ impl Dram {
 /// L2 and DRAM over one frame. Times in its methods count from the start of the present pass.
 pub struct Memory {
     cache: Cache,
+    /// By place in the cache: when the line's data arrives or arrived.
+    ready: Vec<Time>,
+    /// The latest of those.
+    all_ready: Time,
     lines: u32,
     latency: Time,
     line_time: Time,
@@ -153,7 +157,7 @@ impl Memory {
         let mut cache = Cache::new(l2.cache, line_bytes, lines);
         if l2.preload {
             (0..lines.min(l2.cache.bytes.get() / line_bytes))
-                .for_each(|line| _ = cache.access(line));
+                .for_each(|line| _ = cache.access(line, None));
         }
         let dram = Dram {
             latency: dram.latency_cycles.time(),
@@ -165,6 +169,8 @@ impl Memory {
             recorder,
         };
         Self {
+            ready: vec![Time::ZERO; cache.places()],
+            all_ready: Time::ZERO,
             cache,
             lines,
             latency: l2.latency_cycles.time(),
@@ -207,22 +213,25 @@ impl Memory {
     }
 
     /// Reads a line, and returns when its data arrives.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, from: Time, line: u32, client: Client, draw: usize) -> Time {
         let served = self.port.reserve(self.pass_start + from, self.line_time);
         let counters = &mut self.counters[draw];
         counters.busy_cycles += self.line_time;
         counters.reads += 1;
-        let (held, evicted) = self.cache.access(line);
-        if let Some(evicted) = evicted {
+        let Outcome { place, is_hit, evicted } = self.cache.access(line, None);
+        if !is_hit {
             counters.read_misses += 1;
             let filled = self.dram.transfer(served, line, client, false, draw);
-            held.ready = filled.map_or(served, |filled| filled + self.dram.latency);
-            evicted
-                .written_by
-                .map(|writer| self.dram.transfer(served, evicted.number, writer, true, draw));
+            self.ready[place] = filled.map_or(served, |filled| filled + self.dram.latency);
+            self.all_ready = self.all_ready.max(self.ready[place]);
+            if let Some((number, writer)) = evicted {
+                self.dram.transfer(served, number, writer, true, draw);
+            }
         }
-        served.max(held.ready) + self.latency - self.pass_start
+        // The host need not look up a line's time once no line is on its way.
+        let arrived = if served < self.all_ready { served.max(self.ready[place]) } else { served };
+        arrived + self.latency - self.pass_start
     }
 
     /// Writes a line, and returns when L2 has made room for it.
@@ -235,15 +244,18 @@ impl Memory {
         if let Some(word) = self.dram.blank.as_raw_mut_slice().get_mut(line as usize / 64) {
             *word &= !(1 << (line % 64));
         }
-        let (held, evicted) = self.cache.access(line);
-        held.written_by = Some(client);
-        let made_room = evicted.and_then(|evicted| {
-            self.dram.transfer(served, evicted.number, evicted.written_by?, true, draw)
-        });
+        let Outcome { place, is_hit, evicted } = self.cache.access(line, Some(client));
+        if !is_hit {
+            self.ready[place] = Time::ZERO;
+        }
+        let made_room = match evicted {
+            Some((number, writer)) => self.dram.transfer(served, number, writer, true, draw),
+            None => None,
+        };
         made_room.unwrap_or(served) - self.pass_start
     }
 
-    /// Has the host fetch what it knows of a line that will be written before long.
+    /// Has the host fetch what it knows of a line that will be used before long.
     #[inline(always)]
     pub fn prefetch(&self, line: u32) {
         self.cache.prefetch(line);

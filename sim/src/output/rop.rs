@@ -154,6 +154,7 @@ impl Rop {
             }
         }
         batch.outputs.iter().for_each(prefetch);
+        batch.spans.iter().step_by(2).for_each(|span| prefetch(&span.quads));
     }
 
     /// Nothing reads colour during a pass, so the host stores it for a whole batch at once.
