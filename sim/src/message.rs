@@ -3,7 +3,7 @@
 //! Before the packer a message is one primitive's quads in one tile; after it, a warp.
 
 use crate::engine::{Link, Load};
-use crate::geometry::{PixelBounds, Primitive};
+use crate::geometry::{PixelBounds, PrimitiveRef};
 use crate::in_flight::Warp;
 use crate::prefetch::prefetch;
 use crate::screen::{Coverage, Tile};
@@ -72,7 +72,7 @@ impl<T: Load> Load for Message<T> {
 /// One primitive's quads in one tile.
 pub struct TileQuads {
     /// The primitive.
-    pub primitive: Rc<Primitive>,
+    pub primitive: PrimitiveRef,
     /// The tile.
     pub tile: Tile,
     /// The samples that no test has removed yet.
@@ -82,7 +82,7 @@ pub struct TileQuads {
     /// Whether Hi-Z knows that all of it passes the depth test.
     pub is_sure_to_pass: bool,
     /// For a quad merged from several primitives, the one that gives each lane its inputs.
-    pub merged: Option<Rc<[Rc<Primitive>; 4]>>,
+    pub merged: Option<Rc<[PrimitiveRef; 4]>>,
 }
 
 impl Load for TileQuads {
@@ -110,6 +110,6 @@ pub fn look_ahead(input: &Link<TileMessage>, needs_primitive: bool) {
         prefetch::<TileQuads>(work);
     }
     if needs_primitive && let Some(Message::Work(work)) = input.behind(2) {
-        prefetch::<Primitive>(&work.primitive);
+        work.primitive.prefetch();
     }
 }

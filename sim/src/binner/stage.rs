@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Traversal};
 use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Rate, Server, Within};
-use crate::geometry::{Placed, Primitive};
+use crate::geometry::{Placed, PrimitiveRef};
 use crate::memory::{Client, Memory};
 use crate::message::{BinEnd, Mark, Message};
 use crate::pass::Shared;
@@ -11,7 +11,6 @@ use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The tile binner and its on-chip memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,7 +59,7 @@ declare_counters! {
 
 /// A triangle in a bin's list.
 struct Entry {
-    primitive: Rc<Primitive>,
+    primitive: PrimitiveRef,
     /// The lines of the triangle's record.
     record: Range<u32>,
     /// The line of the list that this entry starts, if it does.
@@ -168,7 +167,7 @@ impl Binner {
     }
 
     /// Writes a triangle's record, and adds it to the list of each bin that it touches.
-    fn list(&mut self, primitive: &Rc<Primitive>, shared: &mut Shared) {
+    fn list(&mut self, primitive: &PrimitiveRef, shared: &mut Shared) {
         let (state, line_bytes) = (&shared.draws[primitive.draw], shared.memory.line_bytes());
         let first_new = self.buffer.next_line;
         let vertex_bytes = 4 * (4 + state.plan.varyings as u32);
@@ -225,6 +224,7 @@ impl Binner {
             if let Some(entry) = bin.entries.pop_front_if(|next| {
                 replay.open_draw.is_none_or(|draw| draw == next.primitive.draw)
             }) {
+                bin.entries.get(2).inspect(|later| later.primitive.prefetch());
                 let draw = *replay.open_draw.insert(entry.primitive.draw);
                 self.server.begin(now, replay.arrival, draw);
                 self.server.work(self.config.entries_per_cycle.time_for(1));
@@ -299,9 +299,9 @@ impl ParameterBuffer {
     }
 
     /// How many of a triangle's vertices no earlier triangle has stored.
-    fn new_vertices(&mut self, primitive: &Primitive) -> u32 {
-        if self.stored.0 != primitive.vertices.chunk {
-            self.stored = (primitive.vertices.chunk, LaneMask::NONE);
+    fn new_vertices(&mut self, primitive: &PrimitiveRef) -> u32 {
+        if self.stored.0 != primitive.vertices().chunk {
+            self.stored = (primitive.vertices().chunk, LaneMask::NONE);
         }
         let before = self.stored.1.count();
         primitive

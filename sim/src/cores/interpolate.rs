@@ -1,7 +1,7 @@
 //! A fragment shader's inputs, for one span at a time.
 
 use crate::draw_state::DrawState;
-use crate::geometry::Primitive;
+use crate::geometry::{Primitive, PrimitiveRef};
 use crate::in_flight::{Packed, Span};
 use crate::raster::cover;
 use crate::screen::{MAX_SAMPLES, Tile, bits_at, quad_corners, sample_offset, store_at, vector_at};
@@ -56,7 +56,7 @@ impl Weights {
 struct Source<'a> {
     span: &'a Span,
     work: &'a Packed,
-    primitive: &'a Primitive,
+    primitive: &'a PrimitiveRef,
     state: &'a DrawState<'a>,
     samples: usize,
 }
@@ -165,6 +165,7 @@ impl Interpolator {
         kept: usize,
     ) {
         let Source { span, work, primitive, state, samples } = *source;
+        let (vertices, primitive): (_, &Primitive) = (primitive.vertices(), primitive);
         let (tile, vectors, mut quads) = (work.tile, source.vectors(), span.quads);
         // Under per-sample shading, every input is evaluated at the sample.
         let offset = work.sample.map_or([0.5; 2], |sample| sample_offset(samples, sample.into()));
@@ -204,9 +205,7 @@ impl Interpolator {
             match input {
                 Input::Varying(_, interpolation, sampling) => {
                     let values = match varying {
-                        Some(varying) => {
-                            primitive.vertices.varying(varying, primitive.triangle.corners)
-                        }
+                        Some(varying) => vertices.varying(varying, primitive.triangle.corners),
                         None => [0; 3],
                     };
                     let is_centroid =
@@ -224,9 +223,10 @@ impl Interpolator {
                             (of_second * rise1 + load(simd, &weights.third, vector) * rise2) + first
                         }),
                         Interpolation::Linear => {
-                            let [_, w1, w2] = primitive.triangle.corners.map(|corner| {
-                                primitive.vertices.positions[usize::from(corner)].clip[3]
-                            });
+                            let [_, w1, w2] = primitive
+                                .triangle
+                                .corners
+                                .map(|corner| vertices.positions[usize::from(corner)].clip[3]);
                             each!(|vector| {
                                 let inverse_w = load(simd, &weights.inverse_w, vector);
                                 let of_second =

@@ -3,9 +3,7 @@
 use super::DerivativeWarning;
 use super::interpolate::Interpolator;
 use crate::SimError;
-use crate::geometry::Primitive;
 use crate::pass::Shared;
-use crate::prefetch::prefetch;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -64,7 +62,7 @@ impl Shading {
         batch.join_spans();
         let (mut running, mut live) = (LaneMask::NONE, LaneMask::NONE);
         for span in &batch.joined {
-            prefetch::<Primitive>(&packed[span].primitive);
+            packed[span].primitive.prefetch();
             span.gather(&LaneMask::ALL, &mut running, span.lane());
             span.gather(packed[span].live(), &mut live, span.lane());
         }

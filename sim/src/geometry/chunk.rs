@@ -1,12 +1,12 @@
 //! All the work on a run of primitives that does not depend on time. The stages then only time it.
 
-use super::SetupCounters;
 use super::assembly::{Assembled, Assembler, Triangle, VertexBatch};
 use super::fetch::LineFinder;
 use super::fit::{InView, Pieces};
 use super::projection::Vertex;
 use super::shapes::{SampleReach, Shape, Shaper};
 use super::vertices::{Vertices, shade};
+use super::{Primitive, SetupCounters};
 use crate::draw_state::DrawState;
 use crate::engine::Time;
 use crate::pass::Shared;
@@ -28,15 +28,6 @@ pub struct Effort {
     pub cut: u32,
 }
 
-/// A shape that goes on to the rasterizer.
-pub struct Survivor {
-    pub shape: Shape,
-    pub triangle: Triangle,
-    pub faces_front: bool,
-    /// Up to and with its own primitive.
-    pub effort: Effort,
-}
-
 /// What became of one batch.
 #[derive(Default)]
 pub struct Batch {
@@ -44,8 +35,8 @@ pub struct Batch {
     pub invocations: u32,
     /// In [`Batches::lines`].
     pub lines: Range<usize>,
-    /// In [`Batches::survivors`].
-    pub survivors: Range<usize>,
+    /// In [`Batches::primitives`].
+    pub primitives: Range<usize>,
     pub effort: Effort,
     /// The vertices of the groups that are passed on.
     pub passed_vertices: u32,
@@ -58,7 +49,7 @@ pub struct Batches {
     pub batches: Vec<Batch>,
     /// The cache lines that they read.
     pub lines: Vec<u32>,
-    pub survivors: Vec<Survivor>,
+    pub primitives: Vec<Primitive>,
     /// What one warp of their vertices costs its scheduler, and how long it runs.
     pub warp_issue: Time,
     pub warp_latency: Time,
@@ -79,6 +70,8 @@ pub struct Chunker<'a> {
     record: Record,
     finder: LineFinder<'a>,
     reach: SampleReach,
+    /// The primitives of earlier chunks.
+    made: u64,
 }
 
 impl<'a> Chunker<'a> {
@@ -94,6 +87,7 @@ impl<'a> Chunker<'a> {
             record: Record::default(),
             finder: LineFinder::new(shared.addresses, shared.memory.line_bytes()),
             reach: SampleReach::new(shared.grid.samples),
+            made: 0,
         }
     }
 
@@ -119,7 +113,7 @@ impl<'a> Chunker<'a> {
             state.vertex.code.schedule.cost_alone(&self.record.visits);
         batches.batches.clear();
         batches.lines.clear();
-        batches.survivors.clear();
+        batches.primitives.clear();
         // The first batch is charged for what the shader read in all of them.
         let mut shader_lines = &self.record.lines[..];
         for assembled in &self.assembled.batches {
@@ -128,10 +122,18 @@ impl<'a> Chunker<'a> {
             self.finder.add_lines(state, &self.assembled, assembled, others, &mut batches.lines);
             let (shaper, triangles) =
                 (Shaper { state, reach: self.reach }, &self.assembled.triangles);
-            let batch =
-                set_up(simd, assembled, triangles, &vertices, shaper, &mut batches.survivors);
+            let batch = set_up(
+                simd,
+                assembled,
+                triangles,
+                &vertices,
+                shaper,
+                self.made,
+                &mut batches.primitives,
+            );
             batches.batches.push(Batch { lines: first_line..batches.lines.len(), ..batch });
         }
+        self.made += batches.primitives.len() as u64;
         Ok(Some(Chunk { vertices, batches }))
     }
 }
@@ -143,9 +145,10 @@ fn set_up<S: Simd>(
     triangles: &[Triangle],
     vertices: &Vertices,
     shaper: Shaper,
-    survivors: &mut Vec<Survivor>,
+    made_before: u64,
+    primitives: &mut Vec<Primitive>,
 ) -> Batch {
-    let (first, mut batch) = (survivors.len(), Batch::default());
+    let (first, mut batch) = (primitives.len(), Batch::default());
     for &triangle in &triangles[assembled.triangles.clone()] {
         let Some(primitive) = InView::new(vertices, triangle) else {
             batch.counters.triangles_outside += 1;
@@ -156,17 +159,27 @@ fn set_up<S: Simd>(
         batch.effort.in_view += 1;
         // Hardware's guard band is far wider than ours, so that takes it no time.
         batch.effort.cut += u32::from(crosses(Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES));
-        primitive.fit(simd, shaper, &mut Collector { batch: &mut batch, survivors, triangle });
+        primitive.fit(
+            simd,
+            shaper,
+            &mut Collector {
+                batch: &mut batch,
+                primitives,
+                triangle,
+                state: shaper.state,
+                made_before,
+            },
+        );
     }
-    let corners = survivors[first..].iter().flat_map(|survivor| survivor.triangle.corners);
+    let corners = primitives[first..].iter().flat_map(|primitive| primitive.triangle.corners);
     let group =
         |corner: u8| (u32::from(corner) - assembled.invocations.start as u32) / GROUP_VERTICES;
     let groups = corners.fold(0u64, |groups, corner| groups | 1 << group(corner));
-    batch.counters.triangles_sent = (survivors.len() - first) as u64;
+    batch.counters.triangles_sent = (primitives.len() - first) as u64;
     Batch {
         triangles: assembled.triangles.len() as u32,
         invocations: assembled.invocations.len() as u32,
-        survivors: first..survivors.len(),
+        primitives: first..primitives.len(),
         passed_vertices: groups.count_ones() * GROUP_VERTICES,
         ..batch
     }
@@ -175,8 +188,11 @@ fn set_up<S: Simd>(
 /// Counts the pieces of one primitive, and keeps those that may cover a sample.
 struct Collector<'a> {
     batch: &'a mut Batch,
-    survivors: &'a mut Vec<Survivor>,
+    primitives: &'a mut Vec<Primitive>,
     triangle: Triangle,
+    state: &'a DrawState<'a>,
+    /// The primitives of earlier chunks.
+    made_before: u64,
 }
 
 impl Pieces for Collector<'_> {
@@ -192,7 +208,22 @@ impl Pieces for Collector<'_> {
 
     #[inline(always)]
     fn shaped(&mut self, shape: Shape, faces_front: bool) {
-        let (triangle, effort) = (self.triangle, self.batch.effort);
-        self.survivors.push(Survivor { shape, triangle, faces_front, effort });
+        let Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes } = shape;
+        let (triangle, per_instance) =
+            (self.triangle, self.state.draw.geometry.primitives_per_instance());
+        self.primitives.push(Primitive {
+            draw: self.state.index,
+            sequence: self.made_before + self.primitives.len() as u64 + 1,
+            submitted: u64::from(triangle.instance) * u64::from(per_instance)
+                + u64::from(triangle.id),
+            triangle,
+            faces_front,
+            bounds,
+            edges,
+            fourth_edge,
+            covers_whole_pixels,
+            planes,
+            effort: self.batch.effort,
+        });
     }
 }

@@ -19,7 +19,7 @@ mod vertices;
 pub use bounds::PixelBounds;
 pub use depth_rule::DepthRule;
 pub use fetch::Stream;
-pub use primitive::{Edge, Placed, Primitive, SUBPIXEL_BITS};
+pub use primitive::{Edge, Placed, Primitive, PrimitiveRef, SUBPIXEL_BITS};
 pub use projection::Projection;
 pub use setup::{Setup, SetupConfig, SetupCounters};
 pub use source::ChunkSource;

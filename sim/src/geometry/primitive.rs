@@ -2,9 +2,12 @@
 
 use super::PixelBounds;
 use super::assembly::Triangle;
+use super::chunk::{Chunk, Effort};
 use super::planes::{Plane, Planes};
 use super::vertices::Vertices;
 use crate::engine::Load;
+use crate::prefetch::prefetch;
+use std::ops::Deref;
 use std::rc::Rc;
 
 /// Positions snap to 1/256 of a pixel.
@@ -32,20 +35,50 @@ pub struct Primitive {
     pub covers_whole_pixels: bool,
     /// What it interpolates.
     pub planes: Planes,
+    /// What setup has looked at of its batch, up to and with it.
+    pub(super) effort: Effort,
+}
+
+/// A primitive where it was made. It keeps its whole chunk alive.
+#[derive(Clone)]
+pub struct PrimitiveRef {
+    pub(super) chunk: Rc<Chunk>,
+    pub(super) index: usize,
+}
+
+impl PrimitiveRef {
     /// The vertices of its chunk.
-    pub vertices: Rc<Vertices>,
+    #[inline(always)]
+    pub fn vertices(&self) -> &Vertices {
+        &self.chunk.vertices
+    }
+
+    /// Has the host fetch the primitive.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch::<Primitive>(self);
+    }
+}
+
+impl Deref for PrimitiveRef {
+    type Target = Primitive;
+
+    #[inline(always)]
+    fn deref(&self) -> &Primitive {
+        &self.chunk.batches.primitives[self.index]
+    }
 }
 
 impl Primitive {
     /// The area of the parallelogram that its first two edges span, in subpixels.
-    #[inline]
+    #[inline(always)]
     fn span(&self) -> i64 {
         let [a, b] = [0, 1].map(|edge| self.edges[edge].step.map(i64::from));
         a[0] * b[1] - a[1] * b[0]
     }
 
     /// Its area on the screen, inside the scissor or not.
-    #[inline]
+    #[inline(always)]
     pub fn area_pixels(&self) -> f32 {
         let share = if self.fourth_edge.is_some() { 1.0 } else { 0.5 };
         self.span() as f32 * share / (1 << (2 * SUBPIXEL_BITS)) as f32
@@ -63,7 +96,7 @@ impl Primitive {
     }
 
     /// The least value of any edge, each at the corner of `area` where it is greatest or least.
-    #[inline]
+    #[inline(always)]
     fn least_edge(&self, area: PixelBounds, at_greatest: bool) -> i64 {
         let value = |edge: &Edge| {
             let side = |axis: usize| {
@@ -77,11 +110,14 @@ impl Primitive {
             edge.at([side(0), side(1)])
         };
         let least = value(&self.edges[0]).min(value(&self.edges[1])).min(value(&self.edges[2]));
-        self.fourth_edge.as_ref().map_or(least, |edge| least.min(value(edge)))
+        match &self.fourth_edge {
+            Some(edge) => least.min(value(edge)),
+            None => least,
+        }
     }
 
     /// Whether any point of some pixels may be inside all edges.
-    #[inline]
+    #[inline(always)]
     pub fn may_touch(&self, area: PixelBounds) -> bool {
         self.least_edge(area, true) >= 0
     }
@@ -94,7 +130,7 @@ impl Primitive {
 
 /// A primitive on its way to the rasterizer.
 pub struct Placed {
-    pub primitive: Rc<Primitive>,
+    pub primitive: PrimitiveRef,
     /// Only the tiles that hold these pixels are drawn.
     pub window: PixelBounds,
 }
@@ -110,7 +146,7 @@ pub struct Edge {
 
 impl Edge {
     /// The edge from one vertex to the next, with the inside on its right as y points down.
-    #[inline]
+    #[inline(always)]
     pub fn new(from: [i32; 2], to: [i32; 2]) -> Self {
         let step = [from[1] - to[1], to[0] - from[0]];
         let is_top_or_left = step[0] > 0 || step[0] == 0 && step[1] > 0;
@@ -120,7 +156,7 @@ impl Edge {
     }
 
     /// The value at a point, in subpixels.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, [x, y]: [i32; 2]) -> i64 {
         i64::from(self.step[0]) * i64::from(x)
             + i64::from(self.step[1]) * i64::from(y)
@@ -129,12 +165,12 @@ impl Edge {
 }
 
 impl Load for Placed {
-    #[inline]
+    #[inline(always)]
     fn load(&self) -> u32 {
         1
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&self) -> usize {
         self.primitive.draw
     }

@@ -1,8 +1,7 @@
 //! The setup stage: it times culling, clipping and the fitting of edges and planes.
 
-use super::chunk::{Effort, Survivor};
-use super::shapes::Shape;
-use super::{Placed, Primitive, Triangles};
+use super::chunk::Effort;
+use super::{Placed, PrimitiveRef, Triangles};
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server, Within};
 use crate::message::Message;
@@ -11,7 +10,6 @@ use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
-use std::rc::Rc;
 
 /// Triangle setup.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +80,6 @@ pub struct Setup {
     config: SetupConfig,
     server: Server,
     counters: PerDraw<SetupCounters>,
-    sequence: u64,
 }
 
 impl Setup {
@@ -94,7 +91,6 @@ impl Setup {
             config: config.clone(),
             server: Server::new(alarm, draws),
             counters: PerDraw::new(draws),
-            sequence: 0,
         }
     }
 
@@ -128,31 +124,11 @@ impl Setup {
         let each = config.triangles_per_cycle.time_for(1);
         let cutting = config.clip_cycles.time() + config.clip_varying_cycles.time() * varyings;
         let time_for = |effort: Effort| each * effort.in_view + cutting * effort.cut;
-        let (start, per_instance) =
-            (self.server.free_at(), state.draw.geometry.primitives_per_instance());
-        for survivor in &work.batches.survivors[batch.survivors.clone()] {
-            let Survivor { triangle, faces_front, effort, .. } = *survivor;
-            let Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes } = survivor.shape;
-            self.sequence += 1;
-            let primitive = Rc::new(Primitive {
-                draw: state.index,
-                sequence: self.sequence,
-                submitted: u64::from(triangle.instance) * u64::from(per_instance)
-                    + u64::from(triangle.id),
-                triangle,
-                faces_front,
-                bounds,
-                edges,
-                fourth_edge,
-                covers_whole_pixels,
-                planes,
-                vertices: work.vertices.clone(),
-            });
-            output.send(
-                start,
-                start + time_for(effort),
-                Message::Work(Placed { primitive, window: bounds }),
-            );
+        let start = self.server.free_at();
+        for index in batch.primitives.clone() {
+            let primitive = PrimitiveRef { chunk: work.chunk.clone(), index };
+            let (end, window) = (start + time_for(primitive.effort), primitive.bounds);
+            output.send(start, end, Message::Work(Placed { primitive, window }));
         }
         if batch.effort.in_view > 0 {
             let outputs = batch.passed_vertices * config.vertex_scalars(varyings);

@@ -1,8 +1,7 @@
 //! The geometry stage: vertex batches, their memory traffic and their share of the cores.
 
 use super::ChunkSource;
-use super::chunk::{Batch, Batches, Chunk};
-use super::vertices::Vertices;
+use super::chunk::{Batch, Chunk};
 use crate::SimError;
 use crate::command::StartDraw;
 use crate::draw_state::DrawState;
@@ -58,16 +57,15 @@ declare_counters! {
 #[derive(Clone)]
 pub struct Triangles {
     pub draw: usize,
-    pub vertices: Rc<Vertices>,
-    pub batches: Rc<Batches>,
-    /// Which of the batches it is.
+    pub chunk: Rc<Chunk>,
+    /// Which of the chunk's batches it is.
     index: usize,
 }
 
 impl Triangles {
     #[inline]
     pub fn batch(&self) -> &Batch {
-        &self.batches.batches[self.index]
+        &self.chunk.batches.batches[self.index]
     }
 }
 
@@ -112,8 +110,8 @@ pub struct Geometry<'a> {
     server: Server,
     counters: PerDraw<GeometryCounters>,
     source: ChunkSource<'a>,
-    /// Oldest first. The memory of one that setup has finished with is used again.
-    sent: VecDeque<Rc<Batches>>,
+    /// Oldest first. The memory of one that no stage holds any more is used again.
+    sent: VecDeque<Rc<Chunk>>,
     current: Option<Current>,
 }
 
@@ -168,7 +166,7 @@ impl<'a> Geometry<'a> {
                 }
                 continue;
             };
-            if next.index == next.batches.batches.len() {
+            if next.index == next.chunk.batches.batches.len() {
                 self.take_chunk(simd, draw, arrival, shared)?;
                 continue;
             }
@@ -190,17 +188,16 @@ impl<'a> Geometry<'a> {
         arrival: Cycle,
         shared: &mut Shared,
     ) -> Result<(), SimError> {
-        let spare = self.sent.pop_front_if(|oldest| Rc::strong_count(oldest) == 1);
+        /// Enough for deep queues. A binner holds far more, and none of them comes back soon.
+        const MOST_WATCHED: usize = 128;
+        let unused = self.sent.iter().position(|chunk| Rc::strong_count(chunk) == 1);
+        let spare = unused.or((self.sent.len() == MOST_WATCHED).then_some(0));
+        let spare = spare.and_then(|at| Rc::into_inner(self.sent.remove(at)?));
         let state = &shared.draws[draw];
-        let chunk = (self.source.next(simd, draw, spare.and_then(Rc::into_inner), shared))
+        let chunk = (self.source.next(simd, draw, spare.map(|chunk| chunk.batches), shared))
             .map_err(|runaway| state.runaway(&state.vertex, &runaway))?;
-        let next = chunk.map(|Chunk { vertices, batches }| Triangles {
-            draw,
-            vertices: Rc::new(vertices),
-            batches: Rc::new(batches),
-            index: 0,
-        });
-        self.sent.extend(next.as_ref().map(|next| next.batches.clone()));
+        let next = chunk.map(|chunk| Triangles { draw, chunk: Rc::new(chunk), index: 0 });
+        self.sent.extend(next.as_ref().map(|next| next.chunk.clone()));
         self.current = Some(Current { draw, arrival, next, ending: Mark::EndDraw(draw) });
         Ok(())
     }
@@ -214,7 +211,7 @@ impl<'a> Geometry<'a> {
         memory: &mut Memory,
         cores: &mut Link<VertexWork>,
     ) -> Time {
-        let (batch, batches) = (work.batch(), &work.batches);
+        let (batch, batches) = (work.batch(), &work.chunk.batches);
         let counters = &mut self.counters[state.index];
         counters.triangles += u64::from(batch.triangles);
         counters.vertex_invocations += u64::from(batch.invocations);

@@ -3,7 +3,7 @@
 
 use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
-use crate::geometry::{Primitive, SUBPIXEL_BITS};
+use crate::geometry::{PrimitiveRef, SUBPIXEL_BITS};
 use crate::message::{Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::screen::{
@@ -53,7 +53,7 @@ struct Waiting {
     coverage: u64,
     rasterized: u64,
     /// For each lane, the triangle that gives its inputs, after how far that is from its centre.
-    sources: [(u32, Rc<Primitive>); 4],
+    sources: [(u32, PrimitiveRef); 4],
     /// The positions of its triangles' vertices.
     vertices: Vec<[u32; 4]>,
 }
@@ -79,7 +79,7 @@ impl Waiting {
             if primitive.contains(center) { 0 } else { nearest.unwrap_or(u32::MAX) }
         };
         let position =
-            |corner: u8| primitive.vertices.positions[usize::from(corner)].clip.map(f32::to_bits);
+            |corner: u8| primitive.vertices().positions[usize::from(corner)].clip.map(f32::to_bits);
         Self {
             tile: work.tile,
             quad,

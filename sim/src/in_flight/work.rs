@@ -1,8 +1,7 @@
 //! The work that the packer has taken, and the spans of it that warps hold.
 
-use crate::geometry::Primitive;
+use crate::geometry::PrimitiveRef;
 use crate::message::TileQuads;
-use crate::prefetch::prefetch;
 use crate::screen::{Run, Tile, add_word_at, runs, word_at, words_of};
 use fragsim_shader::LaneMask;
 use std::ops::{Index, IndexMut};
@@ -10,14 +9,14 @@ use std::rc::Rc;
 
 /// One primitive's quads in one tile; under per-sample shading, those of one sample.
 pub struct Packed {
-    pub primitive: Rc<Primitive>,
+    pub primitive: PrimitiveRef,
     pub tile: Tile,
     /// The one sample that its lanes shade, under per-sample shading.
     pub sample: Option<u8>,
     /// Whether Hi-Z knows that all of it passes the depth test.
     pub is_sure_to_pass: bool,
     /// For a quad merged from several primitives, the one that gives each lane its inputs.
-    pub merged: Option<Rc<[Rc<Primitive>; 4]>>,
+    pub merged: Option<Rc<[PrimitiveRef; 4]>>,
     live: LaneMask,
     /// Empty where a lane stands for a single sample, whose mask `live` then is.
     samples: Vec<LaneMask>,
@@ -210,8 +209,6 @@ impl PackedWork {
         let packed = &mut self[span];
         packed.in_flight &= !span.quads;
         if packed.in_flight == 0 {
-            // The place soon takes another primitive, and then lets go of this one.
-            prefetch::<Primitive>(&packed.primitive);
             self.vacant.push(span.place);
         }
     }

@@ -5,7 +5,7 @@
 
 use super::edge_test::cover;
 use crate::engine::{Alarm, Cycle, Link, LinkConfig, Load, Rate, Server};
-use crate::geometry::{PixelBounds, Placed, Primitive};
+use crate::geometry::{PixelBounds, Placed, PrimitiveRef};
 use crate::message::{Message, TileMessage, TileQuads};
 use crate::pass::Shared;
 use crate::prefetch::prefetch;
@@ -16,7 +16,6 @@ use fearless_simd_macros::simd;
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The coarse rasterizer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,7 +50,7 @@ declare_counters! {
 
 /// The walk over one triangle's tiles, in rows.
 struct Walk {
-    primitive: Rc<Primitive>,
+    primitive: PrimitiveRef,
     arrival: Cycle,
     columns: Range<u32>,
     /// The rows still to do.
@@ -129,7 +128,7 @@ impl CoarseRaster {
                     return;
                 }
                 if let Some(Message::Work(placed)) = input.behind(2) {
-                    prefetch::<Primitive>(&placed.primitive);
+                    placed.primitive.prefetch();
                 }
                 match input.pop(now) {
                     (arrival, Message::Work(placed)) => {

@@ -3,19 +3,18 @@
 use super::config::{HiZConfig, Update};
 use super::{ByQuad, TILE_QUADS};
 use crate::engine::Cycle;
-use crate::geometry::Primitive;
+use crate::geometry::PrimitiveRef;
 use crate::message::TileQuads;
 use crate::screen::{
     Coverage, Grid, Side, Tile, lane_position, lanes_of_quads, occupied_groups, quad_bits, set_bits,
 };
 use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
 
 /// Work that is sure to leave its samples no farther than itself.
 struct Occluder {
     due: Cycle,
     tile: Tile,
-    primitive: Rc<Primitive>,
+    primitive: PrimitiveRef,
     coverage: Coverage,
 }
 
