@@ -4,8 +4,9 @@
 //! frame and returns its picture and the [`Stats`] of each pass and draw. The crate does no I/O.
 //!
 //! `pipeline.rs` wires the stages, whose folders are, in order: `geometry`, `binner`, `raster`,
-//! `depth`, `hidden`, `packer`, `cores` and `output`. `engine` holds time and links, and `memory`
-//! the caches, and `probe` what observes a run.
+//! `depth`, `hidden`, `packer`, `cores` and `output`. `engine` holds time and links, `in_flight`
+//! the warps and their quads, `screen` tiles and buffers, `memory` the caches, `binding` what shaders
+//! read, `transfer` copies and resolves, `stats` the counters, and `probe` what observes a run.
 
 mod binding;
 mod binner;

@@ -12,8 +12,6 @@ pub struct Time(u64);
 impl Time {
     /// No time.
     pub const ZERO: Self = Self(0);
-    /// Later than anything.
-    pub const MAX: Self = Self(u64::MAX);
     const STEPS_PER_CYCLE: u64 = 1 << 16;
 
     /// The start of a cycle, or that many cycles.

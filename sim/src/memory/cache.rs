@@ -70,8 +70,8 @@ impl Ways {
     #[inline(always)]
     fn find(&self, number: u32) -> u8 {
         let mut found = 0;
-        for (way, &held) in (1..).zip(&self.numbers) {
-            found += u32::from(held == number) * way;
+        for (way, &held) in self.numbers.iter().enumerate() {
+            found += u32::from(held == number) * (way as u32 + 1);
         }
         let age = self.ages.wrapping_shr(found.wrapping_sub(1).wrapping_mul(8)) as u8;
         select_unpredictable(found == 0, 0, age + 1)
@@ -110,7 +110,9 @@ impl Sets {
             (first, ways.renew(age_of(found)) - 1, found != 0)
         } else {
             let (set, mut found, mut at) = (&mut self.groups[first..][..self.groups_each], 0, 0);
-            set.iter().for_each(|ways| found |= ways.find(number));
+            for ways in set.iter() {
+                found |= ways.find(number);
+            }
             for (index, ways) in set.iter_mut().enumerate() {
                 let renewed = ways.renew(age_of(found));
                 at = select_unpredictable(

@@ -8,6 +8,9 @@ use bitvec::vec::BitVec;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+/// How far ahead the host fetches sets while it preloads, as they come in no order.
+const PRELOAD_LINES_AHEAD: u32 = 16;
+
 /// The shared cache. It writes back, and a write needs no fill.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -156,8 +159,10 @@ impl Memory {
         let lines = bytes.div_ceil(line_bytes.into()) as u32;
         let mut cache = Cache::new(l2.cache, line_bytes, lines);
         if l2.preload {
-            (0..lines.min(l2.cache.bytes.get() / line_bytes))
-                .for_each(|line| _ = cache.access(line, None));
+            for line in 0..lines.min(l2.cache.bytes.get() / line_bytes) {
+                cache.prefetch(line + PRELOAD_LINES_AHEAD);
+                cache.access(line, None);
+            }
         }
         let dram = Dram {
             latency: dram.latency_cycles.time(),
