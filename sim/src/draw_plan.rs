@@ -104,6 +104,8 @@ pub struct DrawPlan {
     pub streams: Vec<Stream>,
     /// Outputs of the vertex shader beside the position.
     pub varyings: usize,
+    /// Those that the fragment shader reads, which are all that the cores are sent.
+    pub fragment_varyings: u32,
     /// The varyings that setup reads.
     pub point_size: Option<usize>,
     pub clip_distances: Vec<usize>,
@@ -229,6 +231,10 @@ impl DrawPlan {
                 .map(|input| (interpolated(*input), source(input).and_then(varying)))
                 .collect(),
             varyings: varyings.len(),
+            fragment_varyings: varyings
+                .iter()
+                .filter(|&&output| inputs.iter().any(|input| source(input) == Some(output)))
+                .count() as u32,
             placement: DepthPlacement::decide(draw, &tests, is_needed.then_some(effects), config),
             vertex,
             fragment,

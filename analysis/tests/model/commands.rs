@@ -114,3 +114,18 @@ fn a_cleared_target_costs_dram_only_its_final_write() {
         [64.0 * 64.0 * 4.0, 0.0]
     );
 }
+
+#[test]
+fn a_clip_distance_that_no_fragment_reads_costs_the_cores_nothing() {
+    let setup_cycles = |declarations: &str, body: &str| {
+        let mut canvas = Canvas::square(32);
+        canvas.draw_as(
+            Topology::TriangleList,
+            &layer(0.5),
+            &vertex(declarations, body),
+            &fragment("", "color = vec4(1);"),
+        );
+        count(&canvas.run_on("h100", &[]).stats, "attribute_setup.busy_cycles")
+    };
+    assert_eq!(setup_cycles("", ""), setup_cycles("", "gl_ClipDistance[0] = 2.0 + gl_Position.z;"));
+}

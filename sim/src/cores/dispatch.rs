@@ -134,7 +134,7 @@ impl Cores {
             self.dispatcher
                 .work(shared.config.core.launch_lanes_per_cycle.time_for(batch.warp_lanes as u32));
             let (started, varyings) =
-                (self.dispatcher.started_at(), shared.draws[draw].plan.varyings as u32);
+                (self.dispatcher.started_at(), shared.draws[draw].plan.fragment_varyings);
             let job = Job {
                 draw,
                 batch: warp.batch,

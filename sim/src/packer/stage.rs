@@ -182,7 +182,7 @@ impl Packer {
             draw,
             warp_quads: code.warp_width / 4,
             batch_warps: (together >> code.warp_width.trailing_zeros()).max(1),
-            varyings: state.plan.varyings as u32,
+            varyings: state.plan.fragment_varyings,
         };
         let warps = &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches };
         self.policy.accept(now, &work.primitive, &self.spans, warps);
