@@ -39,6 +39,8 @@ pub struct BinEnd {
     pub resumes: bool,
     /// Whether the pass goes on, so that all its attachments must be stored.
     pub is_partial: bool,
+    /// Whether nothing was drawn this time, so that it only has its samples resolved.
+    pub is_empty: bool,
 }
 
 impl Mark {

@@ -129,3 +129,26 @@ fn a_clip_distance_that_no_fragment_reads_costs_the_cores_nothing() {
     };
     assert_eq!(setup_cycles("", ""), setup_cycles("", "gl_ClipDistance[0] = 2.0 + gl_Position.z;"));
 }
+
+#[test]
+fn a_tiler_resolves_every_bin_once_however_little_or_much_is_drawn() {
+    const SIDE: u32 = 128;
+    let stored_and_loaded = |copies: usize, settings: &[&str]| {
+        let mut canvas = Canvas::new([SIDE; 2], 4, Format::RGBA8);
+        let resolved = canvas.frame.add_image(Image::target(Format::RGBA8, [SIDE; 2], 1)).into();
+        let pass = canvas.pass();
+        (pass.colors[0].resolve, pass.colors[0].store) = (Some(resolved), false);
+        canvas.draw(
+            &rectangle([1.0; 2], [9.0; 2], 0.5).repeat(copies),
+            &fragment("", "color = vec4(1);"),
+        );
+        let stats = canvas.run_on("apple-m1", settings).stats;
+        ["stored", "loaded"].map(|way| count(&stats, &format!("tile_memory.color_{way}_bytes")))
+    };
+    let picture_bytes = f64::from(4 * SIDE * SIDE);
+    assert_eq!(stored_and_loaded(1, &[]), [picture_bytes, 0.0]);
+    // Samples that an overflow stores are all loaded again.
+    let [stored, loaded] = stored_and_loaded(100, &["binner.parameter_buffer_bytes=1024"]);
+    assert!(loaded > 0.0);
+    assert_eq!(stored - loaded, picture_bytes);
+}

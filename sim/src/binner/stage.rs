@@ -105,6 +105,8 @@ pub struct Binner {
     bins: Vec<Bin>,
     buffer: ParameterBuffer,
     replay: Option<Replay>,
+    /// Whether the pass ends in a resolve, which writes every bin.
+    resolves: bool,
 }
 
 impl Binner {
@@ -128,6 +130,7 @@ impl Binner {
             layout,
             buffer: ParameterBuffer::new(lines),
             replay: None,
+            resolves: shared.surfaces.iter().any(|surface| surface.resolved.is_some()),
         }
     }
 
@@ -248,14 +251,17 @@ impl Binner {
                 break Mark::EndDraw(draw);
             }
             replay.position += 1;
-            if let Some(draw) = replay.ended_draw.take() {
-                self.counters[draw].bins_drawn += 1;
+            let drawn = replay.ended_draw.take();
+            let last_draw = replay.then.as_ref().filter(|_| self.resolves).map(Mark::draw);
+            if let Some(draw) = drawn.or(last_draw) {
+                self.counters[draw].bins_drawn += u64::from(drawn.is_some());
                 let resumes = std::mem::replace(&mut bin.was_drawn, true);
                 break Mark::EndBin(Box::new(BinEnd {
                     draw,
                     window,
                     resumes,
                     is_partial: replay.then.is_none(),
+                    is_empty: drawn.is_none(),
                 }));
             }
         };

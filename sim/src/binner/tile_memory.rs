@@ -51,9 +51,11 @@ impl TileMemory {
         let (counters, memory) = (&mut self.counters[bin.draw], &mut *shared.memory);
         let [columns, rows] = bin.window.intersect(shared.grid.bounds()).cells([TILE_SIDE; 2]);
         let (mut moved, mut queued_until) = (0, from);
-        for surface in shared.surfaces {
-            let (loads, stores) =
-                (bin.resumes || !surface.is_cleared, bin.is_partial || surface.is_kept);
+        for surface in
+            shared.surfaces.iter().filter(|surface| !bin.is_empty || surface.resolved.is_some())
+        {
+            let loads = bin.resumes || !surface.is_cleared;
+            let stores = !bin.is_empty && (bin.is_partial || surface.is_kept);
             let tile_bytes = TILE_LANES as u32 * surface.pixel_bytes;
             let (loaded, stored) = match surface.client {
                 Client::Depth => {
@@ -83,7 +85,7 @@ impl TileMemory {
                 *stored += u64::from(tile_bytes * u32::from(stores));
                 moved += tile_bytes * (u32::from(loads) + u32::from(stores));
                 // The samples are averaged on chip, so only their mean leaves it.
-                let Some(resolved) = &surface.resolved else { continue };
+                let (Some(resolved), false) = (&surface.resolved, bin.is_partial) else { continue };
                 let samples = shared.grid.samples as u64;
                 let start = resolved.start + (start - surface.bytes.start) / samples;
                 let bytes = u64::from(tile_bytes) / samples;
