@@ -152,3 +152,19 @@ fn a_tiler_resolves_every_bin_once_however_little_or_much_is_drawn() {
     assert!(loaded > 0.0);
     assert_eq!(stored - loaded, picture_bytes);
 }
+
+#[test]
+fn hi_z_knows_the_depth_that_an_earlier_pass_left() {
+    let mut canvas = Canvas::square(64);
+    let (first, white) = (canvas.pass().clone(), fragment("", "color = vec4(1);"));
+    canvas.draw(&[layer(0.5)], &white).depth = LESS;
+    canvas.resume(&first);
+    canvas.draw(&[layer(0.75)], &white).depth = LESS;
+    canvas.draw(&[layer(0.25)], &white).depth = LESS;
+    for rule in ["Feedback()", "Forward", "Masked"] {
+        let result = canvas.run_on("simd32", &[&format!("hiz.update={rule}")]);
+        let draws = &result.passes[1].draws;
+        assert_eq!(count(&draws[0].stats, "fragments_culled_hiz"), 64.0 * 64.0, "{rule}");
+        assert_eq!(count(&draws[1].stats, "hiz.tiles_accepted"), 16.0, "{rule}");
+    }
+}

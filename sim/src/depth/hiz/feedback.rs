@@ -24,6 +24,16 @@ pub fn buffer_hides_any<S: Simd>(
     hidden & quads != 0
 }
 
+/// The greatest of a tile's depths times the side's sign.
+#[inline(always)]
+pub fn farthest<S: Simd>(simd: S, buffer: &DepthBuffer, tile: Tile, side: Side) -> f32 {
+    let mut farthest = f32x16::splat(simd, f32::NEG_INFINITY);
+    for quarter in quarters(u64::MAX) {
+        farthest = farthest.max(buffer.farthest_by_quad(simd, tile, quarter, side));
+    }
+    farthest.to_array().into_iter().fold(f32::NEG_INFINITY, f32::max)
+}
+
 /// A tile's bounds, as the buffer stands.
 #[inline(always)]
 pub fn recompute<S: Simd>(

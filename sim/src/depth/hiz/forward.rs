@@ -85,7 +85,7 @@ impl Forward {
             let fresh = || Layer {
                 mask: Coverage::none(self.grid.samples),
                 farthest: [f32::NEG_INFINITY; _],
-                behind: [side.far_plane(); _],
+                behind: bounds.map(|bound| bound.min(side.far_plane())),
             };
             let Layer { mask, farthest: collected, behind } =
                 self.layers.entry(tile.index).or_insert_with(fresh);

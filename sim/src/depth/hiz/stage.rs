@@ -1,6 +1,6 @@
 //! The Hi-Z stage: it tests work against the bounds, and has them updated.
 
-use super::config::{HiZConfig, Update};
+use super::config::{FeedbackConfig, HiZConfig, Update};
 use super::forward::Forward;
 use super::{ByQuad, TILE_QUADS, feedback, quarters};
 use crate::depth::DepthUnit;
@@ -11,8 +11,8 @@ use crate::message::{Mark, Message, TileMessage, TileQuads, look_ahead};
 use crate::pass::Shared;
 use crate::probe::Fate;
 use crate::screen::{
-    DepthRange, Side, TILE_SIDE, lane_position, lanes_of_quads, occupied_groups, set_bits,
-    store_at, vector_at,
+    DepthBuffer, DepthRange, Side, TILE_SIDE, Tile, lane_position, lanes_of_quads, occupied_groups,
+    set_bits, store_at, vector_at,
 };
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::{f32x16, prelude::*};
@@ -71,6 +71,8 @@ pub struct HiZ {
     bounds: [Bounds; 2],
     /// By tile: a range that holds all that is stored there or on its way.
     envelopes: Vec<DepthRange>,
+    /// By tile: whether it still has to learn what an earlier pass left. It is empty after a clear.
+    is_inherited: Vec<bool>,
     /// For each quad, the x and y of the first corner of its incoming block.
     corners: [ByQuad; 2],
     incoming_size: [f32; 2],
@@ -118,6 +120,10 @@ impl HiZ {
             hazards: Hazards::default(),
             bounds,
             envelopes: vec![initial; tests().next().map_or(0, |_| shared.grid.tiles())],
+            is_inherited: match &shared.depth {
+                Some(unit) if unit.buffer.cleared_to.is_none() => vec![true; shared.grid.tiles()],
+                _ => Vec::new(),
+            },
             corners: [0, 1].map(|axis| {
                 std::array::from_fn(|quad| {
                     lane_position(4 * quad / incoming * incoming)[axis] as f32
@@ -171,6 +177,9 @@ impl HiZ {
         shared: &mut Shared,
     ) -> u32 {
         let Some(unit) = &mut shared.depth else { return work.load() };
+        if self.is_inherited.get_mut(work.tile.index as usize).is_some_and(std::mem::take) {
+            self.inherit(simd, work.tile, &unit.buffer);
+        }
         work.is_sure_to_pass = self.accept(work, depth.test, state);
         if state.plan.placement.hiz {
             let is_settled =
@@ -187,6 +196,29 @@ impl HiZ {
             self.note_write(now, work, state, shared.grid.samples);
         }
         work.load()
+    }
+
+    /// Starts a tile from the depth that it was loaded with, at no cost, as hardware keeps its bounds
+    /// between passes. Feedback finds its own bounds.
+    #[simd]
+    #[inline(never)]
+    fn inherit<S: Simd>(&mut self, simd: S, tile: Tile, buffer: &DepthBuffer) {
+        let index = tile.index as usize;
+        let far = feedback::farthest(simd, buffer, tile, Side::Less);
+        self.envelopes[index] =
+            DepthRange { near: -feedback::farthest(simd, buffer, tile, Side::Greater), far };
+        for (side, bounds) in Side::BOTH.into_iter().zip(&mut self.bounds) {
+            if !bounds.tiles.is_empty() && !matches!(self.config.update, Update::Feedback(_)) {
+                bounds.tiles[index] = feedback::recompute(
+                    simd,
+                    buffer,
+                    tile,
+                    side,
+                    &self.config,
+                    FeedbackConfig::default(),
+                );
+            }
+        }
     }
 
     /// Whether the work passes against anything that its tile may hold. It then joins what that is.
