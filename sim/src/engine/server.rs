@@ -5,12 +5,16 @@ use crate::message::{Mark, Message};
 use crate::stats::{PerDraw, Stats};
 
 /// Where a stage's time went. Each wait is charged to the draw whose work ended it.
+///
+/// The two kinds of waiting lie apart. Side by side they are loaded as one vector, which stalls the
+/// host whenever one of them has just been stored.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub struct Activity {
-    /// Working.
-    pub busy: Time,
     /// Waiting for input.
     pub starved: Time,
+    /// Working.
+    pub busy: Time,
     /// Holding input that it could not yet start or pass on.
     pub blocked: Time,
 }

@@ -136,6 +136,8 @@ struct Channel {
     client: Client,
     packets: Vec<Packet>,
     cache: Cache,
+    /// The line that the last access wrote. Narrow warps come back to it, which changes nothing.
+    last_written: Option<u32>,
 }
 
 pub struct PixelPath {
@@ -181,6 +183,7 @@ impl PixelPath {
             client,
             packets: vec![Packet::default(); config.open_packets.get() as usize],
             cache: memory.new_cache(cache),
+            last_written: None,
         };
         Self {
             config: config.clone(),
@@ -306,6 +309,7 @@ impl PixelPath {
     /// Hands what is left in the caches to L2, as work of `draw` that overlaps what follows.
     pub fn flush(&mut self, from: Time, draw: usize, memory: &mut Memory) {
         for channel in &mut self.channels {
+            channel.last_written = None;
             channel.cache.clean(|line, client| _ = memory.write(from, line, client, draw));
         }
     }
@@ -328,6 +332,10 @@ impl Channel {
         draw: usize,
         memory: &mut Memory,
     ) -> Option<Time> {
+        if self.last_written == Some(number) {
+            return None;
+        }
+        self.last_written = writes.then_some(number);
         let outcome = self.cache.access(number, writes.then_some(self.client));
         if outcome.is_hit {
             return None;
