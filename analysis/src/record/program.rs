@@ -10,12 +10,14 @@ use std::{io, thread, time::Duration};
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Chooses Zink, even beside another vendor's OpenGL, and keeps its work in the program's order.
-const ZINK_VARIABLES: [(&str, &str); 4] = [
+const ZINK_VARIABLES: [(&str, &str); 5] = [
     ("MESA_LOADER_DRIVER_OVERRIDE", "zink"),
     ("__GLX_VENDOR_LIBRARY_NAME", "mesa"),
     ("GALLIUM_THREAD", "0"),
     // On a software device Zink would bake the values of uniforms into its shaders.
     ("ZINK_INLINE_UNIFORMS", "false"),
+    // Its cache would mix shaders made for the whole device with those for what the layer offers.
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
 ];
 
 /// Makes Zink accept a software Vulkan device, and refuse any other.
