@@ -1,6 +1,6 @@
 //! Renders scenes on a real Vulkan device, for the times and counts that fragsim should predict.
 //!
-//! Vulkan is loaded when a [`Gpu`] is opened, so nothing else needs it.
+//! Vulkan is loaded at run time, so the commands that simulate do not need it.
 //!
 //! Every `unsafe` block in these modules is a Vulkan call, and all rest on the same facts: the
 //! frame has passed [`Frame::check`], each handle belongs to a `Scope` that outlives its uses,

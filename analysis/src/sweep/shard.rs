@@ -2,7 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-/// Every Nth frame from frame I, counting through the frames of all points. It is written `I/N`, and counts from 0.
+/// Every Nth frame from frame I, counting from 0 through the frames of all points. It is written
+/// `I/N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: usize,

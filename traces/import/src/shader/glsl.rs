@@ -9,8 +9,8 @@ use std::path::Path;
 /// glslang spends most of a small run declaring the built-in functions of the shader's version,
 /// and 4.30 has under half as many. Later versions only add names and types, so a shader that
 /// compiles as 4.30 means the same there. These extensions are the additions in common use.
-/// It also takes in GLSL ES 3.00. The functions are declared again for relaxed rules, so the quick
-/// attempt is always relaxed, and a run in any mix of these languages pays once.
+/// GLSL ES 3.00 is tried as 4.30 too. The functions are declared again for relaxed rules, so the
+/// quick attempt is always relaxed, and a run in any mix of these languages pays once.
 const QUICK_VERSION: &str = "#version 430
 #extension GL_ARB_derivative_control : enable
 #extension GL_ARB_enhanced_layouts : enable
