@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records a seeded sample of piglit's GLSL execution tests, and compares each replay with the driver.
+# Records a seeded sample of piglit's GLSL execution tests, and compares each replay with lavapipe.
 #
 #   xvfb-run -a sim/shader/piglit.sh FOLDER [SEED [COUNT [PATTERN]]]
 #
@@ -12,7 +12,8 @@ fragsim=${FRAGSIM:-fragsim}
 piglit=${PIGLIT:-/usr/lib/$(uname -m)-linux-gnu/piglit}
 # What piglit's own probes allow, in levels of 255.
 tolerance=3
-export PIGLIT_PLATFORM=surfaceless_egl
+passed='PIGLIT: {"result": "pass"'
+export PIGLIT_PLATFORM=surfaceless_egl LIBGL_ALWAYS_SOFTWARE=1
 mkdir -p "$folder"
 
 # The tests with only vertex and fragment shaders, in the order of a hash of the seed and the path.
@@ -24,6 +25,16 @@ shuffled() (
         perl -MDigest::SHA=sha256_hex -lne "print sha256_hex(qq($seed \$_)), qq( \$_)" |
         LC_ALL=C sort | cut -d' ' -f2-
 )
+
+# Records a test. If it does not pass then, it runs again alone, so that a fault of the recorder's
+# counts as a failure and not as the driver's.
+record() {
+    timeout 120 "$fragsim" record --gl --frames 0..100000 --out "$1.ftrace" -- "${@:2}" || true
+    if ! grep -q "$passed" "$1.part"; then
+        rm -f "$1.ftrace"
+        MESA_LOADER_DRIVER_OVERRIDE=zink ZINK_INLINE_UNIFORMS=false timeout 120 "${@:2}" || true
+    fi
+}
 
 # Prints how the replay of every readback in a recording went.
 judge() {
@@ -45,13 +56,12 @@ mapfile -t tests < <(shuffled)
 for test in "${tests[@]}"; do
     ((judged < count)) || break
     name=$folder/${test//\//_}
-    if [[ ! -e $name.log ]]; then
-        timeout 300 "$fragsim" record --gl --frames 0..100000 --out "$name.ftrace" -- \
-            "$piglit/bin/shader_runner" "$piglit/$test" -auto -fbo >"$name.part" 2>&1 || true
+    # A test that only links has no picture to compare.
+    if grep -qE '^\s*(relative )?probe' "$piglit/$test" && [[ ! -e $name.log ]]; then
+        record "$name" "$piglit/bin/shader_runner" "$piglit/$test" -auto -fbo >"$name.part" 2>&1
         mv "$name.part" "$name.log"
     fi
-    # A test that only links has no picture to compare.
-    if ! grep -q 'PIGLIT: {"result": "pass"' "$name.log" || ! grep -qE '^\s*(relative )?probe' "$piglit/$test"; then
+    if ! grep -qs "$passed" "$name.log"; then
         passed_over=$((passed_over + 1))
         continue
     fi
