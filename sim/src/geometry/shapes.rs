@@ -192,12 +192,14 @@ fn planes_through(corners: [Corner; 3], rule: &DepthRule, bias: Option<f32>) -> 
 /// A line crosses the diamond of one pixel in each step along its major axis, and draws the pixel
 /// if it leaves that diamond. This is where the line crosses the border after the last diamond that
 /// it has left by `point`. Ties are broken as Vulkan does, by a nudge to the left and a far smaller
-/// one upwards.
+/// one upwards. But a diamond's right corner is not part of it for a line along x, as in lavapipe:
+/// OpenGL programs count on a row from x = 20 to 30 drawing pixels 20 to 29.
 fn after_last_diamond(point: Point, along: Point, major: usize) -> Point {
     let corner = point.map(|at| (at - 1) >> SUBPIXEL_BITS << SUBPIXEL_BITS);
     let from_center = moved(point, corner.map(|at| at + PIXEL / 2), -1);
+    let is_nudged_in = from_center[0] > 0 && (major == 1 || from_center[1] != 0);
     let is_in_diamond =
-        from_center[0].abs() + from_center[1].abs() - i32::from(from_center[0] > 0) < PIXEL / 2;
+        from_center[0].abs() + from_center[1].abs() - i32::from(is_nudged_in) < PIXEL / 2;
     let is_far_side = if is_in_diamond { along[major] < 0 } else { from_center[major] > 0 };
     let distance = corner[major] + PIXEL * i32::from(is_far_side) - point[major];
     let step = |axis: usize| i64::from(distance) * i64::from(along[axis]) / i64::from(along[major]);
