@@ -130,12 +130,26 @@ fn samples_are_interpolated_at_and_read_back_one_by_one() {
 }
 
 #[test]
-fn an_input_attachment_that_its_own_pass_changes_is_refused() {
-    let mut canvas = Canvas::square(SIDE);
-    let own = Resource::Image(canvas.frame.picture.unwrap().image.into());
-    let declaration = "layout(input_attachment_index = 0) uniform subpassInput own";
-    cover(&mut canvas, &[declaration], "color = subpassLoad(own);", &[own]);
-    assert!(refusal(&canvas).contains("input attachment that the same pass has changed"));
+fn reading_what_the_same_pass_changes_is_refused() {
+    let cases = [
+        (
+            "layout(input_attachment_index = 0) uniform subpassInput own",
+            "subpassLoad(own)",
+            "has changed",
+        ),
+        ("uniform sampler2D own", "texelFetch(own, at, 0)", "has just cleared"),
+        (
+            "layout(rgba8) uniform image2D own",
+            "imageLoad(own, at)",
+            "storage image and an attachment",
+        ),
+    ];
+    for (declaration, read, cause) in cases {
+        let mut canvas = Canvas::square(SIDE);
+        let own = Resource::Image(canvas.frame.picture.unwrap().image.into());
+        cover(&mut canvas, &[declaration], &format!("color = {read};"), &[own]);
+        assert!(refusal(&canvas).contains(cause), "{cause}");
+    }
 }
 
 #[test]

@@ -87,9 +87,12 @@ impl Binder<'_, '_> {
         let image = &self.resources.frame.images[view.first.image.0];
         let is_cubes =
             image.size[0] == image.size[1] && view.layer_range(image).len().is_multiple_of(6);
-        let is_part = |part: Subresource| part.image == view.first.image;
-        let colors = self.pass.colors.iter().map(|color| color.target);
-        let mut targets = colors.chain(self.pass.depth_stencil.iter().map(|depth| depth.target));
+        let holds = |part: Subresource| {
+            part.image == view.first.image
+                && view.level_range(image).contains(&part.level)
+                && view.layer_range(image).contains(&part.layer)
+        };
+        let is_written = || self.pass.images().any(|part| part.image == view.first.image);
         Some(match used.kind {
             _ if image.samples > 1 && !used.multisampled => {
                 "is multisampled, and must be resolved first"
@@ -100,19 +103,25 @@ impl Binder<'_, '_> {
             TextureKind::Storage if image.format.is_compressed() => {
                 "is compressed, and so cannot be a storage image"
             }
-            TextureKind::Storage if targets.any(is_part) => {
+            TextureKind::Storage if is_written() => {
                 "is both a storage image and an attachment; that is not supported"
             }
-            TextureKind::Attachment if has_changed(self.pass, self.index, view.first) => {
+            TextureKind::Attachment if has_changed(self.pass, self.index, holds) => {
                 "is an input attachment that the same pass has changed; that is not supported"
+            }
+            // After another draw, Vulkan needs a barrier too, and that starts a new pass here.
+            TextureKind::Sampled
+                if self.index == 0 && !used.indexed && has_changed(self.pass, 0, holds) =>
+            {
+                "is an attachment that the same pass has just cleared; that is not supported"
             }
             _ => return None,
         })
     }
 }
 
-/// Whether a pass clears `part`, or may write it before its draw `index`.
-fn has_changed(pass: &Pass, index: usize, part: Subresource) -> bool {
+/// Whether a pass clears an attachment that `is_read`, or may write it before its draw `index`.
+fn has_changed(pass: &Pass, index: usize, is_read: impl Fn(Subresource) -> bool) -> bool {
     let earlier = || pass.draws[..index].iter();
     let writes_depth = |draw: &Draw| {
         draw.depth.is_some_and(|depth| depth.write)
@@ -120,8 +129,8 @@ fn has_changed(pass: &Pass, index: usize, part: Subresource) -> bool {
                 .stencil
                 .is_some_and(|stencil| stencil.front.write_mask | stencil.back.write_mask != 0)
     };
-    let mut colors = pass.colors.iter().enumerate().filter(|(_, color)| color.target == part);
-    let mut depth = pass.depth_stencil.iter().filter(|depth| depth.target == part);
+    let mut colors = pass.colors.iter().enumerate().filter(|(_, color)| is_read(color.target));
+    let mut depth = pass.depth_stencil.iter().filter(|depth| is_read(depth.target));
     colors.any(|(at, color)| {
         color.clear.is_some() || earlier().any(|draw| draw.colors[at].write.contains(&true))
     }) || depth.any(|depth| depth.clear.is_some() || earlier().any(writes_depth))
