@@ -36,6 +36,29 @@ fn members_lie_where_std140_puts_them() {
 }
 
 #[test]
+fn a_block_read_as_words_costs_what_its_members_would() {
+    let direct = fragment(
+        "layout(binding = 0) buffer Block { vec4 first; mat3 all[4]; };
+         void main() { color.xyz = all[u.x & 3][0]; }",
+    );
+    let as_zink_does = fragment(
+        "layout(binding = 0) buffer Block { uint all[52]; };
+         void main() {
+             uint at = (u.x & 3) * 48 + 16;
+             color.xyz = uintBitsToFloat(uvec3(all[at >> 2], all[(at + 4) >> 2], all[(at >> 2) + 2]));
+         }",
+    );
+    assert_eq!(as_zink_does.instructions().count(), direct.instructions().count());
+    let mut machine = with_offsets(BufferSource::Storage(slot(0, 0)));
+    let start = |u: [u32; 4]| (16 + 48 * (u[0] & 3)) as f32;
+    machine.check_color(&as_zink_does, |_, u| [start(u), start(u) + 4.0, start(u) + 8.0, 0.0]);
+    let unaligned = fragment(
+        "layout(binding = 0) buffer Block { float all[]; }; void main() { color.x = all[(u.x & 63) * 6 >> 2]; }",
+    );
+    machine.check_color(&unaligned, |_, u| [(((u[0] & 63) * 6) & !3) as f32, 0.0, 0.0, 0.0]);
+}
+
+#[test]
 fn fixed_words_are_operands_and_only_live_ones_are_needed() {
     let program = fragment(
         "layout(push_constant) uniform Block { vec4 k[4]; };

@@ -3,6 +3,9 @@
 use super::{Graph, Value};
 use crate::ir::AluOp::{self, *};
 
+/// Enough for an offset into nested arrays of matrices.
+const ALIGNMENT_DEPTH: u32 = 6;
+
 impl Graph {
     pub(super) fn simplify_integer(&mut self, op: AluOp, a: Value, b: Value) -> Option<Value> {
         Some(match (op, self.definition(a), b.constant()) {
@@ -39,6 +42,35 @@ impl Graph {
             (SRem, _, Some(1..)) => self.build((ISub, a, (IMul, (SDiv, a, b), b))),
             _ => return None,
         })
+    }
+
+    /// `index × stride`. Zink indexes words by a byte offset that it has divided, and this undoes that.
+    pub fn scale_index(&mut self, index: Value, stride: u32) -> Value {
+        let undivided = |words: Value| match self.definition(words)? {
+            (UShiftRight, [bytes, Value::Constant(2), _]) if stride == 4 => {
+                (self.trailing_zeros(bytes, ALIGNMENT_DEPTH) >= 2).then_some(bytes)
+            }
+            _ => None,
+        };
+        let (words, further) = match self.definition(index) {
+            Some((IAdd, [words, further @ Value::Constant(_), _])) => (words, further),
+            _ => (index, Value::ZERO),
+        };
+        match undivided(words) {
+            Some(bytes) => self.build((IAdd, bytes, (IMul, further, stride))),
+            None => self.build((IMul, index, stride)),
+        }
+    }
+
+    /// Low bits that are sure to be zero, as far as `depth` instructions back show.
+    fn trailing_zeros(&self, value: Value, depth: u32) -> u32 {
+        let of = |value| self.trailing_zeros(value, depth - 1);
+        match self.definition(value).filter(|_| depth > 0) {
+            Some((IAdd | ISub, [a, b, _])) => of(a).min(of(b)),
+            Some((IMul, [a, b, _])) => of(a) + of(b),
+            Some((ShiftLeft, [a, Value::Constant(count), _])) => of(a) + count % 32,
+            _ => value.constant().map_or(0, u32::trailing_zeros),
+        }
     }
 
     /// Multiplies by a rounded-up reciprocal, which is exact if it has enough bits.

@@ -10,7 +10,7 @@ use super::{Lowered, Lowering, mismatch};
 use crate::compile::graph::{Value, intern};
 use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged};
-use crate::ir::AluOp::{IAdd, IMul, ISub, Or, Select, UDiv, UMax};
+use crate::ir::AluOp::{IAdd, ISub, Or, Select, UDiv, UMax};
 use crate::ir::{AtomicOp, BufferSource, BufferUse, Op};
 
 const WORD_BYTES: u32 = 4;
@@ -102,7 +102,8 @@ impl Lowering<'_> {
                 (&Shape::Sequence(kind, _, count), None) => {
                     let stride = self.stride(access.part, kind)?;
                     let most_bytes = stride.saturating_mul(count.saturating_sub(1));
-                    access.moving = self.graph.build((IAdd, access.moving, (IMul, index, stride)));
+                    let bytes = self.graph.scale_index(index, stride);
+                    access.moving = self.graph.build((IAdd, access.moving, bytes));
                     access.most_moved_bytes = access.most_moved_bytes.saturating_add(most_bytes);
                     access.is_optional |= count == 0;
                     0
