@@ -5,7 +5,7 @@
 
 use super::detail::MOST_PROBES;
 use super::filter::Tap;
-use super::unpack::{only, to_linear};
+use super::unpack::{ALPHA, only, to_linear};
 use super::view::Channel;
 use super::wrap::{Addressing, span};
 use super::{Bound, Texture};
@@ -28,31 +28,6 @@ const TEXEL_BYTES: usize = 4;
 pub(super) fn suits(texture: &Texture) -> bool {
     matches!(texture.format.layout(), Layout::Rgba8 | Layout::Bgra8)
         && texture.format.is_normalized()
-}
-
-/// Where a result comes from. A byte is given by its first bit in the texel.
-#[derive(Clone, Copy)]
-enum Source {
-    Byte(u32),
-    SrgbByte(u32),
-    Constant(u32),
-    Unused,
-}
-
-impl Source {
-    #[inline]
-    fn of(bound: Bound, result: usize) -> Self {
-        let format = bound.texture.format;
-        let shift = |index: usize| format.layout().fields()[index].shift;
-        match bound.texture.channels[result] {
-            _ if bound.step.results[result].is_none() => Self::Unused,
-            Channel::Constant(bits) => Self::Constant(bits),
-            Channel::Stored(index @ 0..3) if format.numeric() == Numeric::Srgb => {
-                Self::SrgbByte(shift(index))
-            }
-            Channel::Stored(index) => Self::Byte(shift(index)),
-        }
-    }
 }
 
 /// Taps whose texels are not yet read.
@@ -170,21 +145,38 @@ pub(super) fn drain<S: Simd>(
             footprints.touch_square(tap.vector, sectors, lanes);
         }
     }
-    let (zero, sources) = (Floats::splat(simd, 0.0), [0, 1, 2, 3].map(|at| Source::of(bound, at)));
-    let mut sums = [zero; 4];
+    match bound.texture.format.numeric() {
+        Numeric::Srgb => blend::<S, true>(simd, taps, bound, registers, active),
+        _ => blend::<S, false>(simd, taps, bound, registers, active),
+    }
+}
+
+#[inline(always)]
+fn blend<S: Simd, const SRGB: bool>(
+    simd: S,
+    taps: &[Waiting],
+    bound: Bound,
+    registers: &mut Registers,
+    active: &Active,
+) {
+    // Sums are kept by byte of the texel, so that every shift is a constant.
+    let fields = bound.texture.format.layout().fields();
+    let (mut sources, mut is_wanted) = (bound.texture.channels, [false; TEXEL_BYTES]);
+    for (source, result) in sources.iter_mut().zip(&bound.step.results) {
+        if let Channel::Stored(index) = source {
+            *index = fields[*index].shift as usize / 8;
+            is_wanted[*index] |= result.is_some();
+        }
+    }
+    let zero = Floats::splat(simd, 0.0);
+    let mut sums = [zero; TEXEL_BYTES];
     for tap in taps {
-        let weight = tap.weight.floats(simd);
+        let (weight, [a, b, c, d]) = (tap.weight.floats(simd), &tap.texels);
         if let Shape::Single = tap.shape {
-            for (sum, source) in sums.iter_mut().zip(sources) {
-                *sum += weight
-                    * match source {
-                        Source::Byte(shift) => byte(tap.texels[0].load(simd), shift),
-                        Source::SrgbByte(shift) => srgb_byte(tap.texels[0].load(simd), shift),
-                        Source::Constant(_) | Source::Unused => continue,
-                    };
+            for (byte, sum) in sums.iter_mut().enumerate() {
+                *sum += channel::<S, SRGB>(a.load(simd), byte) * weight;
             }
         } else {
-            let [a, b, c, d] = &tap.texels;
             let (mut top, mut bottom) =
                 ((a.load(simd), b.load(simd)), (c.load(simd), d.load(simd)));
             if let Shape::Pairs = tap.shape {
@@ -194,54 +186,46 @@ pub(super) fn drain<S: Simd>(
             let both = x * y;
             let (right, below) = (x - both, y - both);
             let first = zero + 1.0 - x - below;
-            for (sum, source) in sums.iter_mut().zip(sources) {
-                *sum += weight
-                    * match source {
-                        // Bytes times two 8-bit weights fit a float, so fusing or not gives the same bits.
-                        Source::Byte(shift) => {
-                            let blend =
-                                byte(top.1, shift).mul_add(right, byte(top.0, shift) * first);
-                            let blend = byte(bottom.0, shift).mul_add(below, blend);
-                            byte(bottom.1, shift).mul_add(both, blend)
-                        }
-                        Source::SrgbByte(shift) => {
-                            srgb_byte(top.0, shift) * first
-                                + srgb_byte(top.1, shift) * right
-                                + srgb_byte(bottom.0, shift) * below
-                                + srgb_byte(bottom.1, shift) * both
-                        }
-                        Source::Constant(_) | Source::Unused => continue,
-                    };
+            for (byte, sum) in sums.iter_mut().enumerate() {
+                if is_wanted[byte] {
+                    let mut blend = channel::<S, SRGB>(top.0, byte) * first;
+                    for (texels, share) in [(top.1, right), (bottom.0, below), (bottom.1, both)] {
+                        // Bytes times two 8-bit weights fit a float, so fusing or not gives the
+                        // same bits. Values off the curve do not.
+                        let value = channel::<S, SRGB>(texels, byte);
+                        blend =
+                            if SRGB { value * share + blend } else { value.mul_add(share, blend) };
+                    }
+                    *sum += blend * weight;
+                }
             }
         }
         if tap.is_last {
-            let (total, mut results) = (tap.total.floats(simd), [zero.to_bits(); 4]);
-            for ((result, sum), source) in results.iter_mut().zip(sums).zip(sources) {
-                *result = match source {
-                    Source::Byte(_) => (sum / (total * FULL_SCALE)).to_bits(),
-                    Source::SrgbByte(_) => (sum / total).to_bits(),
-                    Source::Constant(bits) => Words::splat(simd, bits),
-                    Source::Unused => continue,
-                };
+            let (total, mut means) = (tap.total.floats(simd), [zero; TEXEL_BYTES]);
+            for byte in 0..TEXEL_BYTES {
+                means[byte] =
+                    sums[byte] / if SRGB && byte != ALPHA { total } else { total * FULL_SCALE };
             }
-            bound.step.write(registers, tap.vector, results, active);
-            sums = [zero; 4];
+            for (source, result) in sources.iter().zip(&bound.step.results) {
+                if let Some(result) = *result {
+                    registers.write(result, tap.vector, source.of(&means), active);
+                }
+            }
+            sums = [zero; TEXEL_BYTES];
         }
     }
 }
 
-/// One channel of packed texels, from 0 to [`FULL_SCALE`].
+/// One byte of packed texels: from 0 to [`FULL_SCALE`], or taken off the sRGB curve and from 0 to 1.
 #[inline(always)]
-fn byte<S: Simd>(texels: Words<S>, shift: u32) -> Floats<S> {
+fn channel<S: Simd, const SRGB: bool>(texels: Words<S>, byte: usize) -> Floats<S> {
+    let shift = 8 * byte as u32;
+    if SRGB && byte != ALPHA {
+        let mut linear = Stored::default();
+        to_linear(&Stored(*texels), shift, &mut linear);
+        return linear.floats(texels.simd);
+    }
     (texels >> shift & 0xff).bitcast::<Ints<S>>().to_float()
-}
-
-/// Likewise, taken off the sRGB curve and from 0 to 1.
-#[inline(always)]
-fn srgb_byte<S: Simd>(texels: Words<S>, shift: u32) -> Floats<S> {
-    let mut linear = Stored::default();
-    to_linear(&Stored(*texels), shift, &mut linear);
-    linear.floats(texels.simd)
 }
 
 /// Out of line, it stays plain loads and stores, which beat moving lanes in and out of vectors.

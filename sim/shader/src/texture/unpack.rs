@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use fragsim_trace::{Field, Format, Layout, Numeric, srgb};
 
-const ALPHA: usize = 3;
+pub(super) const ALPHA: usize = 3;
 
 /// Texels that lie at equal distances in the host's memory.
 #[derive(Clone, Copy)]
