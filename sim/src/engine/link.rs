@@ -327,7 +327,7 @@ mod tests {
         agenda.pop();
         link.pop(13);
         assert_eq!(agenda.pop(), Some((14, vec![0])));
-        assert!(!link.has_room(13, 1));
+        assert_eq!(link.room_at(13, 1), Some(14));
         assert!(link.has_room(14, 1));
     }
 }
