@@ -50,6 +50,12 @@ fn a_bresenham_line_draws_the_pixels_whose_diamonds_it_leaves() {
 }
 
 #[test]
+fn a_bresenham_row_between_pixel_borders_draws_the_pixels_between_them() {
+    let result = line([[20.0, 20.5], [30.0, 20.5]], LineShape::Bresenham, 1.0).run();
+    assert_eq!(lit(&result), block(20..30, 20..21));
+}
+
+#[test]
 fn a_lines_width_lies_across_it_or_along_its_minor_axis() {
     for shape in [LineShape::Rectangle, LineShape::Parallelogram, LineShape::Bresenham] {
         let result = line([[3.25, 8.5], [20.25, 8.5]], shape, 3.0).run();
