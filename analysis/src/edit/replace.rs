@@ -62,6 +62,13 @@ impl Replacement {
                 return Err(format!("no draw uses a shader {key}; `fragsim info` lists them"));
             }
         };
+        let (kind, other) = match stage {
+            fragsim_import::Stage::Vertex => ("vertex", "frag"),
+            fragsim_import::Stage::Fragment => ("fragment", "vert"),
+        };
+        if fragsim_import::extension(&self.file) == other {
+            return Err(format!("shader {key} is a {kind} shader, and the file is a .{other}"));
+        }
         let new =
             fragsim_import::load_shader(&self.file, stage).map_err(|error| error.to_string())?;
         let old = meant.iter().filter_map(|(shader, _)| frame.shaders.get(shader.0).cloned());
