@@ -31,6 +31,11 @@ pub fn to_csv<Heading: AsRef<[u8]>>(
     writer.into_inner().map_err(Error::new)
 }
 
+/// What `--json` prints.
+pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).map_err(Error::new)? + "\n")
+}
+
 /// Lines up cells in columns. `alignment` has a `<` or `>` for each column.
 pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
     let width = |column| {

@@ -1,6 +1,6 @@
 //! `fragsim compare`.
 
-use fragsim::{Error, Result, compare::Comparison};
+use fragsim::{Result, compare::Comparison};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,10 +19,6 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self) -> Result<String> {
         let comparison = Comparison::new(&self.a, &self.b)?;
-        if self.json {
-            Ok(serde_json::to_string_pretty(&comparison).map_err(Error::new)? + "\n")
-        } else {
-            Ok(comparison.summary())
-        }
+        if self.json { fragsim::table::to_json(&comparison) } else { Ok(comparison.summary()) }
     }
 }

@@ -27,6 +27,13 @@ impl Arguments {
                     "this is the table being plotted; choose another name",
                 ));
             }
+            if Path::new(name).is_file()
+                && !fs::read(name).is_ok_and(|held| plot::is_drawing(&held))
+            {
+                let cause =
+                    "this file was not written by `fragsim plot`; move it, or choose another name";
+                return Err(Error::at(name, cause));
+            }
         }
         for (name, bytes) in files {
             let folder = fs::create_dir_all(Path::new(name).parent().unwrap_or(Path::new("")));

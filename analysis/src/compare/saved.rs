@@ -103,7 +103,8 @@ impl SavedRun {
 
 fn flatten(path: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
     let Value::Object(members) = value else {
-        fields.insert(path.into(), value.as_str().map_or_else(|| value.to_string(), String::from));
+        let text = if value.is_null() { Some("None") } else { value.as_str() };
+        fields.insert(path.into(), text.map_or_else(|| value.to_string(), String::from));
         return;
     };
     for (key, member) in members {

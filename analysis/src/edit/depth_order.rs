@@ -1,7 +1,7 @@
 //! Which draws leave their order to the depth test.
 
 use super::programs::Programs;
-use fragsim_shader::ir::Output;
+use fragsim_shader::ir::{Exit, Output, Program};
 use fragsim_trace::{
     BlendEquation, BlendFactor, ColorState, Compare, Draw, Frame, Pass, StencilFace, StencilOp,
 };
@@ -19,7 +19,7 @@ pub enum Role {
     /// It replaces the channels that it writes wherever it is nearest, and stores its depth.
     /// `channels` has four bits for each attachment.
     Opaque { nearer: Nearer, channels: u32 },
-    /// It blends or exports its depth, and stores that wherever it is nearest.
+    /// It stores depth wherever it is nearest, but blends, exports that depth or leaves holes.
     WritesDepth(Nearer),
     /// It changes nothing but colour.
     Paints,
@@ -59,8 +59,15 @@ pub fn role(draw: &Draw, pass: &Pass, frame: &Frame, programs: &Programs) -> Rol
         state.write == [false; 4]
             || state.blend.is_none_or(|blend| [blend.color, blend.alpha] == [copy; 2])
     };
-    let mut outputs = programs.of(draw).flat_map(|program| &program.outputs);
-    if draw.colors.iter().all(replaces) && !outputs.any(|output| output.0 == Output::Depth) {
+    // Forced early tests store depth even where the fragment is then dropped.
+    let has_other_depth = |program: &Program| {
+        let exports = |wanted| program.outputs.iter().any(|output| output.0 == wanted);
+        let discards =
+            program.blocks.iter().any(|block| matches!(block.exit, Exit::Discard { .. }));
+        let drops = discards || exports(Output::SampleMask) || draw.multisample.alpha_to_coverage;
+        exports(Output::Depth) || program.early_fragment_tests && drops
+    };
+    if draw.colors.iter().all(replaces) && !programs.of(draw).any(has_other_depth) {
         Role::Opaque { nearer, channels: channels(draw, pass, frame) }
     } else {
         Role::WritesDepth(nearer)

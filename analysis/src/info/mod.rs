@@ -5,8 +5,8 @@ mod text;
 
 pub use export::export_shaders;
 
+use crate::Result;
 use crate::trace::OpenTrace;
-use crate::{Error, Result};
 use fragsim_trace::{Attachment, Draw, Frame, Omission, Pass, Topology};
 use serde::Serialize;
 
@@ -117,7 +117,7 @@ impl Info {
 
     /// All of it as JSON.
     pub fn to_json(&self) -> Result<String> {
-        Ok(serde_json::to_string_pretty(self).map_err(Error::new)? + "\n")
+        crate::table::to_json(self)
     }
 }
 

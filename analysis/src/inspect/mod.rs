@@ -88,7 +88,7 @@ impl Inspection {
 
     /// All of it as JSON.
     pub fn to_json(&self) -> Result<String> {
-        Ok(serde_json::to_string_pretty(self).map_err(Error::new)? + "\n")
+        crate::table::to_json(self)
     }
 }
 

@@ -6,6 +6,9 @@ use resvg::{tiny_skia, usvg};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+/// Every chart holds this, so that a later one may replace it.
+pub const MARK: &str = "Drawn by fragsim";
+
 const DEFAULT_DPI: u32 = 300;
 /// The size of SVG's pixel.
 const SVG_DPI: f32 = 96.0;
@@ -37,7 +40,7 @@ impl Format {
         notes: &mut Vec<String>,
     ) -> Result<Vec<u8>> {
         if self == Self::Svg {
-            return Ok(svg.into());
+            return Ok(before_last(svg.into(), b"</svg>", &format!("<!-- {MARK} -->\n")));
         }
         let lacking = svg.chars().filter(|&c| !c.is_ascii() && !page::has_glyph(c));
         let lacking: String = lacking.collect::<BTreeSet<_>>().into_iter().collect();
@@ -51,9 +54,17 @@ impl Format {
         match self {
             Self::Png => png(&tree, dpi.unwrap_or(DEFAULT_DPI)),
             _ => svg2pdf::to_pdf(&tree, Default::default(), svg2pdf::PageOptions { dpi: SVG_DPI })
+                .map(|pdf| before_last(pdf, b"startxref", &format!("%{MARK}\n")))
                 .map_err(Error::new),
         }
     }
+}
+
+fn before_last(mut bytes: Vec<u8>, keyword: &[u8], comment: &str) -> Vec<u8> {
+    let at = bytes.windows(keyword.len()).rposition(|window| window == keyword);
+    let at = at.unwrap_or(bytes.len());
+    bytes.splice(at..at, comment.bytes());
+    bytes
 }
 
 fn png(tree: &usvg::Tree, dpi: u32) -> Result<Vec<u8>> {
@@ -78,6 +89,7 @@ fn png(tree: &usvg::Tree, dpi: u32) -> Result<Vec<u8>> {
     encoder.set_color(png::ColorType::Rgba);
     let unit = png::Unit::Meter;
     encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
+    encoder.add_text_chunk("Comment".into(), MARK.into()).map_err(Error::new)?;
     let written = encoder.write_header().and_then(|mut file| file.write_image_data(pixels.data()));
     written.map_err(Error::new)?;
     Ok(bytes)

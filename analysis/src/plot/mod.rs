@@ -43,3 +43,11 @@ pub fn draw(chart: &Chart, results: &Path) -> Result<Drawing> {
 pub fn table_path(results: &Path) -> PathBuf {
     if results.is_dir() { results.join("results.csv") } else { results.into() }
 }
+
+/// Whether a file's contents are those of a [`Drawing`]'s chart or numbers, or nothing.
+pub fn is_drawing(bytes: &[u8]) -> bool {
+    let headings = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    bytes.is_empty()
+        || headings.trim_ascii_end().ends_with(b"column,value")
+        || bytes.windows(export::MARK.len()).any(|window| window == export::MARK.as_bytes())
+}

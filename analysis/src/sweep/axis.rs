@@ -111,10 +111,8 @@ pub fn cell(value: &str) -> String {
 
 fn parse_path(source: &Source, key: &str) -> Result<String> {
     let path = source.parse::<String>(key)?.trim().to_string();
-    let is_name = |name: &str| {
-        name == "*" || !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-    };
-    if path.split('.').all(is_name) && !matches!(&*path, "trace" | "config") {
+    if path.split('.').all(fragsim_import::Setting::is_key) && !matches!(&*path, "trace" | "config")
+    {
         return Ok(path);
     }
     let cause = "expected a field's path, such as \"core.count\" or \"trace.target.samples\"";

@@ -31,7 +31,9 @@ impl Sum {
             is_cut_short,
             left_out: LeftOut::by_cause(frames.iter().map(|it| (it.number, &it.left_out))),
             against_reference: Difference::sum(frames.iter().map(|it| it.against_reference)),
-            against_unedited: Difference::sum(frames.iter().map(|it| it.against_unedited)),
+            // A sum over only some frames would pass for that of all.
+            against_unedited: Difference::sum(frames.iter().map(|it| it.against_unedited))
+                .filter(|_| frames.iter().all(|it| it.against_unedited.is_some())),
             picture_error: Difference::sum(frames.iter().map(|it| it.picture_error)),
         }
     }

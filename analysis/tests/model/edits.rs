@@ -81,7 +81,8 @@ fn a_prepass_and_sorting_keep_the_picture_of_seeded_frames() {
             let tint = [(); 4].map(|()| below(256) as f32 / 255.0);
             let body =
                 ["color = tint;", "if (gl_FragCoord.x < 5) discard; color = tint;"][below(2)];
-            let draw = canvas.draw(&tinted(triangle(points, depth), tint), &fragment("", body));
+            let forced = if below(5) == 0 { "layout(early_fragment_tests) in;" } else { "" };
+            let draw = canvas.draw(&tinted(triangle(points, depth), tint), &fragment(forced, body));
             let test =
                 [Greater, Always, NotEqual, LessEqual].get(below(16)).copied().unwrap_or(Less);
             draw.depth = (below(10) > 0).then_some(DepthState { test, write: below(6) > 0 });

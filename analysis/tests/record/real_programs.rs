@@ -98,10 +98,7 @@ fn zink_replays_with_every_extension() {
 fn every_glmark2_scene_replays() {
     let desk = Desk::new();
     for scene in GLMARK2_SCENES {
-        // These magnify the rounding of lavapipe's usual 8-bit filter, so it uses its float one.
-        let is_sensitive = matches!(scene, "refract" | "terrain");
-        let driver = if is_sensitive { "env GALLIVM_PERF=no_aos_sampling" } else { "" };
-        desk.check(&format!("--gl -- {driver} glmark2 -b {scene}"));
+        desk.check(&format!("--gl -- glmark2 -s 320x240 -b {scene}"));
     }
     desk.check("--gl -- glmark2-es2 -b bump:bump-render=normals");
 }

@@ -93,7 +93,10 @@ impl Index {
     fn walk(chunks: &mut Chunks) -> Result<Self, Cause> {
         let mut index = Self { cut_at: Some(chunk::FIRST), ..Self::default() };
         let mut at = chunk::FIRST;
-        while let Some(header) = chunks.header(at)? {
+        // After a power cut, a file may end in zeros that were never written.
+        while chunks.bytes::<8>(at)? != Some([0; 8])
+            && let Some(header) = chunks.header(at)?
+        {
             match header.kind {
                 chunk::DATA => {}
                 chunk::FRAME => {

@@ -102,6 +102,14 @@ fn a_file_cut_anywhere_keeps_its_complete_frames_and_can_be_finished() {
 }
 
 #[test]
+fn zeros_after_the_last_written_frame_lose_none() {
+    let (_folder, path, ends) = recording(10);
+    fs::write(&path, [&fs::read(&path).unwrap()[..ends[1]], &[0; 4096]].concat()).unwrap();
+    assert!(Reader::open(&path).unwrap().is_cut_short());
+    assert_eq!(read_all(&path).unwrap().len(), 2);
+}
+
+#[test]
 fn a_change_to_any_byte_is_noticed() {
     let (_folder, path, _) = recording(10);
     let whole = fs::read(&path).unwrap();

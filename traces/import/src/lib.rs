@@ -135,7 +135,7 @@ pub fn import(
             built_in_scenes().map(|scene| scene.name),
         ))),
         other => Err(refuse(format!(
-            "`.{other}` files are not supported; give a scene (.ron) or a model (.gltf, .glb, .obj, .ply)"
+            "`.{other}` files are not supported; give a scene (.ron), a model (.gltf, .glb, .obj, .ply) or a recording (.ftrace)"
         ))),
     }
 }

@@ -16,15 +16,17 @@ pub struct Setting<'a> {
 }
 
 impl<'a> Setting<'a> {
+    /// Whether this can stand between the dots of a path.
+    pub fn is_key(key: &str) -> bool {
+        key == "*" || !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+    }
+
     /// Reads `PATH=VALUE`.
     pub fn parse(text: &'a str) -> Result<Self, ImportError> {
         let (path, value) = text.split_once('=').unwrap_or_default();
         let path = path.trim().split('.').collect();
         let setting = Self { place: format!("--set trace.{text}"), path, value };
-        let is_key = |key: &&str| {
-            *key == "*" || !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
-        if !setting.path.iter().all(is_key) || value.trim().is_empty() {
+        if !setting.path.iter().all(|key| Self::is_key(key)) || value.trim().is_empty() {
             return Err(setting.error("expected PATH=VALUE, such as `trace.target.samples=4`"));
         }
         match RawValue::from_ron(value) {

@@ -1,7 +1,8 @@
 //! Frames and the commands in them.
 
 use crate::{
-    Buffer, BufferId, Draw, Format, Image, ImageId, Shader, ShaderId, Subresource, Transfer,
+    Buffer, BufferId, BufferRange, Draw, Format, Image, ImageId, Shader, ShaderId, Subresource,
+    Transfer,
 };
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +53,11 @@ impl Frame {
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
         self.buffers.push(buffer);
         BufferId(self.buffers.len() - 1)
+    }
+
+    /// Adds a buffer of these bytes, and returns all of it.
+    pub fn add_bytes(&mut self, bytes: Vec<u8>) -> BufferRange {
+        BufferRange { length: bytes.len(), offset: 0, buffer: self.add_buffer(bytes.into()) }
     }
 
     /// Adds an image and returns its handle.

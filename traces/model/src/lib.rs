@@ -9,6 +9,7 @@ mod draw;
 mod format;
 mod frame;
 mod resource;
+pub mod spirv;
 mod state;
 mod transfer;
 

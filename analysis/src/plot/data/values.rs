@@ -110,6 +110,16 @@ impl Values<'_> {
                 "{more} more values are left out; the saved data shows them as empty cells"
             ));
         }
+        let columns = table.names.iter().enumerate();
+        for (column, name) in
+            columns.filter(|(_, name)| matches!(&***name, "left_out" | "cut_short"))
+        {
+            if table.rows().any(|row| !matches!(table.cell(row, column), "" | "0" | "false")) {
+                notes.push(format!(
+                    "some rows lack part of their trace, as the column `{name}` says"
+                ));
+            }
+        }
         notes
     }
 }

@@ -185,9 +185,8 @@ impl<'a> Library<'a> {
 
     /// Adds a buffer that the scene asks for at `place`.
     pub fn buffer(&mut self, place: &RawValue, bytes: Vec<u8>) -> Result<BufferRange, ImportError> {
-        let length = bytes.len();
-        self.hold(place, length)?;
-        Ok(BufferRange { buffer: self.frame.add_buffer(bytes.into()), offset: 0, length })
+        self.hold(place, bytes.len())?;
+        Ok(self.frame.add_bytes(bytes))
     }
 
     fn hold(&mut self, place: &RawValue, bytes: usize) -> Result<(), ImportError> {

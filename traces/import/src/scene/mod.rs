@@ -150,6 +150,7 @@ impl<'a> Builder<'a> {
     fn define(&self, name: &str, value: &'a RawValue) -> Result<(String, String), ImportError> {
         let text = match value.trim().get_ron() {
             number if number.parse::<f64>().is_ok() => number.to_string(),
+            switch @ ("true" | "false") => switch.to_string(),
             _ => self.source.parse::<String>(value)?,
         };
         if name.is_empty() || [name, &text].iter().any(|part| part.contains(['\n', '\r'])) {

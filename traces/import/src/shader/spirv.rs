@@ -1,9 +1,9 @@
-//! The framing of a SPIR-V module. The simulator checks what is inside.
+//! A SPIR-V file's words and entry point. The simulator checks the rest.
 
 use super::Stage;
+use fragsim_trace::spirv::{HEADER_WORDS, instructions, string};
 
 const MAGIC: u32 = 0x0723_0203;
-const HEADER_WORDS: usize = 5;
 const OP_ENTRY_POINT: u32 = 15;
 
 /// The words of a module in either byte order, or `None` if `bytes` is not SPIR-V.
@@ -25,20 +25,14 @@ pub fn entry_point(words: &[u32], stage: Stage) -> Result<String, String> {
         Stage::Fragment => 4,
     };
     let mut names = Vec::new();
-    let mut at = HEADER_WORDS;
-    while let Some(first) = words.get(at) {
+    for instruction in instructions(words) {
         let instruction =
-            words.get(at..at + (first >> 16) as usize).filter(|words| !words.is_empty());
-        let instruction =
-            instruction.ok_or_else(|| format!("the SPIR-V is damaged at word {at}"))?;
-        if let (OP_ENTRY_POINT, &[_, found, _, ref name @ ..]) = (first & 0xffff, instruction)
+            instruction.map_err(|at| format!("the SPIR-V is damaged at word {at}"))?;
+        if let (OP_ENTRY_POINT, &[found, _, ref name @ ..]) = instruction
             && found == model
         {
-            let bytes =
-                name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-            names.push(String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned());
+            names.push(String::from_utf8_lossy(&string(name)).into_owned());
         }
-        at += instruction.len();
     }
     choose_entry_point(names, stage)
 }

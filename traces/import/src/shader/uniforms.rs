@@ -3,7 +3,7 @@
 use super::interface::{Field, Scalar, Uniform};
 use super::{Module, webgl};
 use crate::{ImportError, wording};
-use fragsim_trace::{Binding, BufferRange, Frame, Resource, Slot};
+use fragsim_trace::{Binding, Frame, Resource, Slot};
 use std::collections::BTreeMap;
 
 /// The most elements of an array of descriptors that can be named.
@@ -59,9 +59,7 @@ impl Values<'_> {
                         (Some(Value::Resource(resource)), _) => resource,
                         (_, Some(fields)) if uniform.is_loose || self.names_any(fields) => {
                             let bytes = self.fill(module, fields, &mut warn)?;
-                            let length = bytes.len();
-                            let buffer = frame.add_buffer(bytes.into());
-                            Resource::Buffer(BufferRange { buffer, offset: 0, length })
+                            Resource::Buffer(frame.add_bytes(bytes))
                         }
                         (Some(Value::Numbers(_)), _) => {
                             return Err(format!("`{name}` needs a resource, not numbers"));

@@ -23,8 +23,7 @@ pub struct Features {
 }
 
 pub fn add_buffer<T: bytemuck::Pod>(frame: &mut Frame, values: &[T]) -> BufferRange {
-    let bytes = bytemuck::cast_slice(values).to_vec();
-    BufferRange { length: bytes.len(), buffer: frame.add_buffer(bytes.into()), offset: 0 }
+    frame.add_bytes(bytemuck::cast_slice(values).to_vec())
 }
 
 pub fn load(

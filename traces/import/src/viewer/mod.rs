@@ -138,7 +138,7 @@ fn set_state(
     view: &View,
 ) {
     let is_blended = material.alpha == Alpha::Blend;
-    let culls = part.features.is_surface && view.cull.unwrap_or(!material.is_double_sided);
+    let culls = part.features.is_surface && view.culls(material.is_double_sided);
     draw.name = match (&*placed.name, &*material.name) {
         ("", "") => "model".into(),
         ("", name) | (name, "") => name.into(),

@@ -29,6 +29,13 @@ parameters! {
     }
 }
 
+impl View {
+    /// Whether a material's back faces are culled. Otherwise its shader lights both sides.
+    pub fn culls(&self, is_double_sided: bool) -> bool {
+        self.cull.unwrap_or(!is_double_sided)
+    }
+}
+
 pub struct Options {
     pub target: Target,
     pub view: View,

@@ -152,7 +152,7 @@ impl<'a> Shaders<'a> {
             matches!(material.alpha, Alpha::Mask { .. }),
             material.alpha == Alpha::Blend,
             !material.is_unlit && features.has_normals,
-            features.is_surface && !self.options.view.cull.unwrap_or(!material.is_double_sided),
+            features.is_surface && !self.options.view.culls(material.is_double_sided),
             features.has_colors,
             features.has_tangents,
             self.is_orthographic,

@@ -5,8 +5,6 @@ use spirv::{Capability, Decoration, Op};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-const HEADER_WORDS: usize = 5;
-
 pub struct Module {
     pub spirv: Arc<Vec<u32>>,
     /// The program's debug name for it.
@@ -40,12 +38,8 @@ impl Module {
 }
 
 fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
-    let mut rest = spirv.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let words = rest.split_off(..(first >> 16).max(1) as usize)?;
-        Some((Op::from_u32(first & 0xffff).unwrap_or(Op::Nop), &words[1..]))
-    })
+    let framed = fragsim_trace::spirv::instructions(spirv).flatten();
+    framed.map(|(opcode, operands)| (Op::from_u32(opcode).unwrap_or(Op::Nop), operands))
 }
 
 fn uses(spirv: &[u32]) -> Supported<Uses> {

@@ -5,6 +5,7 @@ mod flow;
 use foldhash::{HashMap, HashSet};
 
 use fragsim_trace::Shader;
+use fragsim_trace::spirv::{HEADER_WORDS, instructions, string};
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
 
@@ -14,8 +15,6 @@ pub use flow::{Block, Function};
 
 /// A SPIR-V result id.
 pub type Id = u32;
-
-const HEADER_WORDS: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
@@ -29,13 +28,12 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    fn decode(words: &'a [u32]) -> Fallible<Self> {
-        let opcode = words[0] as u16;
+    fn decode(opcode: u32, operands: &'a [u32]) -> Fallible<Self> {
         let grammar = INSTRUCTION_TABLE
-            .lookup_opcode(opcode.into())
+            .lookup_opcode(opcode)
             .ok_or_else(|| damaged(format!("unknown opcode {opcode}")))?;
         let (op, source) = (grammar.opcode, SourceLine::default());
-        let mut instruction = Self { op, ty: 0, id: 0, operands: &words[1..], source };
+        let mut instruction = Self { op, ty: 0, id: 0, operands, source };
         for operand in grammar.operands {
             match operand.kind {
                 OperandKind::IdResultType => instruction.ty = instruction.operand(0)?,
@@ -59,8 +57,7 @@ impl<'a> Instruction<'a> {
 
     /// The string that starts at operand `first`, and the operands after it.
     pub fn string(&self, first: usize) -> (String, &'a [u32]) {
-        let bytes = self.rest(first).iter().flat_map(|word| word.to_le_bytes());
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        let bytes = string(self.rest(first));
         (String::from_utf8_lossy(&bytes).into_owned(), self.rest(first + bytes.len() / 4 + 1))
     }
 }
@@ -87,17 +84,13 @@ impl<'a> Module<'a> {
             return Err(damaged("the header is missing"));
         }
         let mut module = Self { files: vec![shader.name.clone()], ..Self::default() };
-        let mut words = &shader.spirv[HEADER_WORDS..];
         let mut source = SourceLine::default();
         let mut body: Vec<Instruction> = Vec::new();
-        while let Some(first) = words.first() {
-            let length = (first >> 16) as usize;
-            let Some((own, rest)) = words.split_at_checked(length).filter(|_| length > 0) else {
-                let at = shader.spirv.len() - words.len();
-                return Err(damaged(format!("the instruction at word {at} has a wrong length")));
-            };
-            words = rest;
-            let instruction = Instruction { source, ..Instruction::decode(own)? };
+        for framed in instructions(&shader.spirv) {
+            let wrong_length =
+                |at| damaged(format!("the instruction at word {at} has a wrong length"));
+            let (opcode, operands) = framed.map_err(wrong_length)?;
+            let instruction = Instruction { source, ..Instruction::decode(opcode, operands)? };
             match instruction.op {
                 // A line holds until the next, so that exits and loop headers have one too.
                 Op::Line => {
