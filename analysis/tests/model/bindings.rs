@@ -172,6 +172,18 @@ fn what_is_not_bound_reads_zero_in_a_recording_and_fails_in_a_scene() {
 }
 
 #[test]
+fn a_recording_takes_vulkans_level_of_detail_and_a_scene_the_measured_one() {
+    let mut canvas = Canvas::new([SIDE; 2], 1, Format::RGBA32_FLOAT);
+    let texture =
+        Resource::Texture(canvas.texture(64, |_, _, _| [0; 4]).into(), Sampler::default());
+    let body = "color = textureQueryLod(t, at.x * vec2(3, 4) / 64).yyyy;";
+    cover(&mut canvas, &["uniform sampler2D t"], body, &[texture]);
+    check(&canvas.run(), |_, _| [f32::log2(4.0 + 3.0 * 11.0 / 32.0); 4]);
+    canvas.frame.recorded = true;
+    check(&canvas.run(), |_, _| [5f32.log2(); 4]);
+}
+
+#[test]
 fn a_compressed_texture_takes_its_own_size_from_dram() {
     for (layout, texel_bits) in [(Layout::Rgba8, 32), (Layout::Bc3, 8), (Layout::Bc1Rgb, 4)] {
         let mut canvas = Canvas::square(128);

@@ -2,7 +2,7 @@
 
 use super::Binder;
 use fragsim_shader::ir::{Dimension, TextureKind, TextureUse};
-use fragsim_shader::{Texture, TextureBinding};
+use fragsim_shader::{DetailRule, Texture, TextureBinding};
 use fragsim_trace::{Draw, Pass, Resource, Sampler, Slot, Subresource, View};
 use std::sync::Arc;
 
@@ -22,7 +22,12 @@ impl Binder<'_, '_> {
                 })?
             }
         };
-        Ok(TextureBinding::array(images, samplers))
+        let mut binding = TextureBinding::array(images, samplers);
+        // A recording may come from any driver.
+        if self.resources.frame.recorded {
+            binding.detail_rule = DetailRule::Specified;
+        }
+        Ok(binding)
     }
 
     /// What `bind` makes of one descriptor, or of each element of its array that the draw gives.

@@ -1,5 +1,6 @@
 //! From a pixel's footprint to mip levels and anisotropic probes.
 
+use super::DetailRule;
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use crate::vector::{
     Floats, Ints, Mask, Words, at_least, at_most, canonical, clamp, round_small, shuffle_quads,
@@ -64,14 +65,23 @@ fn rough_length<S: Simd>(step: &[Floats<S>; 3], axes: usize) -> Floats<S> {
     at_least(long, w) + middle * SECOND_SHARE + at_most(short, w) * THIRD_SHARE
 }
 
+#[inline(always)]
+fn squared_length<S: Simd>(&[u, v, w]: &[Floats<S>; 3]) -> Floats<S> {
+    u * u + v * v + w * w
+}
+
 /// The level of detail of an isotropic fetch, before bias and clamping.
 #[inline(always)]
 pub(super) fn isotropic_lod<S: Simd>(
     gradients: &Gradients<S>,
     size: [u32; 3],
     axes: usize,
+    rule: DetailRule,
 ) -> Floats<S> {
     let [x, y, falling, rising] = &steps(gradients, size);
+    if rule == DetailRule::Specified {
+        return log2(at_least(squared_length(x), squared_length(y))) * 0.5;
+    }
     let straight = at_least(rough_length(x, axes), rough_length(y, axes));
     log2(at_least(at_least(rough_length(falling, axes), rough_length(rising, axes)), straight))
 }

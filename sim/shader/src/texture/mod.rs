@@ -17,7 +17,7 @@ mod unpack;
 mod view;
 mod wrap;
 
-pub use binding::TextureBinding;
+pub use binding::{DetailRule, TextureBinding};
 pub use texels::Texels;
 pub use unpack::from_half;
 pub use view::Texture;
@@ -134,6 +134,7 @@ struct Bound<'a> {
     step: &'a FetchStep,
     texture: &'a Texture,
     sampler: &'a Sampler,
+    detail_rule: DetailRule,
     /// The host's copy of the texels, if the instruction reads any.
     bytes: &'a [u8],
 }
@@ -220,7 +221,7 @@ pub(crate) struct Participants<'a> {
 pub(crate) fn run<S: Simd>(
     simd: S,
     step: &FetchStep,
-    descriptors: Option<(&Texture, &Sampler)>,
+    descriptors: Option<binding::Descriptors>,
     lanes: Participants,
     registers: &mut Registers,
     memory: &mut [Arc<Vec<u8>>],
@@ -234,13 +235,14 @@ pub(crate) fn run<S: Simd>(
             footprints.charge(vector, active.booleans(simd, vector) & 1);
         }
     }
-    let Some((texture, sampler)) = descriptors else {
+    let Some((texture, sampler, detail_rule)) = descriptors else {
         for vector in active.vectors() {
             step.write(registers, vector, [Words::splat(simd, 0); 4], active);
         }
         return 0;
     };
-    let bound = Bound { step, texture, sampler: &texture.restrict(sampler), bytes: &[] };
+    let bound =
+        Bound { step, texture, sampler: &texture.restrict(sampler), detail_rule, bytes: &[] };
     match step.fetch.kind {
         FetchKind::QuerySize => unfiltered::size(simd, bound, registers, active),
         FetchKind::QueryLod => plan::make(simd, bound, registers, lanes, &mut workspace.plans),
