@@ -49,7 +49,7 @@ impl EdgeFilter {
             let head = self.server.start(now, input);
             let load = head.load;
             if let Message::Work(work) = head.message() {
-                let covered = work.coverage.pixels();
+                let covered = *work.coverage.pixels();
                 let quads = quad_bits(&(covered.whole_quads() & !covered)).count_ones();
                 self.server.work(self.rate.time_for(quads));
                 self.counters[self.server.draw()].quads += u64::from(quads);
