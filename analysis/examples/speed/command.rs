@@ -65,7 +65,7 @@ pub fn sweep_threads() -> Result {
     const SWEEP: &str = r#"(
         traces: ["demo"],
         configs: ["h100"],
-        vary: {"core.count": [1, 2, 3, 4], "rop.blocks_per_cycle": [1, 2, 3, 4, 5, 6]},
+        vary: {"core.count": [1, 2, 3, 4], "rop.blocks_per_cycle": Range(from: 1, to: 24)},
     )"#;
     let ratio = speed_up(|jobs| {
         let folder = tempfile::tempdir()?;
@@ -74,6 +74,6 @@ pub fn sweep_threads() -> Result {
         fragsim(&format!("sweep --jobs {jobs} --out"), &[out.as_ref(), file.as_ref()])?;
         Ok(std::fs::read(out.join("results.csv"))?)
     })?;
-    print_row("Two threads on a sweep of 24 points", ratio, "×", Target::AtLeast(1.8));
+    print_row("Two threads on a sweep of 96 points", ratio, "×", Target::AtLeast(1.8));
     Ok(())
 }
