@@ -19,11 +19,13 @@ fn main() -> fragsim::Result<()> {
             let count = |name| draw.totals.get(name).unwrap_or(0.0);
             (count("lane_slots") - count("lanes_live")) as u64
         };
+        let Some(DrawResult { number, name, .. }) = run.draws().max_by_key(wasted) else {
+            continue;
+        };
         println!(
-            "{}: {} cycles; `{}` wastes the most lanes",
+            "{}: {} cycles; draw {number} ({name}) wastes the most lanes",
             setting.as_deref().unwrap_or("default"),
             run.totals.get("cycles").unwrap_or(0.0),
-            run.draws().max_by_key(wasted).map_or("", |draw| &draw.name),
         );
     }
     Ok(())

@@ -33,4 +33,3 @@ pub mod trace;
 pub mod validate;
 
 pub use error::{Error, Result};
-pub use parallel::all_cores;

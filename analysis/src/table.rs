@@ -38,6 +38,8 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
 
 /// Lines up cells in columns. `alignment` has a `<` or `>` for each column.
 pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
+    /// A longer cell pushes the rest of its own row along.
+    const WIDEST_COLUMN: usize = 200;
     let width = |column| {
         rows.iter()
             .filter_map(|row| row.get(column))
@@ -47,7 +49,7 @@ pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
     let columns: Vec<_> = alignment
         .chars()
         .enumerate()
-        .map(|(column, side)| (side, width(column).unwrap_or(0)))
+        .map(|(column, side)| (side, width(column).unwrap_or(0).min(WIDEST_COLUMN)))
         .collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&columns).map(|(cell, &(side, width))| match side {
@@ -61,6 +63,15 @@ pub fn aligned(alignment: &str, rows: &[Vec<String>]) -> Vec<String> {
 
 /// What a table for people shows where there is no value.
 pub const NO_VALUE: &str = "–";
+
+/// With its first letter in upper case.
+pub fn capitalized(text: &str) -> String {
+    let mut text = text.to_string();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
 
 /// A whole number with commas between its thousands.
 pub fn grouped(number: f64) -> String {

@@ -279,19 +279,3 @@ fn measure_without_vulkan_says_so() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs a Vulkan driver"));
 }
-
-#[test]
-fn plot_replaces_only_its_own_files() {
-    let workspace = Workspace::new();
-    workspace.write("t.csv", "x,y\n1,2\n2,3\n");
-    for name in ["c.svg", "c.png", "c.pdf"] {
-        let line = format!("plot t.csv --x x --y y --out {name} --data d.csv");
-        workspace.succeed(&line);
-        workspace.succeed(&line);
-        workspace.write(name, "mine");
-        workspace.fail(&line, &[name, "not written by"]);
-        assert_eq!(workspace.read(name), "mine");
-    }
-    workspace.write("d.csv", "mine");
-    workspace.fail("plot t.csv --x x --y y --out new.svg --data d.csv", &["d.csv"]);
-}

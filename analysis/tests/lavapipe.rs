@@ -13,7 +13,8 @@ fn lavapipe() -> Gpu {
 #[ignore = "needs mesa-vulkan-drivers"]
 fn lavapipe_draws_and_counts_what_the_h100_did() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../traces/hardware");
-    let (gpu, table) = (lavapipe(), suite::read_table(&folder.join("h100.csv")).unwrap());
+    let (gpu, table) =
+        (lavapipe(), fragsim::validate::read_table(&folder.join("h100.csv")).unwrap());
     // lavapipe computes coarse derivatives as fine ones.
     let scenes = ["rules_*", "scene_*"]
         .into_iter()
@@ -28,6 +29,7 @@ fn lavapipe_draws_and_counts_what_the_h100_did() {
             &picture::read(&folder.join(scene.picture_name())).unwrap(),
         )
         .unwrap();
+        // Drivers differ in filtering and rounding, which moves colours and alpha tests.
         let (least_psnr, tolerance) =
             if scene.name.starts_with("rules") { (f64::INFINITY, 0.0) } else { (43.0, 0.005) };
         assert!(

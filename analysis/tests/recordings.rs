@@ -7,7 +7,6 @@ use fragsim_format::Writer;
 use fragsim_trace::{BufferRange, Command, Format, Frame, Image, Omission, Shader, Transfer};
 use rspirv::binary::Assemble;
 use serde_json::{Value, json};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// Frames 10 to 14 in `r.ftrace`, as `change` leaves them. Each has two passes of the draws `a` and
@@ -49,12 +48,6 @@ fn spoil(frame: &mut Frame) {
     frame.omissions.extend((frame.number == 11).then_some(omission));
 }
 
-fn column(workspace: &Workspace, table: &str, name: &str) -> Vec<String> {
-    let mut reader = csv::Reader::from_path(workspace.path(table)).unwrap();
-    let rows = reader.deserialize::<HashMap<String, String>>();
-    rows.map(|row| row.unwrap().remove(name).expect(name)).collect()
-}
-
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} in {text}");
@@ -85,7 +78,7 @@ fn a_run_saves_both_pictures_and_sums_the_copies() {
     assert_eq!(Vec::from_iter(passes.iter().map(|pass| &pass["transfers"])), [0, 0, 6]);
     let cycles = passes.iter().map(|pass| pass["totals"]["cycles"].as_u64());
     assert_eq!(cycles.sum::<Option<u64>>(), frame["totals"]["cycles"].as_u64());
-    assert_eq!(column(&workspace, "out/draws.csv", "draw_in_frame")[..4], ["0", "1", "2", "3"]);
+    assert_eq!(workspace.columns("out/draws.csv", &["draw_in_frame"])[..4], ["0", "1", "2", "3"]);
     workspace.fail("run r.ftrace --frames 3", &["no frame in 3..4; its frames are 10..15"]);
 }
 
@@ -122,15 +115,15 @@ fn unsupported_work_is_refused_or_named_in_every_output() {
         stats["frames"][1]["left_out"][0],
         json!({"place": "dispatch 0", "cause": "compute"})
     );
-    assert_eq!(column(&workspace, "out/draws.csv", "draw_in_frame")[..4], ["0", "2", "3", ""]);
-    assert_eq!(column(&workspace, "out/draws.csv", "left_out")[7], "compute");
+    assert_eq!(workspace.columns("out/draws.csv", &["draw_in_frame"])[..4], ["0", "2", "3", ""]);
+    assert_eq!(workspace.columns("out/draws.csv", &["left_out"])[7], "compute");
 
     workspace.write("sweep.ron", r#"(traces: ["r.ftrace"])"#);
     workspace.fail("sweep sweep.ron --out swept", &["1 point failed", "skip_unsupported"]);
     workspace.write("sweep.ron", r#"(traces: ["r.ftrace"], skip_unsupported: true)"#);
     assert_has(&workspace.succeed("sweep sweep.ron --out swept"), &["left out of 1 point"]);
-    assert_eq!(column(&workspace, "swept/results.csv", "left_out"), ["6"]);
-    assert_has(&column(&workspace, "swept/results.csv", "left_out_causes")[0], &parts);
+    assert_eq!(workspace.columns("swept/results.csv", &["left_out"]), ["6"]);
+    assert_has(&workspace.columns("swept/results.csv", &["left_out_causes"])[0], &parts);
 }
 
 #[test]
@@ -138,7 +131,7 @@ fn edits_name_draws_as_info_does_after_others_are_left_out() {
     let workspace = recorded(spoil);
     let numbers = |line: &str| {
         workspace.succeed(&format!("run r.ftrace --frames 10 --out out {line}"));
-        column(&workspace, "out/draws.csv", "draw_in_frame")
+        workspace.columns("out/draws.csv", &["draw_in_frame"])
     };
     assert_eq!(numbers("--skip-unsupported --set trace.edit.drop=2"), ["0", "3", ""]);
     assert_eq!(numbers("--set trace.edit.drop=1"), ["0", "2", "3"]);
@@ -166,11 +159,11 @@ fn an_edit_tells_how_far_the_picture_changed() {
         r#"(traces: ["../r.ftrace"], vary: {"trace.edit.shaders": [None, {1: "blue.frag"}]})"#;
     workspace.write("study/sweep.ron", sweep);
     workspace.succeed("sweep study/sweep.ron --out out");
-    assert_eq!(column(&workspace, "out/results.csv", "edit_changed_share"), ["0", "0.25"]);
-    assert_eq!(column(&workspace, "out/results.csv", "edit_psnr"), ["", &format!("{psnr:.6}")]);
+    assert_eq!(workspace.columns("out/results.csv", &["edit_changed_share"]), ["0", "0.25"]);
+    assert_eq!(workspace.columns("out/results.csv", &["edit_psnr"]), ["", &format!("{psnr:.6}")]);
     workspace.write("study/blue.frag", blue.replace("< 4", "< 8"));
     assert_has(&workspace.succeed("sweep study/sweep.ron --out out"), &["5 simulated, 5 reused"]);
-    assert_eq!(column(&workspace, "out/results.csv", "edit_changed_share"), ["0", "0.5"]);
+    assert_eq!(workspace.columns("out/results.csv", &["edit_changed_share"]), ["0", "0.5"]);
 }
 
 #[test]
@@ -187,10 +180,10 @@ fn sweeps_resume_and_shard_by_frame_and_add_up_as_a_run_does() {
     workspace.succeed("run r.ftrace --set core.count=2 --out run");
     let totals = &workspace.json("run r.ftrace --set core.count=2 --json")["totals"];
     for counter in ["cycles", "lane_utilization", "core.busy_cycles"] {
-        let swept: f64 = column(&workspace, "out/results.csv", counter)[1].parse().unwrap();
+        let swept: f64 = workspace.columns("out/results.csv", &[counter])[1].parse().unwrap();
         assert!((swept / totals[counter].as_f64().unwrap() - 1.0).abs() < 1e-15, "{counter}");
-        let draws = column(&workspace, "out/draws.csv", counter);
-        assert_eq!(draws[20..], column(&workspace, "run/draws.csv", counter));
+        let draws = workspace.columns("out/draws.csv", &[counter]);
+        assert_eq!(draws[20..], workspace.columns("run/draws.csv", &[counter]));
     }
     for shard in 0..9 {
         let simulated = if shard == 0 { "2 simulated" } else { "1 simulated" };
@@ -262,4 +255,57 @@ fn info_lists_what_edits_name_and_keeps_exports_in_their_folder() {
 
     assert_has(&workspace.succeed("info"), &["demo", "triangles"]);
     assert_has(&workspace.succeed("info triangles"), &["trace.area="]);
+}
+
+#[test]
+fn an_edit_may_drop_one_refused_draw_while_another_is_left_out() {
+    let workspace = recorded(|frame| {
+        spoil(frame);
+        let broken = frame.draws().nth(1).unwrap().fragment_shader;
+        frame.passes_mut().last().unwrap().draws[0].fragment_shader = broken;
+    });
+    let run = workspace
+        .json("run r.ftrace --frames 10 --json --skip-unsupported --set trace.edit.drop=1");
+    let left_out = run["frames"][0]["left_out"].as_array().unwrap();
+    assert!(left_out.len() == 1 && left_out[0].to_string().contains("draw 2 (a)"), "{left_out:?}");
+}
+
+#[test]
+fn heatmaps_start_with_the_first_frame_that_draws() {
+    let workspace = recorded(|frame| {
+        let draws = if frame.number == 10 { 0 } else { 1 };
+        frame.images.iter_mut().for_each(|image| image.size = [800, 600, 1]);
+        for pass in frame.passes_mut() {
+            pass.draws.truncate(draws);
+            pass.size = [800, 600];
+        }
+    });
+    workspace.succeed("run r.ftrace --out out");
+    assert!(workspace.path("out/maps/frame-0011-pass-00-cost.npy").exists());
+}
+
+/// Each is of the tour, in `record/tour`, on lavapipe.
+#[test]
+fn the_stored_recording_of_each_version_replays() {
+    let workspace = Workspace::new();
+    for version in 1..=fragsim_format::VERSION {
+        let bytes = std::fs::read(format!("tests/data/version-{version}.ftrace")).unwrap();
+        assert_eq!(bytes[8..12], version.to_le_bytes());
+        workspace.write("r.ftrace", bytes);
+        assert_has(&workspace.succeed("info r.ftrace"), &["4 frames", "llvmpipe", "0 near"]);
+        workspace.fail("run r.ftrace", &["frame 3", "compute shaders"]);
+        let run = workspace.json("run r.ftrace --json --frames 0..3");
+        assert!(run["against_reference"]["psnr_decibels"].as_f64() > Some(50.0), "{version}");
+    }
+}
+
+#[test]
+fn a_replacement_has_the_defines_and_directions_of_the_old_shader() {
+    let workspace = Workspace::new();
+    workspace.scene("s.ron", FLAT, &["defines: {\"RED\": 1}"]);
+    let body = "void main() { color = vec4(RED, gl_FragCoord.y / 16.0, 0, 1); }";
+    workspace
+        .write("s.frag", format!("#version 300 es\nprecision highp float; out vec4 color; {body}"));
+    let run = workspace.json(r#"run s.ron --json --set trace.edit.shaders={1:"s.frag"}"#);
+    assert_eq!(run["against_unedited"]["changed_pixels"], 0);
 }

@@ -52,7 +52,7 @@ impl Node {
             return;
         }
         (self.place, self.layer) = (above.place, above.layer);
-        self.name = above.name.or(self.name.take());
+        self.name = above.name.or(self.name.take().filter(|name| name != "None"));
         for field in above.fields.into_iter().flatten() {
             let fields = self.fields.get_or_insert_default();
             match fields.iter_mut().find(|old| old.key == field.key) {

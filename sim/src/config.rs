@@ -86,11 +86,11 @@ impl Config {
         )?;
         const MOST_SCHEDULERS: u32 = 16_384;
         require(
-            core.count.get() * schedulers <= MOST_SCHEDULERS,
+            core.all_schedulers() <= MOST_SCHEDULERS,
             &["core.count", "core.alu_lanes", "core.warp_width"],
             format!(
                 "they make {} schedulers, and the limit is {MOST_SCHEDULERS}",
-                core.count.get() * schedulers
+                core.all_schedulers()
             ),
         )?;
         require(

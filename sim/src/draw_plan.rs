@@ -1,90 +1,16 @@
 //! What a driver works out for a draw before it runs: shaders, how they link, and where the tests go.
 
-use crate::Config;
-use crate::cores::{Divergence, KillMode, Schedule};
 use crate::depth::{DepthPlacement, ShaderEffects, Tests};
 use crate::geometry::Stream;
 use crate::output::ColorWrite;
 use crate::screen::{DepthPrecision, Side};
+use crate::shader_code::{Compiler, ShaderCode};
 use fragsim_shader::ir::{
-    DepthPromise, DiscardKind, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output,
-    Program, Sampling, Stage,
+    DepthPromise, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output, Program, Sampling,
+    Stage,
 };
-use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
-use fragsim_trace::{Draw, Frame, Pass, ShaderId};
-use std::collections::HashMap;
+use fragsim_trace::{Arithmetic, Draw, Pass};
 use std::sync::Arc;
-
-/// A shader compiled and costed for one config.
-pub struct ShaderCode {
-    pub executable: Executable,
-    pub schedule: Schedule,
-    /// An unused checker, if the shader could give it anything to report.
-    pub checker: Option<Box<DerivativeChecker>>,
-    pub warp_width: u32,
-    /// What one warp takes of the register file.
-    pub register_bytes: u32,
-}
-
-impl ShaderCode {
-    #[inline]
-    pub fn program(&self) -> &Program {
-        self.executable.program()
-    }
-}
-
-/// Compiles each shader of a frame once for each set of outputs that draws use.
-pub struct Compiler<'a> {
-    frame: &'a Frame,
-    config: &'a Config,
-    compiled: HashMap<(ShaderId, Stage, Vec<Output>), Arc<ShaderCode>>,
-}
-
-impl<'a> Compiler<'a> {
-    pub fn new(frame: &'a Frame, config: &'a Config) -> Self {
-        Self { frame, config, compiled: HashMap::new() }
-    }
-
-    fn code(
-        &mut self,
-        shader: ShaderId,
-        stage: Stage,
-        outputs: Vec<Output>,
-    ) -> Result<Arc<ShaderCode>, String> {
-        let key = (shader, stage, outputs);
-        if let Some(code) = self.compiled.get(&key) {
-            return Ok(code.clone());
-        }
-        let config = self.config;
-        let options = CompileOptions {
-            stage,
-            derivative: config.crossbar.default_granularity(),
-            kill: match config.reconvergence.kill {
-                KillMode::Terminate => DiscardKind::Terminate,
-                KillMode::Demote => DiscardKind::Demote,
-                KillMode::Deferred => DiscardKind::Deferred,
-            },
-            used_outputs: Some(key.2.clone()),
-            unroll_instructions: config.compiler.unroll_instructions.get(),
-            predicate_instructions: config.reconvergence.predicate_instructions.get(),
-            widest_warp: config.core.warp_width.get(),
-            whole_quads: config.crossbar.in_divergence == Divergence::KeepQuad,
-        };
-        let program =
-            compile(&self.frame.shaders[shader.0], &options).map_err(|error| error.to_string())?;
-        let warp_width = config.core.warp_width_for(&program);
-        let code = Arc::new(ShaderCode {
-            schedule: Schedule::new(&program, config, warp_width),
-            register_bytes: config.core.register_bytes(&program, warp_width),
-            checker: Some(Box::new(DerivativeChecker::new(&program)))
-                .filter(|checker| !checker.is_idle()),
-            warp_width,
-            executable: Executable::new(program),
-        });
-        self.compiled.insert(key, code.clone());
-        Ok(code)
-    }
-}
 
 /// The fragment shader's outputs that the late stage reads, by their index.
 #[derive(Default)]
@@ -115,6 +41,8 @@ pub struct DrawPlan {
     pub depth_precision: DepthPrecision,
     /// Each input of the fragment shader, with the varying behind it if the vertex shader writes one.
     pub inputs: Vec<(Input, Option<usize>)>,
+    /// Whether its varyings round as lavapipe's do.
+    pub has_lavapipe_planes: bool,
     pub outputs: Exports,
     pub color_writes: Vec<ColorWrite>,
     /// Whether its fragments replace every colour of the pass.
@@ -230,6 +158,7 @@ impl DrawPlan {
                 .iter()
                 .map(|input| (interpolated(*input), source(input).and_then(varying)))
                 .collect(),
+            has_lavapipe_planes: frame.arithmetic() == Arithmetic::Lavapipe && pass.samples == 1,
             varyings: varyings.len(),
             fragment_varyings: varyings
                 .iter()

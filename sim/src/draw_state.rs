@@ -2,10 +2,11 @@
 
 use crate::SimError;
 use crate::binding::bind;
-use crate::draw_plan::{DrawPlan, ShaderCode};
+use crate::draw_plan::DrawPlan;
 use crate::geometry::{DepthRule, PixelBounds, Projection};
 use crate::resources::Resources;
 use crate::screen::Coverage;
+use crate::shader_code::ShaderCode;
 use fragsim_shader::{Bindings, Runaway};
 use fragsim_trace::{Draw, Pass, Viewport};
 

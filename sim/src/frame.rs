@@ -1,11 +1,12 @@
 //! Compiles a frame for a config, and runs its commands in order.
 
-use crate::draw_plan::{Compiler, DrawPlan};
+use crate::draw_plan::DrawPlan;
 use crate::draw_state::DrawState;
 use crate::memory::{Addresses, Memory};
 use crate::pass::{Gpu, PassResult};
 use crate::probe::{Recorder, Samples, Track};
 use crate::resources::Resources;
+use crate::shader_code::Compiler;
 use crate::stats::Stats;
 use crate::{Config, Picture, Probe, SimError};
 use fragsim_shader::{BATCH_LANES, ExecuteOptions, Executor, SimdLevel};

@@ -34,6 +34,7 @@ mod probe;
 mod raster;
 mod resources;
 mod screen;
+mod shader_code;
 mod stats;
 mod transfer;
 

@@ -80,7 +80,7 @@ pub fn counters() -> Vec<Counter> {
 }
 
 fn sleepers(config: &Config) -> usize {
-    FIRST_SCHEDULER + (config.core.count.get() * config.core.schedulers()) as usize
+    FIRST_SCHEDULER + config.core.all_schedulers() as usize
 }
 
 /// An agenda for all stages and schedulers.
@@ -114,9 +114,19 @@ impl Chain<'_> {
         output: LinkConfig,
         build: impl FnOnce(Alarm) -> Stage,
     ) -> Fed<Stage, Input> {
+        let fed = self.end(number, build);
+        (self.last, self.last_output) = (number, output);
+        fed
+    }
+
+    /// Likewise for a stage with no output.
+    fn end<Stage, Input: Load>(
+        &self,
+        number: usize,
+        build: impl FnOnce(Alarm) -> Stage,
+    ) -> Fed<Stage, Input> {
         let input =
             Link::new(self.last_output, self.agenda.alarm(self.last), self.agenda.alarm(number));
-        (self.last, self.last_output) = (number, output);
         Fed { stage: build(self.agenda.alarm(number)), input }
     }
 }
@@ -165,7 +175,7 @@ impl<'a> Pipeline<'a> {
         Self {
             command: CommandProcessor::new(command, agenda.alarm(COMMAND), draws),
             geometry: chain.add(GEOMETRY, geometry.output, |alarm| {
-                Geometry::new(geometry, alarm, draws, chunks)
+                Geometry::new(geometry, alarm, shared, chunks)
             }),
             setup: chain.add(SETUP, setup.output, |alarm| Setup::new(setup, alarm, shared)),
             binner: binner.enabled.then(|| {
@@ -196,7 +206,7 @@ impl<'a> Pipeline<'a> {
             late_depth: chain.add(LATE_DEPTH, late_depth.output, |alarm| {
                 LateDepth::new(late_depth, alarm, draws)
             }),
-            rop: chain.add(ROP, late_depth.output, |alarm| Rop::new(rop, alarm, shared)),
+            rop: chain.end(ROP, |alarm| Rop::new(rop, alarm, shared)),
             vertex_work: Link::new(vertex_queue, agenda.alarm(GEOMETRY), agenda.alarm(DISPATCH)),
             agenda,
         }

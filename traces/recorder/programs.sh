@@ -29,7 +29,8 @@ row() {
     local recording=${1//[^[:alnum:]]/-}-$2.ftrace
     on_screen fragsim record --out "$recording" "${@:3}"
     fragsim run "$recording" --json | jq --raw-output --arg row "| $1 | ${2/x/×} |" '
-        [.frames[].against_reference.psnr_decibels | numbers] | min
+        [.frames[] | .against_reference // error("a frame lacks the picture of the driver")
+            | .psnr_decibels | numbers] | min
         | "\($row) \(if . then . * 10 | floor / 10 else "identical" end) |"'
 }
 

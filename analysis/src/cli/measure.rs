@@ -3,6 +3,7 @@
 use super::{claim, note, progress::Progress};
 use fragsim::measure::{Gpu, Measurement};
 use fragsim::suite::{self, SceneFile};
+use fragsim::trace::{Choices, OpenTrace};
 use fragsim::{Error, Result, picture, table};
 use std::{num::NonZeroU32, path::PathBuf};
 
@@ -46,14 +47,13 @@ impl Arguments {
         let progress = Progress::new("Measuring");
         let (mut rows, mut files) = (Vec::new(), Vec::new());
         for scene in &scenes {
-            for frame in &fragsim_import::load(&scene.path)?.frames {
-                let measured = gpu
-                    .measure(frame, self.repeats)
-                    .map_err(|error| Error::at(&scene.name, error))?;
-                rows.push(measured.row(&scene.name, self.best));
-                if out.is_some() {
-                    files.push((scene.picture_name(), picture::to_png(&measured.picture)?));
-                }
+            let trace = OpenTrace::new(&scene.path, &Choices::default())?;
+            trace.frames.warnings.iter().for_each(|line| note(line));
+            let measured = (gpu.measure(&trace.frame(0)?, self.repeats))
+                .map_err(|error| Error::at(&scene.name, error))?;
+            rows.push(measured.row(&scene.name, self.best));
+            if out.is_some() {
+                files.push((scene.picture_name(), picture::to_png(&measured.picture)?));
             }
             progress.advance(1.0 / scenes.len() as f64);
         }

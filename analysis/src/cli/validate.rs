@@ -1,6 +1,6 @@
 //! `fragsim validate`.
 
-use super::{ConfigArguments, claim, progress::Progress};
+use super::{ConfigArguments, claim, note, progress::Progress};
 use fragsim::Result;
 use fragsim::validate::{ValidateOptions, Validation, validate};
 use std::{num::NonZeroUsize, path::PathBuf};
@@ -37,6 +37,7 @@ impl Arguments {
             progress: Some(&|share| progress.advance(share)),
         };
         let validation = validate(&self.folder, &config, &options)?;
+        validation.scenes.iter().flat_map(|scene| &scene.warnings).for_each(|line| note(line));
         if let Some(out) = out {
             out.write(&validation.files(&self.config.name())?)?;
         }

@@ -89,12 +89,17 @@ impl SavedRun {
     pub fn draws(&self) -> BTreeMap<(u32, &str), BTreeMap<usize, PlacedDraw>> {
         let mut draws = BTreeMap::<_, BTreeMap<_, _>>::new();
         for frame in &self.frames {
+            let mut by_number = BTreeMap::new();
             for (pass, Pass { draws: listed }) in frame.passes.iter().enumerate() {
                 for &Draw { ref name, number, ref totals } in listed {
-                    let named = draws.entry((frame.number, name.as_str())).or_default();
-                    let new = PlacedDraw { pass, number, cycles: 0.0 };
-                    named.entry(number).or_insert(new).cycles += totals.cycles;
+                    let new = ("", PlacedDraw { pass, number, cycles: 0.0 });
+                    // A pre-pass has a name of its own, and comes first.
+                    let (last_name, draw) = by_number.entry(number).or_insert(new);
+                    (*last_name, draw.cycles) = (name, draw.cycles + totals.cycles);
                 }
+            }
+            for (number, (name, draw)) in by_number {
+                draws.entry((frame.number, name)).or_default().insert(number, draw);
             }
         }
         draws

@@ -52,7 +52,7 @@ impl Comparison {
     fn headline_rows(&self) -> Vec<Vec<String>> {
         let headline = |change: &Change<f64>| {
             let Some([label, ..]) = HEADLINES.iter().find(|row| row[1] == change.name) else {
-                return row(&(change.name[..1].to_uppercase() + &change.name[1..]), change);
+                return row(&table::capitalized(&change.name), change);
             };
             let points = change.a.and(change.b).map(|_| 100.0 * change.amount());
             let points = points.map_or(NO_VALUE.into(), |points| format!("{points:+.1} points"));

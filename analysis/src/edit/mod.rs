@@ -36,13 +36,16 @@ struct Asked<Value> {
     place: String,
 }
 
-impl<Value> Asked<Value> {
-    fn apply(&self, frame: &mut Frame, edit: impl Fn(&mut Frame, &Value) -> Edited) -> Result<()> {
-        let checked = |frame: &Frame| frame.check().map_err(|error| error.to_string());
-        edit(frame, &self.value)
-            .and_then(|()| checked(frame))
-            .map_err(|cause| Error::at(&self.place, format!("frame {}: {cause}", frame.number)))
-    }
+/// Applies an edit, if it was asked for.
+fn step<Value>(
+    asked: &Option<Asked<Value>>,
+    frame: &mut Frame,
+    edit: impl Fn(&mut Frame, &Value) -> Edited,
+) -> Result<()> {
+    let Some(Asked { value, place }) = asked else { return Ok(()) };
+    edit(frame, value)
+        .and_then(|()| frame.check().map_err(|error| error.to_string()))
+        .map_err(|cause| Error::at(place, format!("frame {}: {cause}", frame.number)))
 }
 
 /// A failure holds why the edit cannot be right.
@@ -148,28 +151,30 @@ impl Edits {
 
     /// The edited frame, or why an edit cannot be right for it.
     pub fn apply(&self, frame: &Frame) -> Result<Frame> {
-        fn step<Value>(
-            asked: &Option<Asked<Value>>,
-            frame: &mut Frame,
-            edit: impl Fn(&mut Frame, &Value) -> Edited,
-        ) -> Result<()> {
-            asked.iter().try_for_each(|asked| asked.apply(frame, &edit))
-        }
+        self.reshape(self.choose_work(frame.clone())?)
+    }
+
+    /// Applies the edits that say which draws and shaders run, and so which can be refused.
+    pub(crate) fn choose_work(&self, mut frame: Frame) -> Result<Frame> {
         frame.check().map_err(Error::new)?;
-        let mut edited = frame.clone();
         let mut kept = vec![true; frame.draws().count()];
         for (asked, keeps) in [(&self.drop, false), (&self.only, true)] {
             let Some(Asked { value, place }) = asked else { continue };
-            let chosen = value.choose(frame).map_err(|cause| Error::at(place, cause))?;
+            let chosen = value.choose(&frame).map_err(|cause| Error::at(place, cause))?;
             kept.iter_mut().zip(chosen).for_each(|(kept, chosen)| *kept &= chosen == keeps);
         }
         let mut kept = kept.into_iter();
-        edited.passes_mut().for_each(|pass| pass.draws.retain(|_| kept.next() == Some(true)));
-        step(&self.shaders, &mut edited, |frame, all| replace::apply(frame, all))?;
-        step(&self.scale, &mut edited, |frame, &factor| scale::apply(frame, factor))?;
-        step(&self.samples, &mut edited, |frame, &count| samples::apply(frame, count))?;
-        step(&self.sort, &mut edited, |frame, &order| sort::apply(frame, order))?;
-        step(&self.prepass, &mut edited, |frame, ()| prepass::apply(frame))?;
-        Ok(edited)
+        frame.passes_mut().for_each(|pass| pass.draws.retain(|_| kept.next() == Some(true)));
+        step(&self.shaders, &mut frame, |frame, all| replace::apply(frame, all))?;
+        Ok(frame)
+    }
+
+    /// Applies the other edits.
+    pub(crate) fn reshape(&self, mut frame: Frame) -> Result<Frame> {
+        step(&self.scale, &mut frame, |frame, &factor| scale::apply(frame, factor))?;
+        step(&self.samples, &mut frame, |frame, &count| samples::apply(frame, count))?;
+        step(&self.sort, &mut frame, |frame, &order| sort::apply(frame, order))?;
+        step(&self.prepass, &mut frame, |frame, ()| prepass::apply(frame))?;
+        Ok(frame)
     }
 }

@@ -22,8 +22,8 @@ enum Key {
 pub struct Replacement {
     key: Key,
     pub file: PathBuf,
-    /// The shaders that `key` means, and the one in `file`.
-    found: Option<(Vec<Shader>, Shader)>,
+    /// Each shader that `key` means, with the one that `file` makes of its defines.
+    found: Option<Vec<(Shader, Shader)>>,
 }
 
 impl Replacement {
@@ -69,10 +69,15 @@ impl Replacement {
         if fragsim_import::extension(&self.file) == other {
             return Err(format!("shader {key} is a {kind} shader, and the file is a .{other}"));
         }
-        let new =
-            fragsim_import::load_shader(&self.file, stage).map_err(|error| error.to_string())?;
-        let old = meant.iter().filter_map(|(shader, _)| frame.shaders.get(shader.0).cloned());
-        self.found = Some((old.collect(), new));
+        let load = |old: &Shader| {
+            let defines =
+                Vec::from_iter(old.defines.iter().map(|(name, value)| (&**name, &**value)));
+            let new = fragsim_import::load_shader(&self.file, stage, &defines)
+                .map_err(|error| error.to_string())?;
+            Ok((old.clone(), Shader { specialization: old.specialization.clone(), ..new }))
+        };
+        let old = meant.iter().filter_map(|(shader, _)| frame.shaders.get(shader.0));
+        self.found = Some(old.map(load).collect::<Edited<_>>()?);
         Ok(())
     }
 }
@@ -82,16 +87,13 @@ pub fn apply(frame: &mut Frame, replacements: &[Replacement]) -> Edited {
     let mut replaced = vec![false; originals.len()];
     for mut replacement in replacements.iter().cloned() {
         replacement.find(&Frame { shaders: originals.clone(), ..frame.clone() })?;
-        let Some((old, new)) = replacement.found else { continue };
-        for (at, shader) in originals.iter().enumerate() {
-            let is_same = |old: &Shader| {
-                (&old.spirv, &old.entry_point, &old.specialization)
-                    == (&shader.spirv, &shader.entry_point, &shader.specialization)
-            };
-            if old.iter().any(is_same) {
-                let specialization = shader.specialization.clone();
-                (frame.shaders[at], replaced[at]) =
-                    (Shader { specialization, ..new.clone() }, true);
+        for (old, new) in replacement.found.iter().flatten() {
+            for (at, shader) in originals.iter().enumerate() {
+                if (&old.spirv, &old.entry_point, &old.specialization, &old.defines)
+                    == (&shader.spirv, &shader.entry_point, &shader.specialization, &shader.defines)
+                {
+                    (frame.shaders[at], replaced[at]) = (new.clone(), true);
+                }
             }
         }
     }
@@ -122,7 +124,7 @@ fn missing(draw: &Draw, programs: &Programs) -> Edited<Vec<String>> {
                 at.index, at.component
             ))
         }
-        Input::Attribute(at) if draw.geometry.attributes.iter().all(|it| it.location != at.index) => {
+        Input::Attribute(at) if draw.geometry.attribute_at(at.index).is_none() => {
             Some(format!("the vertex shader reads location {}, which the draw does not give", at.index))
         }
         _ => None,

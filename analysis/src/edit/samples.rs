@@ -183,8 +183,7 @@ impl Twins<'_> {
     fn can_clear(&self, region: Region, aspect: Aspect) -> bool {
         let image = &self.frame.images[region.part.image.0];
         self.states.get(&region.part) != Some(&State::Original)
-            || region == Region::whole(region.part, image)
-                && image.format.aspect_bytes(aspect).len() == image.format.bytes()
+            || region == Region::whole(region.part, image) && image.format.is_all(aspect)
     }
 
     /// Makes the next command write the twin of `target`.

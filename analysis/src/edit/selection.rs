@@ -27,7 +27,7 @@ impl Selection {
     pub fn choose(&self, frame: &Frame) -> Edited<Vec<bool>> {
         let names =
             frame.passes().flat_map(|pass| pass.draws.iter().map(|draw| [&pass.name, &draw.name]));
-        let numbers = frame.draws().enumerate().map(|(at, draw)| draw.number.unwrap_or(at));
+        let numbers = frame.draw_numbers();
         let mut chosen = vec![false; frame.draws().count()];
         let (meant, text): (Vec<bool>, _) = match self {
             Self::List(parts) => {

@@ -28,6 +28,8 @@ pub struct FrameInfo {
     pub number: u32,
     /// The width and height of its picture.
     pub size: Option<[u32; 2]>,
+    /// The Vulkan device on which it was recorded.
+    pub device: Option<String>,
     /// Whether it holds the picture that the driver drew.
     pub has_reference: bool,
     /// Its copies, blits and clears outside passes.
@@ -127,6 +129,7 @@ impl FrameInfo {
         Self {
             number: frame.number,
             size: size.map(|[width, height, _]| [width, height]),
+            device: frame.device.clone(),
             has_reference: frame.reference.is_some(),
             transfers: frame.commands.len() - frame.passes().count(),
             buffer_bytes: frame.buffers.iter().map(|buffer| buffer.bytes.len()).sum(),

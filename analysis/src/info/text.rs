@@ -9,11 +9,13 @@ type Row = Vec<String>;
 
 impl Display for Info {
     fn fmt(&self, out: &mut Formatter) -> Result {
+        let device = self.frames.first().and_then(|frame| frame.device.as_deref());
         writeln!(
             out,
-            "{}: {}",
+            "{}: {}{}",
             printable(&self.trace),
-            counted(self.frames.len() as f64, "frame")
+            counted(self.frames.len() as f64, "frame"),
+            device.map(|name| format!(", recorded on {}", printable(name))).unwrap_or_default()
         )?;
         let cautions = LeftOut::cautions(&[], self.cut_short, 0);
         cautions.iter().try_for_each(|line| writeln!(out, "! {line}"))?;

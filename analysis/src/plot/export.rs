@@ -4,10 +4,15 @@ use super::page;
 use crate::{Error, Result};
 use resvg::{tiny_skia, usvg};
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
-/// Every chart holds this, so that a later one may replace it.
-pub const MARK: &str = "Drawn by fragsim";
+/// Every chart holds this and then a hash of itself, so that a later one may replace it if it is
+/// unedited.
+const MARK: &str = "Drawn by fragsim ";
+const HASH_DIGITS: usize = 16;
+/// The hash leaves out what follows it in a PNG: its chunk's checksum.
+const CHECKSUM_BYTES: usize = 4;
 
 const DEFAULT_DPI: u32 = 300;
 /// The size of SVG's pixel.
@@ -40,7 +45,11 @@ impl Format {
         notes: &mut Vec<String>,
     ) -> Result<Vec<u8>> {
         if self == Self::Svg {
-            return Ok(before_last(svg.into(), b"</svg>", &format!("<!-- {MARK} -->\n")));
+            return Ok(sealed(before_last(
+                svg.into(),
+                b"</svg>",
+                &format!("<!-- {} -->\n", blank_mark()),
+            )));
         }
         let lacking = svg.chars().filter(|&c| !c.is_ascii() && !page::has_glyph(c));
         let lacking: String = lacking.collect::<BTreeSet<_>>().into_iter().collect();
@@ -54,15 +63,41 @@ impl Format {
         match self {
             Self::Png => png(&tree, dpi.unwrap_or(DEFAULT_DPI)),
             _ => svg2pdf::to_pdf(&tree, Default::default(), svg2pdf::PageOptions { dpi: SVG_DPI })
-                .map(|pdf| before_last(pdf, b"startxref", &format!("%{MARK}\n")))
+                .map(|pdf| sealed(before_last(pdf, b"startxref", &format!("%{}\n", blank_mark()))))
                 .map_err(Error::new),
         }
     }
 }
 
+fn blank_mark() -> String {
+    format!("{MARK}{:HASH_DIGITS$}", "")
+}
+
+fn find_last(bytes: &[u8], text: &[u8]) -> Option<usize> {
+    bytes.windows(text.len()).rposition(|window| window == text)
+}
+
+/// Where a chart's hash lies, and what it should be.
+fn hash(chart: &[u8]) -> Option<(Range<usize>, String)> {
+    let start = find_last(chart, MARK.as_bytes())? + MARK.len();
+    let after = chart.get(start + HASH_DIGITS + CHECKSUM_BYTES..)?;
+    let hash = blake3::Hasher::new().update(&chart[..start]).update(after).finalize();
+    Some((start..start + HASH_DIGITS, hash.to_hex()[..HASH_DIGITS].into()))
+}
+
+fn sealed(mut chart: Vec<u8>) -> Vec<u8> {
+    let (place, hash) = hash(&chart).expect("every format takes the mark");
+    chart.splice(place, hash.bytes());
+    chart
+}
+
+/// Whether these are the bytes of a chart as it was drawn.
+pub fn is_unedited(chart: &[u8]) -> bool {
+    hash(chart).is_some_and(|(place, hash)| chart[place] == *hash.as_bytes())
+}
+
 fn before_last(mut bytes: Vec<u8>, keyword: &[u8], comment: &str) -> Vec<u8> {
-    let at = bytes.windows(keyword.len()).rposition(|window| window == keyword);
-    let at = at.unwrap_or(bytes.len());
+    let at = find_last(&bytes, keyword).unwrap_or(bytes.len());
     bytes.splice(at..at, comment.bytes());
     bytes
 }
@@ -89,8 +124,14 @@ fn png(tree: &usvg::Tree, dpi: u32) -> Result<Vec<u8>> {
     encoder.set_color(png::ColorType::Rgba);
     let unit = png::Unit::Meter;
     encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
-    encoder.add_text_chunk("Comment".into(), MARK.into()).map_err(Error::new)?;
+    encoder.add_text_chunk("Comment".into(), blank_mark()).map_err(Error::new)?;
     let written = encoder.write_header().and_then(|mut file| file.write_image_data(pixels.data()));
     written.map_err(Error::new)?;
+    let (place, hash) = hash(&bytes).expect("the encoder writes the comment");
+    let checksum = crc32fast::hash(format!("tEXtComment\0{MARK}{hash}").as_bytes());
+    bytes.splice(
+        place.start..place.end + CHECKSUM_BYTES,
+        hash.bytes().chain(checksum.to_be_bytes()),
+    );
     Ok(bytes)
 }

@@ -49,5 +49,5 @@ pub fn is_drawing(bytes: &[u8]) -> bool {
     let headings = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
     bytes.is_empty()
         || headings.trim_ascii_end().ends_with(b"column,value")
-        || bytes.windows(export::MARK.len()).any(|window| window == export::MARK.as_bytes())
+        || export::is_unedited(bytes)
 }

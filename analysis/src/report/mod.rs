@@ -12,7 +12,7 @@ use crate::output::OutputFolder;
 use crate::run::{FrameResult, Run};
 use crate::trace::OpenTrace;
 use crate::{Error, Result, parallel};
-use budget::Budget;
+use budget::{Budget, DETAILED_FRAMES};
 use data::Texts;
 use fragsim_sim::{Config, Probe};
 use fragsim_trace::Frame;
@@ -62,7 +62,11 @@ impl Report {
         mapped_passes: Option<Vec<usize>>,
         threads: NonZeroUsize,
     ) -> Result<Self> {
-        let (first, frames) = (trace.frame(0)?, trace.numbers().len());
+        let (mut start, mut first, frames) = (0, trace.frame(0)?, trace.numbers().len());
+        while first.draws().next().is_none() && start + 1 < frames.min(DETAILED_FRAMES) {
+            start += 1;
+            first = trace.frame(start)?;
+        }
         let passes = first.passes().count();
         if let Some(pass) = mapped_passes.iter().flatten().find(|&&pass| pass >= passes) {
             let cause =
@@ -70,7 +74,7 @@ impl Report {
             return Err(Error::at("--maps", cause));
         }
         Ok(Self {
-            budget: Budget::new(&first, frames, mapped_passes),
+            budget: Budget::new(start, &first, frames, mapped_passes),
             threads: NonZeroUsize::new(threads.get() / frames).unwrap_or(NonZeroUsize::MIN),
             detailed: Mutex::default(),
         })

@@ -208,7 +208,7 @@ fn gather_passes(
     frame: &Frame,
     results: Vec<fragsim_sim::PassResult>,
 ) -> (Vec<PassResult>, Vec<usize>) {
-    let mut numbers = frame.draws().enumerate().map(|(at, draw)| draw.number.unwrap_or(at));
+    let mut numbers = frame.draw_numbers();
     let (mut passes, mut kinds, mut places) = (Vec::new(), Vec::<PassResult>::new(), Vec::new());
     let render_passes = frame.passes().count();
     for (command, result) in frame.commands.iter().zip(results) {

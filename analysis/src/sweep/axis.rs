@@ -99,6 +99,29 @@ pub fn refuse_repeats<'a>(axes: impl IntoIterator<Item = &'a Axis>, cause: &str)
     Ok(())
 }
 
+/// Fails if two varied paths mean one value, though they are written differently.
+pub fn refuse_overlaps<'a>(axes: impl IntoIterator<Item = &'a Axis>) -> Result<()> {
+    let paths = axes.into_iter().flat_map(|axis| axis.paths.iter().map(|path| (path, &axis.place)));
+    let paths = Vec::from_iter(paths);
+    let keys = |path: &'a str| match path {
+        "trace.edit.samples" => "trace.target.samples".split('.'),
+        _ => path.split('.'),
+    };
+    for (at, (path, place)) in paths.iter().enumerate() {
+        let overlaps = |other: &'a str| {
+            keys(path).count() == keys(other).count()
+                && keys(path).zip(keys(other)).all(|(a, b)| a == b || a == "*" || b == "*")
+        };
+        if let Some((other, first)) = paths[..at].iter().find(|(other, _)| overlaps(other)) {
+            return Err(Error::at(
+                place,
+                format!("`{path}` varies what `{other}` does at {first}"),
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// A value as a CSV cell: a number in plain form, a string without its quotes, or else as written.
 pub fn cell(value: &str) -> String {
     let number = ron::from_str::<i64>(value).map(|whole| whole.to_string());

@@ -69,7 +69,8 @@ impl<'a> Point<'a> {
         let [trace, config, sweep] = self.changes();
         let cause = "is given twice for the same points";
         axis::refuse_repeats(self.axes().chain(&trace.set).chain(&config.set), cause)?;
-        axis::refuse_repeats(sweep.set.iter().chain(&sweep.vary), cause)
+        axis::refuse_repeats(sweep.set.iter().chain(&sweep.vary), cause)?;
+        axis::refuse_overlaps(self.axes())
     }
 
     fn varied(&self) -> Vec<Setting<'a>> {

@@ -65,6 +65,9 @@ impl Replay {
             let message = format!("{place}: not supported: {cause}{more}\n  {ADVICE}");
             return Err(self.placed(&frame, message));
         }
+        if !self.edits.is_empty() {
+            frame = self.edits.choose_work(frame)?;
+        }
         // Few frames have a refused draw, so draws are tried one by one only after a failure.
         let (done, edited) = match self.attempt(&frame, &simulate) {
             Ok(attempt) => attempt,
@@ -83,7 +86,8 @@ impl Replay {
         frame: &Frame,
         simulate: impl Fn(&Frame) -> Result<Done, SimError>,
     ) -> Result<(Done, Option<Frame>)> {
-        let edited = (!self.edits.is_empty()).then(|| self.edits.apply(frame)).transpose()?;
+        let edited =
+            (!self.edits.is_empty()).then(|| self.edits.reshape(frame.clone())).transpose()?;
         let done = simulate(edited.as_ref().unwrap_or(frame));
         Ok((done.map_err(|error| self.placed(frame, error))?, edited))
     }

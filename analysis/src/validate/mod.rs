@@ -2,12 +2,15 @@
 
 mod chart;
 mod errors;
+mod measurements;
 mod report;
 
 pub use errors::{Errors, Group, TIMED_MICROSECONDS};
+pub use measurements::{COUNT_COLUMNS, Row, read_table};
 
 use crate::run::{Run, RunOptions};
-use crate::suite::{self, Row, SceneFile};
+use crate::suite::{self, SceneFile};
+use crate::trace::{Choices, OpenTrace};
 use crate::{Error, Result, parallel, picture};
 use fragsim_sim::{Config, Stats};
 use std::num::NonZeroUsize;
@@ -46,6 +49,8 @@ pub struct SceneResult {
     pub simulated: Stats,
     /// How alike the pictures are in decibels, infinite if equal, where the GPU's was kept.
     pub psnr: Option<f64>,
+    /// Lines about what the importer left out, or left at a default.
+    pub warnings: Vec<String>,
 }
 
 impl SceneResult {
@@ -74,8 +79,8 @@ impl SceneResult {
 pub fn validate(folder: &Path, config: &Config, options: &ValidateOptions) -> Result<Validation> {
     let scenes = suite::scenes(folder, options.only)?;
     let table =
-        options.table.map_or_else(|| suite::find_table(folder), |table| Ok(table.into()))?;
-    let rows = suite::read_table(&table)?;
+        options.table.map_or_else(|| measurements::find_table(folder), |table| Ok(table.into()))?;
+    let rows = read_table(&table)?;
     if let Some(scene) = scenes.iter().find(|scene| !rows.contains_key(&scene.name)) {
         return Err(Error::at(
             table.display(),
@@ -99,8 +104,9 @@ fn compare(
     config: &Config,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<SceneResult> {
-    let run = Run::new(
-        &scene.path,
+    let trace = OpenTrace::new(&scene.path, &Choices::default())?;
+    let run = Run::of(
+        &trace,
         config,
         &RunOptions { progress: Some(progress), threads: Some(NonZeroUsize::MIN) },
     )?;
@@ -117,5 +123,6 @@ fn compare(
         measured: measured.clone(),
         psnr: psnr.transpose()?,
         simulated: run.totals,
+        warnings: trace.frames.warnings,
     })
 }

@@ -2,7 +2,7 @@
 
 use super::{Group, SceneResult, TIMED_MICROSECONDS, Validation, chart};
 use crate::table::{self, NO_VALUE, counted};
-use crate::{Result, suite::COUNT_COLUMNS};
+use crate::{Result, validate::COUNT_COLUMNS};
 
 const TIME: &str = "microseconds";
 

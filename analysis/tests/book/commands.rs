@@ -18,14 +18,14 @@ fn links(page: &str) -> impl Iterator<Item = &str> {
     between(page, "](", ")").chain(between(page, "src=\"", "\"")).filter(|it| !it.contains("://"))
 }
 
-/// Each page's `sh` blocks run in order in a new folder. A picture that the page shows as
-/// `images/PATH` must be the `PATH` that they wrote, if they wrote one.
+/// Each page's `sh` blocks run in order in a new folder. Each picture `images/PATH` must be the
+/// `PATH` that the commands of a page that shows it wrote.
 #[test]
 #[ignore = "needs Xvfb, lavapipe and the programs that the book records"]
 fn every_command_succeeds_and_draws_the_pictures_shown() {
     let programs = Path::new(env!("CARGO_BIN_EXE_fragsim")).parent().unwrap();
     let search_path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-    let mut failures = Vec::new();
+    let (mut failures, mut unchecked) = (Vec::new(), files("book/src/images/**/*.*"));
     for (path, page) in pages() {
         let script: String = between(&page, "```sh\n", "```").collect();
         if script.is_empty() {
@@ -51,10 +51,12 @@ fn every_command_succeeds_and_draws_the_pictures_shown() {
         for (_, name) in links(&page).filter_map(|link| link.split_once("images/")) {
             if let Ok(drawn) = std::fs::read(folder.path().join(name)) {
                 assert_current(&format!("images/{name}"), &drawn);
+                unchecked.retain(|path| !path.ends_with(format!("images/{name}")));
             }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(unchecked.is_empty(), "no command draws {unchecked:#?}");
 }
 
 /// The anchor that mdBook gives a heading.

@@ -1,4 +1,5 @@
 //! Runs the binary in a folder of its own.
+#![allow(dead_code, reason = "each test program uses a part")]
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -24,6 +25,19 @@ impl Workspace {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The chosen columns of a table, each row joined by `|`.
+    pub fn columns(&self, table: &str, names: &[&str]) -> Vec<String> {
+        let mut reader = csv::Reader::from_path(self.path(table)).unwrap();
+        let headings = reader.headers().unwrap().clone();
+        let position =
+            |name: &&str| headings.iter().position(|heading| heading == *name).expect(name);
+        let positions: Vec<_> = names.iter().map(position).collect();
+        let row = |row: csv::StringRecord| {
+            positions.iter().map(|&at| &row[at]).collect::<Vec<_>>().join("|")
+        };
+        reader.records().map(|record| row(record.unwrap())).collect()
     }
 
     /// Writes a 16×16 scene of full-screen draws, one a line from line 2, each with extra fields.

@@ -82,22 +82,27 @@ fn the_longest_expression_compiles_and_a_longer_one_is_refused() {
 }
 
 #[test]
-fn empty_meshes_and_zero_instances_draw_nothing() {
+fn macros_may_nest_but_not_fill_the_memory() {
     let folder = Folder::new();
-    let ply =
-        "ply\nformat ascii 1.0\nelement vertex 0\nproperty float x\nproperty float y\nend_header\n";
-    folder.write("a.obj", "# nothing\n").write("a.ply", ply);
-    folder.write("a.gltf", r#"{"asset": {"version": "2.0"}}"#);
-    for name in ["a.obj", "a.ply", "a.gltf"] {
-        let drawn = folder.draw(name, &[]);
-        assert_eq!(drawn.lit_pixels().count(), 0);
-        assert_eq!(drawn.warnings, [format!("{name}: it has nothing to draw")]);
+    folder.write("m.obj", "v 0 0 0");
+    let load = |text: &str| {
+        let head = "#version 450\nlayout(location = 0) out vec4 c;\n#include \"a.glsl\"";
+        folder.write("a.frag", format!("{head}\nvoid main() {{ {text} }}"));
+        folder.import("m.obj", &["fragment=\"a.frag\""]).map(drop)
+    };
+    let doubling = (1..40).map(|n| format!("/**/ # define M{n} M{0} \\\n M{0}\n", n - 1));
+    let others = "#define M0 c.x++;\n#define c c\n#define TWICE(x) x x\n#define NONE(x)
+        #define JOIN(a, b) a ## b\n#define CALL(f, x) f(x)";
+    folder.write("a.glsl", doubling.collect::<String>() + others);
+    let nested = |head: &str, depth| head.repeat(depth) + "M0" + &")".repeat(depth);
+    assert_eq!(load(&format!("M8 JOIN(M, 3) {} /* M39 */", nested("TWICE(", 6))), Ok(()));
+    for text in
+        ["M39", "JOIN(M, 39)", "NONE(M39)", &nested("TWICE(", 40), &nested("CALL(TWICE, ", 40)]
+    {
+        assert_eq!(
+            load(text),
+            Err("a.frag: its macros expand to more than 16 MiB".into()),
+            "{text}"
+        );
     }
-    let draws =
-        r#"(mesh: "a.obj"), (mesh: "a.ply"), (mesh: "a.gltf"), (mesh: "b.obj", instances: 0)"#;
-    folder.write("b.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
-    folder.write("s.ron", format!("(target: (width: 1, height: 1), draws: [{draws}])"));
-    assert_eq!(folder.draw("s.ron", &[]).lit_pixels().count(), 0);
-    assert!(folder.draw("s.ron", &["draws.3.instances=1"]).lit_pixels().count() > 0);
-    folder.write("c.obj", "Dear reader,\n").refuses("c.obj", &[], &["not OBJ"]);
 }

@@ -1,5 +1,7 @@
 //! Models and shaders, from their files to their pictures.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod gltf;
 mod limits;
 mod obj_and_ply;
@@ -22,20 +24,19 @@ const BLUE: [u8; 3] = [0, 0, 255];
 /// Of [`Folder::quadrants_png`], in the order of reading.
 const QUADRANTS: [[u8; 3]; 4] = [RED, GREEN, BLUE, WHITE];
 
-struct Folder(tempfile::TempDir);
+struct Folder(common::Workspace);
 
 impl Folder {
     fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("é models").tempdir().unwrap())
+        Self(common::Workspace::new())
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        std::fs::write(self.path(name), contents).unwrap();
+        self.0.write(name, contents);
         self
     }
 
@@ -53,14 +54,14 @@ impl Folder {
 
     /// Messages call files by their names in the folder.
     fn shorten(&self, message: impl ToString) -> String {
-        message.to_string().replace(&format!("{}/", self.0.path().display()), "")
+        message.to_string().replace(&self.path("").display().to_string(), "")
     }
 
     fn import(&self, name: &str, settings: &[&str]) -> Result<Imported, String> {
         let size = ["width", "height"].map(|side| format!("target.{side}={SIDE}"));
         let settings: Vec<_> =
             size.into_iter().chain(settings.iter().map(|&it| it.into())).collect();
-        fragsim_import::import(self.path(name), &settings, self.0.path())
+        fragsim_import::import(self.path(name), &settings, &self.path(""))
             .map_err(|error| self.shorten(error))
     }
 

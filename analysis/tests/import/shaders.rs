@@ -175,7 +175,7 @@ fn faults_name_their_file_and_line() {
     refuses(
         "a.wgsl",
         "@fragment fn f() {\n var a = 1u;\n let b = a << 1.5 * 2; }",
-        ["a.wgsl:3: ", ""],
+        ["a.wgsl:3: ", "cannot convert"],
     );
     refuses("a.wgsl", "@fragment fn f() {\n\n workgroupBarrier(); }", ["a.wgsl:", "stage"]);
     refuses("a.wgsl", "fn f() {}", ["a.wgsl: ", "no fragment entry point"]);
@@ -186,10 +186,13 @@ fn a_shader_loaded_alone_can_match_nothing_by_name() {
     let load = |declarations, color| {
         let path = webgl_fragment(declarations, color, "");
         let shader =
-            fragsim_import::load_shader(path.path("a.frag"), fragsim_import::Stage::Fragment);
+            fragsim_import::load_shader(path.path("a.frag"), fragsim_import::Stage::Fragment, &[]);
         shader.map(drop).map_err(|error| path.shorten(error))
     };
     assert_eq!(load("layout(location = 0) in vec4 a;", "a"), Ok(()));
     assert!(load("in vec4 a;", "a").unwrap_err().starts_with("a.frag:3: nothing feeds"));
     assert!(load("uniform vec4 a;", "a").unwrap_err().starts_with("a.frag:3: only a scene"));
+    let both = "texture(a, vec2(0)) + texture(b, vec2(0))";
+    assert!(load("uniform sampler2D a, b;", both).unwrap_err().contains("the same resource"));
+    assert_eq!(load("uniform sampler2D a; layout(binding = 1) uniform sampler2D b;", both), Ok(()));
 }

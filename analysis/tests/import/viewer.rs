@@ -87,3 +87,24 @@ fn a_users_shader_gets_the_same_inputs_in_every_language() {
         assert_eq!(drawn.warnings, [""; 0]);
     }
 }
+
+#[test]
+fn empty_meshes_and_zero_instances_draw_nothing() {
+    let folder = Folder::new();
+    let ply =
+        "ply\nformat ascii 1.0\nelement vertex 0\nproperty float x\nproperty float y\nend_header\n";
+    folder.write("a.obj", "# nothing\n").write("a.ply", ply);
+    folder.write("a.gltf", r#"{"asset": {"version": "2.0"}}"#);
+    for name in ["a.obj", "a.ply", "a.gltf"] {
+        let drawn = folder.draw(name, &[]);
+        assert_eq!(drawn.lit_pixels().count(), 0);
+        assert_eq!(drawn.warnings, [format!("{name}: it has nothing to draw")]);
+    }
+    let draws =
+        r#"(mesh: "a.obj"), (mesh: "a.ply"), (mesh: "a.gltf"), (mesh: "b.obj", instances: 0)"#;
+    folder.write("b.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
+    folder.write("s.ron", format!("(target: (width: 1, height: 1), draws: [{draws}])"));
+    assert_eq!(folder.draw("s.ron", &[]).lit_pixels().count(), 0);
+    assert!(folder.draw("s.ron", &["draws.3.instances=1"]).lit_pixels().count() > 0);
+    folder.write("c.obj", "Dear reader,\n").refuses("c.obj", &[], &["not OBJ"]);
+}

@@ -87,7 +87,7 @@ fn later_passes_see_stores_and_atomics_of_real_fragments_only() {
 #[test]
 fn texel_buffers_are_read_and_written_in_their_format() {
     let mut canvas = Canvas::square(SIDE);
-    let all = canvas.buffer(vec![51; 40]);
+    let all = canvas.frame.add_bytes(vec![51; 40]);
     let texels = [Resource::Texels(BufferRange { offset: 8, length: 25, ..all }, Format::RG8)];
     let store = "if (at.y == 0 && at.x > 0) imageStore(pairs, at.x, vec4(at.x / 255.0, 1, 1, 1));";
     cover(&mut canvas, &["layout(rg8) uniform imageBuffer pairs"], store, &texels);
@@ -155,7 +155,7 @@ fn reading_what_the_same_pass_changes_is_refused() {
 #[test]
 fn what_is_not_bound_reads_zero_in_a_recording_and_fails_in_a_scene() {
     let mut canvas = Canvas::new([SIDE; 2], 1, Format::RGBA32_FLOAT);
-    let short = Resource::Buffer(canvas.buffer(2f32.to_le_bytes().repeat(3)));
+    let short = Resource::Buffer(canvas.frame.add_bytes(2f32.to_le_bytes().repeat(3)));
     let white = Resource::Texture(canvas.texture(2, |_, _, _| [255; 4]).into(), Sampler::default());
     cover(
         &mut canvas,
@@ -181,6 +181,9 @@ fn a_recording_takes_vulkans_level_of_detail_and_a_scene_the_measured_one() {
     check(&canvas.run(), |_, _| [f32::log2(4.0 + 3.0 * 11.0 / 32.0); 4]);
     canvas.frame.recorded = true;
     check(&canvas.run(), |_, _| [5f32.log2(); 4]);
+    // The squared length, 25, is 9/16 of the way from 2⁴ to 2⁵.
+    canvas.frame.device = Some("llvmpipe (LLVM 15)".into());
+    check(&canvas.run(), |_, _| [(4.0 + 9.0 / 16.0) / 2.0; 4]);
 }
 
 #[test]

@@ -194,7 +194,7 @@ fn opaque_layers_in_every_order_shade_a_harmonic_number_of_times() {
 fn an_atomic_counts_covered_fragments_or_under_forced_tests_those_that_pass() {
     for (mode, expected) in [("", 45u32), ("layout(early_fragment_tests) in;", 21)] {
         let mut canvas = Canvas::square(16);
-        let counter = canvas.buffer(vec![0; 4]);
+        let counter = canvas.frame.add_bytes(vec![0; 4]);
         canvas.draw(&rectangle([0.0; 2], [16.0, 3.0], 0.25), &tinted()).depth = LESS;
         let source = fragment(
             &format!("{mode} layout(binding = 0) buffer B {{ uint n; }};"),

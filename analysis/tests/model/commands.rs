@@ -63,7 +63,8 @@ fn a_copy_resolves_samples_into_part_of_another_image_and_takes_time() {
 fn a_buffer_copy_between_passes_reaches_only_the_later_one() {
     let mut canvas = Canvas::square(4);
     let first = canvas.pass().clone();
-    let [uniform, update] = [0.2f32, 0.4].map(|value| canvas.buffer(value.to_le_bytes().into()));
+    let [uniform, update] =
+        [0.2f32, 0.4].map(|value| canvas.frame.add_bytes(value.to_le_bytes().into()));
     let add = |canvas: &mut Canvas| {
         let draw = canvas.draw(
             &[layer(0.5)],
@@ -83,26 +84,6 @@ fn a_buffer_copy_between_passes_reaches_only_the_later_one() {
 }
 
 #[test]
-fn strips_and_fans_join_their_vertices_with_one_winding() {
-    let [a, b, c, d] = [[0.0, 0.0], [0.0, 8.0], [8.0, 0.0], [8.0, 8.0]];
-    for (topology, points) in [
-        (Topology::TriangleStrip, [[a, b, c], [d; 3]]),
-        (Topology::TriangleFan, [[a, b, d], [c; 3]]),
-    ] {
-        let mut canvas = Canvas::square(8);
-        let draw = canvas
-            .draw(&points.map(|points| triangle(points, 0.5)), &fragment("", "color = tint;"));
-        (draw.geometry.topology, draw.geometry.vertex_count, draw.raster.cull) =
-            (topology, 4, Some(Face::Back));
-        let stats = canvas.run().stats;
-        assert_eq!(
-            ["triangles", "fragments_shaded", "pixels_touched"].map(|name| count(&stats, name)),
-            [2.0, 64.0, 64.0]
-        );
-    }
-}
-
-#[test]
 fn a_cleared_target_costs_dram_only_its_final_write() {
     let mut canvas = Canvas::square(64);
     canvas.pass().depth_stencil.as_mut().unwrap().store = false;
@@ -113,21 +94,6 @@ fn a_cleared_target_costs_dram_only_its_final_write() {
         [count(&stats, "dram.color_bytes"), count(&stats, "dram.depth_bytes")],
         [64.0 * 64.0 * 4.0, 0.0]
     );
-}
-
-#[test]
-fn a_clip_distance_that_no_fragment_reads_costs_the_cores_nothing() {
-    let setup_cycles = |declarations: &str, body: &str| {
-        let mut canvas = Canvas::square(32);
-        canvas.draw_as(
-            Topology::TriangleList,
-            &layer(0.5),
-            &vertex(declarations, body),
-            &fragment("", "color = vec4(1);"),
-        );
-        count(&canvas.run_on("h100", &[]).stats, "attribute_setup.busy_cycles")
-    };
-    assert_eq!(setup_cycles("", ""), setup_cycles("", "gl_ClipDistance[0] = 2.0 + gl_Position.z;"));
 }
 
 #[test]

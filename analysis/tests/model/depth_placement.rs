@@ -22,8 +22,8 @@ fn check(
     expected: (When, When, bool, Reason),
 ) {
     let mut canvas = Canvas::square(32);
-    let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
-    canvas.draw(&[layer(0.25)], &fragment("", "color = tint;")).depth = LESS;
+    let counter = Resource::Buffer(canvas.frame.add_bytes(vec![0; 4]));
+    canvas.draw(&[layer(0.25)], &tinted()).depth = LESS;
     let draw =
         canvas.draw(&[layer(0.5)], &fragment(declarations, &format!("color = tint; {body}")));
     (draw.depth, draw.bindings) = (LESS, vec![binding(0, counter)]);

@@ -6,12 +6,10 @@ use fragsim_sim::{FrameResult, Options};
 use fragsim_trace::*;
 use proptest::prelude::*;
 
-const DEFERRED: &[&str] = &["binner.enabled=true", "hidden_surface.enabled=true"];
-
 /// Five layers from back to front, the last of them with its own shader and state.
 fn stack(declarations: &str, body: &str, change: fn(&mut Draw)) -> Canvas {
     let mut canvas = Canvas::square(64);
-    let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
+    let counter = Resource::Buffer(canvas.frame.add_bytes(vec![0; 4]));
     canvas
         .draw(&[0.9, 0.8, 0.7, 0.6].map(layer), &fragment("", "color = tint * gl_FragCoord.z;"))
         .depth = LESS;
@@ -57,7 +55,7 @@ fn a_layer_that_may_not_replace_what_is_behind_it_hides_nothing() {
 fn a_tiler_moves_each_kept_byte_once_where_immediate_mode_spills_every_layer() {
     let mut canvas = Canvas::square(256);
     canvas.pass().depth_stencil.as_mut().unwrap().store = false;
-    canvas.draw(&[0.9, 0.8, 0.7, 0.6].map(layer), &fragment("", "color = tint;")).depth = LESS;
+    canvas.draw(&[0.9, 0.8, 0.7, 0.6].map(layer), &tinted()).depth = LESS;
     let bytes = |settings: &[&str]| {
         let stats = canvas.run_on("simd32", &[settings, &["l2.cache.bytes=16384"]].concat()).stats;
         ["dram.color_bytes", "dram.depth_bytes"].map(|name| count(&stats, name) / (256.0 * 256.0))
@@ -119,7 +117,7 @@ fn centroid_inputs_lie_on_a_covered_sample_wherever_depth_is_tested() {
 #[test]
 fn per_sample_shading_writes_each_byte_once() {
     let mut canvas = Canvas::new([32; 2], 16, Format::RGBA8);
-    canvas.draw(&[layer(0.5)], &fragment("", "color = tint;")).multisample.sample_shading = true;
+    canvas.draw(&[layer(0.5)], &tinted()).multisample.sample_shading = true;
     let stats = canvas.run().stats;
     assert_eq!(
         [count(&stats, "fragments_shaded"), count(&stats, "pixel_path.color_written_bytes")],
@@ -188,7 +186,7 @@ fn a_loop_that_some_lanes_leave_only_by_discard_ends_under_every_kill_mode() {
 #[test]
 fn helpers_that_reach_an_atomic_are_counted() {
     let mut canvas = Canvas::square(16);
-    let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
+    let counter = Resource::Buffer(canvas.frame.add_bytes(vec![0; 4]));
     let source =
         fragment("layout(binding = 0) buffer B { uint n; };", "atomicAdd(n, 1u); color = tint;");
     canvas.draw(&rectangle([0.0; 2], [8.0; 2], 0.5), &source).bindings = vec![binding(0, counter)];
@@ -198,7 +196,7 @@ fn helpers_that_reach_an_atomic_are_counted() {
 #[test]
 fn an_always_test_invalidates_hiz_and_only_feedback_finds_the_bounds_again() {
     let mut canvas = Canvas::square(32);
-    let plain = fragment("", "color = tint;");
+    let plain = tinted();
     canvas.draw(&[layer(0.2)], &plain).depth = LESS;
     canvas.draw(&[layer(0.4)], &plain).depth =
         Some(DepthState { test: Compare::Always, write: true });

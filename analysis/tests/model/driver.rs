@@ -7,11 +7,7 @@ use std::num::NonZeroU32;
 
 /// Corners all over and around a 64-pixel target, with perspective, on a grid of `1 / steps` pixels.
 fn scattered(count: u32, steps: u32) -> Vec<Corner> {
-    let mut state = 1u64;
-    let mut next = move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 40) as f32 / (1 << 24) as f32
-    };
+    let mut next = seeded();
     let corners = (0..count).map(|_| {
         let [x, y] =
             [(); 2].map(|()| ((next() * 60.0 + 2.0) * steps as f32).round() / steps as f32);

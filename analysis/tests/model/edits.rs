@@ -26,7 +26,7 @@ fn names(canvas: &Canvas) -> Vec<&str> {
     canvas.frame.passes().flat_map(|pass| &pass.draws).map(|draw| &*draw.name).collect()
 }
 
-fn tinted(mut triangle: Triangle, tint: [f32; 4]) -> [Triangle; 1] {
+fn with_tint(mut triangle: Triangle, tint: [f32; 4]) -> [Triangle; 1] {
     triangle.iter_mut().for_each(|corner| corner.tint = tint);
     [triangle]
 }
@@ -35,7 +35,7 @@ fn tinted(mut triangle: Triangle, tint: [f32; 4]) -> [Triangle; 1] {
 fn layers(depths: &[f32]) -> Canvas {
     let mut canvas = Canvas::square(32);
     for &depth in depths {
-        let draw = canvas.draw(&tinted(layer(depth), [depth; 4]), &fragment("", "color = tint;"));
+        let draw = canvas.draw(&with_tint(layer(depth), [depth; 4]), &tinted());
         (draw.depth, draw.name) = (LESS, depth.to_string());
     }
     canvas
@@ -67,11 +67,8 @@ fn a_prepass_does_not_pass_a_query() {
 #[test]
 fn a_prepass_and_sorting_keep_the_picture_of_seeded_frames() {
     use Compare::*;
-    let mut state = 1u32;
-    let mut below = move |count: usize| {
-        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        (state >> 16) as usize % count
-    };
+    let mut next = seeded();
+    let mut below = |count: usize| (next() * count as f32) as usize;
     let mut edited = 0;
     for _ in 0..60 {
         let mut canvas = Canvas::square(16);
@@ -82,7 +79,8 @@ fn a_prepass_and_sorting_keep_the_picture_of_seeded_frames() {
             let body =
                 ["color = tint;", "if (gl_FragCoord.x < 5) discard; color = tint;"][below(2)];
             let forced = if below(5) == 0 { "layout(early_fragment_tests) in;" } else { "" };
-            let draw = canvas.draw(&tinted(triangle(points, depth), tint), &fragment(forced, body));
+            let draw =
+                canvas.draw(&with_tint(triangle(points, depth), tint), &fragment(forced, body));
             let test =
                 [Greater, Always, NotEqual, LessEqual].get(below(16)).copied().unwrap_or(Less);
             draw.depth = (below(10) > 0).then_some(DepthState { test, write: below(6) > 0 });
@@ -145,7 +143,7 @@ fn a_shader_is_replaced_unless_it_reads_what_is_not_written() {
 fn two_passes(side: u32, samples: u32, fetch: &str) -> Canvas {
     let mut canvas = Canvas::new([side; 2], samples, Format::RGBA8);
     let points = [[0.1, 0.05], [0.9, 0.3], [0.4, 0.95]].map(|at| at.map(|at| at * side as f32));
-    canvas.draw(&[triangle(points, 0.5)], &fragment("", "color = tint;")).depth = LESS;
+    canvas.draw(&[triangle(points, 0.5)], &tinted()).depth = LESS;
     let [resolved, screen] =
         [(); 2].map(|()| canvas.frame.add_image(Image::target(Format::RGBA8, [side; 2], 1)));
     let first = canvas.pass();
@@ -191,14 +189,14 @@ fn another_sample_count_draws_what_a_program_with_it_draws() {
 fn multisampling_goes_on_through_clears_and_later_passes() {
     let built = |samples| {
         let mut canvas = Canvas::new([16; 2], samples, Format::RGBA8);
-        let (mut next, source) = (canvas.pass().clone(), fragment("", "color = tint;"));
+        let (mut next, source) = (canvas.pass().clone(), tinted());
         canvas.draw(&[triangle([[0.0, 1.0], [15.0, 4.0], [3.0, 14.0]], 0.2)], &source).depth = LESS;
         let depth = next.depth_stencil.as_mut().unwrap();
         let to = Region { part: depth.target, corner: [0; 3], size: [8, 16, 1] };
         (depth.clear, next.colors[0].clear) = (None, None);
         let clear = Transfer::Clear { to, value: [1.0; 4], stencil: 0, aspect: Aspect::Depth };
         canvas.frame.commands.extend([Command::Transfer(clear), Command::Pass(next)]);
-        canvas.draw(&tinted(layer(0.5), [0.0, 0.0, 1.0, 1.0]), &source).depth = LESS;
+        canvas.draw(&with_tint(layer(0.5), [0.0, 0.0, 1.0, 1.0]), &source).depth = LESS;
         canvas
     };
     assert_eq!(rgba8(&edit(&built(1), &["samples=4"]).run()), rgba8(&built(4).run()));
@@ -208,7 +206,7 @@ fn multisampling_goes_on_through_clears_and_later_passes() {
 fn multisampling_takes_in_an_earlier_depth_pass_and_a_smaller_later_one() {
     let built = |samples| {
         let mut canvas = Canvas::new([32; 2], samples, Format::RGBA8);
-        let (mut next, source) = (canvas.pass().clone(), fragment("", "color = tint;"));
+        let (mut next, source) = (canvas.pass().clone(), tinted());
         let slanted = [triangle([[0.0, 1.0], [31.0, 9.0], [7.0, 30.0]], 0.2)];
         canvas.pass().colors.clear();
         canvas.draw(&slanted, &source).depth = LESS;
@@ -217,7 +215,7 @@ fn multisampling_takes_in_an_earlier_depth_pass_and_a_smaller_later_one() {
         canvas.draw(&[layer(0.5)], &source).depth = LESS;
         (next.size, next.colors[0].clear) = ([8; 2], None);
         canvas.frame.commands.push(Command::Pass(next));
-        canvas.draw(&tinted(layer(0.5), [1.0, 0.0, 0.0, 1.0]), &source);
+        canvas.draw(&with_tint(layer(0.5), [1.0, 0.0, 0.0, 1.0]), &source);
         canvas
     };
     assert!(rgba8(&edit(&built(1), &["samples=4"]).run()) == rgba8(&built(4).run()));

@@ -106,7 +106,7 @@ fn a_pass_with_no_attachments_still_runs_its_side_effects() {
     for preset in ["simd32", "mali-g77"] {
         let mut canvas = Canvas::square(20);
         (canvas.pass().colors, canvas.pass().depth_stencil) = (Vec::new(), None);
-        let counter = canvas.buffer(vec![0; 4]);
+        let counter = canvas.frame.add_bytes(vec![0; 4]);
         let shader =
             fragment("layout(binding = 0) buffer C { uint seen; };", "atomicAdd(seen, 1u);");
         let draw = canvas.draw(&[layer(0.5)], &shader);
@@ -150,7 +150,7 @@ fn depth_is_stored_and_compared_at_its_formats_precision() {
     ] {
         let mut canvas = Canvas::square(16).with_depth(format);
         for (depth, write) in [(0.100_000_01, true), (0.100_000_02, false), (0.100_005, false)] {
-            canvas.draw(&[layer(depth)], &fragment("", "color = tint;")).depth =
+            canvas.draw(&[layer(depth)], &tinted()).depth =
                 Some(DepthState { test: Compare::LessEqual, write });
         }
         assert_eq!(
@@ -171,7 +171,7 @@ fn depth_is_stored_and_compared_at_its_formats_precision() {
 fn stencil_alone_passes_any_depth_test() {
     let mut canvas = Canvas::square(2).with_depth(format(Layout::Stencil8, Numeric::Uint));
     let face = StencilFace { reference: 7, pass: StencilOp::Replace, ..StencilFace::default() };
-    let draw = canvas.draw(&rectangle([0.0; 2], [2.0, 1.0], 0.5), &fragment("", "color = tint;"));
+    let draw = canvas.draw(&rectangle([0.0; 2], [2.0, 1.0], 0.5), &tinted());
     draw.depth = Some(DepthState { test: Compare::Never, write: true });
     draw.stencil = Some(StencilState { front: face, back: face });
     let stencil = canvas.pass().depth_stencil.as_ref().unwrap().target;

@@ -12,23 +12,23 @@ fn run(folder: &str, only: Option<&str>) -> Validation {
 
 #[track_caller]
 fn assert_within(scene: &SceneResult, column: &str, limit: f64) {
-    let error = scene.error(column).unwrap_or(0.0);
+    let error = scene.error(column).expect(column);
     assert!(error.abs() <= limit, "{}: {column} is off by {:.3}%", scene.name, 100.0 * error);
 }
 
+/// The limits are the figures of the book's page on accuracy.
 fn check_counts_and_picture(scene: &SceneResult) {
-    let is_foliage = scene.name == "scene_foliage";
     assert_within(scene, "triangles", 0.0);
-    assert_within(scene, "samples_passed", if is_foliage { 0.005 } else { 0.0005 });
+    assert_within(scene, "samples_passed", 0.00002);
+    // Quads were counted only where depth tests leave no choice of what to shade.
     if scene.values("quads_shaded").is_some() {
-        let limit = if scene.name == "scene_floor" { 0.01 } else { 0.0025 };
-        assert_within(scene, "fragments_shaded", limit);
-        assert_within(scene, "quads_shaded", limit);
+        assert_within(scene, "fragments_shaded", 0.00005);
+        assert_within(scene, "quads_shaded", 0.0002);
     }
-    assert_within(scene, "fragments_shaded", if is_foliage { 0.1 } else { 0.05 });
+    assert_within(scene, "fragments_shaded", 0.016);
     match scene.family() {
         "rules" => assert_eq!(scene.psnr, Some(f64::INFINITY), "{}", scene.name),
-        "scene" => assert!(scene.psnr >= Some(40.0), "{}: {:?} dB", scene.name, scene.psnr),
+        "scene" => assert!(scene.psnr >= Some(54.0), "{}: {:?} dB", scene.name, scene.psnr),
         _ => {}
     }
 }

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 fn sampler() -> Canvas {
     let mut canvas = Canvas::square(96);
     let texture = canvas.texture(256, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]);
-    let counter = canvas.buffer(vec![0; 4]);
-    let plain = fragment("", "color = tint;");
+    let counter = canvas.frame.add_bytes(vec![0; 4]);
+    let plain = tinted();
     let sloped = |near: f32| {
         let mut triangle = triangle([[0.0, 0.0], [200.0, 0.0], [0.0, 200.0]], near);
         (triangle[1].at[2], triangle[2].tint) = (near + 0.4, [0.0; 4]);

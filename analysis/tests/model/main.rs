@@ -1,6 +1,7 @@
 //! The simulator against closed forms, a plain reference renderer, and itself.
 
 mod bindings;
+mod charges;
 mod closed_forms;
 mod commands;
 mod depth_placement;

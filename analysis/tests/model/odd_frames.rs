@@ -62,7 +62,7 @@ fn a_triangle_with_a_position_that_means_nothing_is_dropped() {
     });
     canvas.draw(&spoilt, &tinted());
     // An index past the attributes reads the position (0, 0, 0, 0).
-    let range = canvas.buffer(bytemuck::cast_slice(&[0, 1, u32::MAX]).to_vec());
+    let range = canvas.frame.add_bytes(bytemuck::cast_slice(&[0, 1, u32::MAX]).to_vec());
     canvas.draw(&[layer(0.5)], &tinted()).geometry.indices =
         Some(Indices { range, bytes_each: 4, restart: false });
     let stats = canvas.run().stats;
@@ -145,7 +145,7 @@ fn integer_faults_stray_accesses_and_unwritten_varyings_have_fixed_results() {
     let stray = "values[zero + 1] = 9.0; values[huge] = 9.0;
         color = vec4(values[zero], values[zero + 1], values[zero - 1], values[huge]);";
     let bind = |canvas: &mut Canvas| {
-        let all = canvas.buffer(bytemuck::cast_slice(&[1f32, 2.0, 3.0]).to_vec());
+        let all = canvas.frame.add_bytes(bytemuck::cast_slice(&[1f32, 2.0, 3.0]).to_vec());
         let middle = Resource::Buffer(BufferRange { offset: 4, length: 4, ..all });
         canvas.pass().draws[0].bindings = vec![binding(0, middle)];
     };

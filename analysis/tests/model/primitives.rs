@@ -207,3 +207,37 @@ fn a_depth_bias_adds_steps_of_the_format_and_the_slope_up_to_its_clamp() {
     assert_close(biased(Format::DEPTH32_FLOAT, 0.0, 0.5, -0.01), 0.125, 1e-6);
     assert_close(biased(Format::DEPTH32_FLOAT, 0.0, 0.5, 0.01), 0.01, 1e-5);
 }
+
+#[test]
+fn strips_and_fans_join_their_vertices_with_one_winding() {
+    let [a, b, c, d] = [[0.0, 0.0], [0.0, 8.0], [8.0, 0.0], [8.0, 8.0]];
+    for (topology, points) in [
+        (Topology::TriangleStrip, [[a, b, c], [d; 3]]),
+        (Topology::TriangleFan, [[a, b, d], [c; 3]]),
+    ] {
+        let mut canvas = Canvas::square(8);
+        let draw = canvas.draw(&points.map(|points| triangle(points, 0.5)), &tinted());
+        (draw.geometry.topology, draw.geometry.vertex_count, draw.raster.cull) =
+            (topology, 4, Some(Face::Back));
+        let stats = canvas.run().stats;
+        assert_eq!(
+            ["triangles", "fragments_shaded", "pixels_touched"].map(|name| count(&stats, name)),
+            [2.0, 64.0, 64.0]
+        );
+    }
+}
+
+#[test]
+fn a_clip_distance_that_no_fragment_reads_costs_the_cores_nothing() {
+    let setup_cycles = |declarations: &str, body: &str| {
+        let mut canvas = Canvas::square(32);
+        canvas.draw_as(
+            Topology::TriangleList,
+            &layer(0.5),
+            &vertex(declarations, body),
+            &fragment("", "color = vec4(1);"),
+        );
+        count(&canvas.run_on("h100", &[]).stats, "attribute_setup.busy_cycles")
+    };
+    assert_eq!(setup_cycles("", ""), setup_cycles("", "gl_ClipDistance[0] = 2.0 + gl_Position.z;"));
+}

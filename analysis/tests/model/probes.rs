@@ -8,8 +8,6 @@ use fragsim_sim::{Fate, FrameResult, Options, PassResult, Probe, QuadValues, Rol
 use fragsim_trace::*;
 use proptest::prelude::*;
 
-const DEFERRED: &[&str] = &["binner.enabled=true", "hidden_surface.enabled=true"];
-
 fn watching(pixel: [u32; 2]) -> Options<'static> {
     let (timeline, sample_cycles) = (Some(0..u64::MAX), Some(97));
     let probe = Probe {
@@ -217,7 +215,7 @@ fn a_branch_is_charged_to_its_line_and_to_the_pixels_that_wait() {
 #[test]
 fn a_pixel_shows_what_took_each_quad() {
     let mut canvas = Canvas::square(32);
-    let plain = fragment("", "color = tint;");
+    let plain = tinted();
     canvas.draw(&[layer(0.8), layer(0.5)], &plain).depth = LESS;
     canvas.draw(&[layer(0.9)], &plain).depth = LESS;
     canvas.draw(&[layer(0.1)], &fragment("", "color = tint; gl_FragDepth = 0.7 * tint.r;")).depth =
@@ -241,7 +239,7 @@ fn a_pixel_shows_what_took_each_quad() {
 #[test]
 fn a_helper_shows_why_it_is_one_and_its_extrapolated_inputs() {
     let mut canvas = Canvas::square(16);
-    let plain = fragment("", "color = tint;");
+    let plain = tinted();
     canvas.draw(&rectangle([4.0, 7.0], [5.0, 8.0], 0.1), &plain).depth = LESS;
     let mut ramp = triangle([[5.0, 0.0], [5.0, 16.0], [-11.0, 0.0]], 0.5);
     ramp.iter_mut().for_each(|corner| corner.tint[0] = corner.at[0] / 5.0);
@@ -263,7 +261,7 @@ fn a_helper_shows_why_it_is_one_and_its_extrapolated_inputs() {
 #[test]
 fn a_merged_quad_names_the_triangle_behind_each_lane() {
     let mut canvas = Canvas::new([4; 2], 4, Format::RGBA8);
-    canvas.draw(&rectangle([0.0; 2], [2.0; 2], 0.5), &fragment("", "color = tint;"));
+    canvas.draw(&rectangle([0.0; 2], [2.0; 2], 0.5), &tinted());
     let pass = watch(&canvas, &["merger.enabled=true"], [0, 0]);
     let from = pass.quads[0].invocations[0].merged_from.unwrap();
     assert_eq!((from[1], from[2]), (0, 1));

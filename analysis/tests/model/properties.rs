@@ -1,7 +1,7 @@
 //! What holds for any scene on any GPU. Every run also checks the counters' sums.
 
 use crate::support::random::{cases, gpu, scene};
-use crate::support::{LESS, count, fragment, rectangle, reference, rgba8};
+use crate::support::{LESS, count, rectangle, reference, rgba8, tinted};
 use fragsim_sim::{FrameResult, Options, simd_levels};
 use proptest::prelude::*;
 
@@ -52,7 +52,7 @@ proptest! {
     fn a_geometry_thread_changes_nothing(scene in scene(false), gpu in gpu()) {
         let mut canvas = scene.canvas();
         // Enough small primitives for a thread to be worth starting.
-        let draw = canvas.draw(&rectangle([3.0; 2], [4.0; 2], 0.5), &fragment("", "color = tint;"));
+        let draw = canvas.draw(&rectangle([3.0; 2], [4.0; 2], 0.5), &tinted());
         (draw.geometry.instance_count, draw.depth) = (1100, LESS);
         canvas.pass().draws.rotate_right(1);
         let [ahead, usual] = [true, false].map(|geometry_thread| {

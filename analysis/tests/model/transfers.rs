@@ -14,7 +14,7 @@ fn floats(values: &[f32]) -> Vec<u8> {
 #[test]
 fn uploads_and_copies_move_boxes_between_padded_rows_and_slices() {
     let mut canvas = Canvas::square(1);
-    let all = canvas.buffer(ramp(64));
+    let all = canvas.frame.add_bytes(ramp(64));
     let from = BufferTexels {
         range: BufferRange { offset: 4, length: 60, ..all },
         row_bytes: 5,
@@ -125,7 +125,8 @@ fn clears_and_uploads_between_passes_change_one_aspect_of_one_region() {
         stencil: 1,
         aspect: Aspect::Depth,
     });
-    let from = BufferTexels { range: canvas.buffer(vec![0; 20]), row_bytes: 20, slice_bytes: 0 };
+    let from =
+        BufferTexels { range: canvas.frame.add_bytes(vec![0; 20]), row_bytes: 20, slice_bytes: 0 };
     canvas.transfer(Transfer::Upload {
         from,
         to: Region { size: [20, 1, 1], ..all },
@@ -133,7 +134,7 @@ fn clears_and_uploads_between_passes_change_one_aspect_of_one_region() {
     });
     canvas.resume(&first);
     let face = StencilFace { test: Compare::Equal, reference: 9, ..StencilFace::default() };
-    let draw = canvas.draw(&[layer(0.5)], &fragment("", "color = tint;"));
+    let draw = canvas.draw(&[layer(0.5)], &tinted());
     (draw.depth, draw.stencil) = (LESS, Some(StencilState { front: face, back: face }));
     let expected = (20..400)
         .map(|at| [at % 20, at / 20])
@@ -177,8 +178,11 @@ fn a_transfer_moves_the_lines_of_its_regions_and_a_whole_clear_none() {
     let [from, to] = [(); 2].map(|()| canvas.image(Format::RGBA8, [256, 256, 1], vec![0; 1 << 18]));
     let corner = |region| Region { corner: [96, 32, 0], size: [32, 16, 1], ..region };
     let clear = |to| Transfer::Clear { to, value: [0.0; 4], stencil: 0, aspect: Aspect::All };
-    let rows =
-        BufferTexels { range: canvas.buffer(vec![0; 1 << 14]), row_bytes: 1024, slice_bytes: 0 };
+    let rows = BufferTexels {
+        range: canvas.frame.add_bytes(vec![0; 1 << 14]),
+        row_bytes: 1024,
+        slice_bytes: 0,
+    };
     for transfer in [
         Transfer::CopyImage { from: corner(from), to: corner(to), aspect: Aspect::All },
         Transfer::CopyImage { from, to, aspect: Aspect::All },

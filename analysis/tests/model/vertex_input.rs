@@ -25,7 +25,7 @@ fn seen(value: &str, declarations: &str, change: impl FnOnce(&mut Canvas)) -> Ve
 
 fn fetched(format: Format, bytes: Vec<u8>, stride_bytes: usize, step: Step) -> Vec<[f32; 4]> {
     seen("given", "layout(location = 3) in uvec4 given;", |canvas| {
-        let range = canvas.buffer(bytes);
+        let range = canvas.frame.add_bytes(bytes);
         let geometry = &mut canvas.pass().draws[0].geometry;
         geometry.attributes.push(Attribute { location: 3, range, stride_bytes, format, step });
         geometry.first_instance = 1;
@@ -77,11 +77,11 @@ fn a_shader_sees_its_draws_parameters_and_zeros_where_a_recording_feeds_it_nothi
 /// For each primitive that faces front, in order: its ID and its provoking vertex.
 fn provoking(topology: Topology, indices: &[u8], bytes_each: usize, last: bool) -> Vec<[u32; 2]> {
     let mut canvas = Canvas::square(16);
-    let log = canvas.buffer(vec![0xff; 64]);
+    let log = canvas.frame.add_bytes(vec![0xff; 64]);
     let widened = indices.iter().flat_map(|&index| {
         i32::from(index.cast_signed()).to_le_bytes().into_iter().take(bytes_each)
     });
-    let range = canvas.buffer(widened.collect());
+    let range = canvas.frame.add_bytes(widened.collect());
     let points = [[1.0, 1.0], [1.0, 9.0], [6.0, 1.0], [6.0, 9.0], [12.0, 1.0], [12.0, 9.0]];
     let vertex = vertex("layout(location = 1) flat out int number;", "number = gl_VertexIndex;");
     let fragment = fragment(
@@ -130,7 +130,7 @@ fn a_restart_begins_a_new_run_and_either_end_may_provoke() {
 #[test]
 fn every_line_of_an_interleaved_vertex_is_fetched() {
     let mut canvas = Canvas::square(4);
-    let all = canvas.buffer(vec![0; 30 * 64]);
+    let all = canvas.frame.add_bytes(vec![0; 30 * 64]);
     let corners = [corner([0.0; 2], 0.5); 30];
     let draw = canvas.draw_as(Topology::PointList, &corners, &vertex("", ""), &tinted());
     for (attribute, offset) in draw.geometry.attributes.iter_mut().zip([48, 0]) {

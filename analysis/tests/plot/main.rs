@@ -1,10 +1,12 @@
 //! `fragsim plot`: its numbers, its refusals, and what its pages look like.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod numbers;
 mod pages;
 
+use common::Workspace;
 use fragsim::plot::{self, Chart, Drawing};
-use std::process::Command;
 
 /// Two traces on three GPUs; `queue` changes together with the width.
 const RESULTS: &str = "\
@@ -29,14 +31,13 @@ fn draw(table: &str, fields: &str) -> Result<Drawing, String> {
 
 #[test]
 fn the_command_writes_the_chart_and_its_numbers_but_never_over_its_table() {
-    let folder = tempfile::tempdir().unwrap();
-    let read = |name| std::fs::read(folder.path().join(name)).unwrap();
-    std::fs::write(folder.path().join("results.csv"), RESULTS).unwrap();
+    let workspace = Workspace::new();
+    let read = |name| std::fs::read(workspace.path(name)).unwrap();
+    workspace.write("results.csv", RESULTS);
     let run = |options: &str| {
         let line =
             format!("plot . --x core.warp_width --y lanes_live,lanes_helper --by trace {options}");
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fragsim"));
-        let output = command.args(line.split(' ')).current_dir(folder.path()).output().unwrap();
+        let output = workspace.command(&line).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
     };
     let (status, notes) = run("--out figures/a.SVG --data a.csv");
@@ -47,8 +48,27 @@ fn the_command_writes_the_chart_and_its_numbers_but_never_over_its_table() {
 
     let (status, message) = run("--out b.svg --data ./results.csv");
     assert!(status == 1 && message.contains("the table being plotted"), "{message}");
-    assert!(read("results.csv") == RESULTS.as_bytes() && !folder.path().join("b.svg").exists());
+    assert!(read("results.csv") == RESULTS.as_bytes() && !workspace.path("b.svg").exists());
     assert_eq!(run("--out b.svg --kind pie").0, 2);
+}
+
+#[test]
+fn the_command_replaces_only_its_own_files() {
+    let workspace = Workspace::new();
+    workspace.write("t.csv", "x,y\n1,2\n2,3\n");
+    for name in ["c.svg", "c.png", "c.pdf"] {
+        let line = format!("plot t.csv --x x --y y --out {name} --data d.csv");
+        workspace.succeed(&line);
+        workspace.succeed(&line);
+        workspace
+            .write(name, [std::fs::read(workspace.path(name)).unwrap(), b"\n".into()].concat());
+        workspace.fail(&line, &[name, "not written by"]);
+        workspace.write(name, "mine");
+        workspace.fail(&line, &[name, "not written by"]);
+        assert_eq!(workspace.read(name), "mine");
+    }
+    workspace.write("d.csv", "mine");
+    workspace.fail("plot t.csv --x x --y y --out new.svg --data d.csv", &["d.csv"]);
 }
 
 #[test]

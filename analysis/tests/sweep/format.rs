@@ -1,6 +1,6 @@
 //! What a sweep file can say, and the tables that come of it.
 
-use super::{FLAT, columns, workspace};
+use super::{FLAT, assert_same_tables, workspace};
 use fragsim::sweep::{Options, Sweep};
 use std::collections::HashSet;
 
@@ -23,9 +23,9 @@ fn each_row_is_what_run_gives_for_its_point() {
 
     let values = [&counters[..], &["limiter"]].concat();
     let [totals, frames, draws] =
-        super::TABLES.map(|table| columns(&workspace, &format!("out/{table}"), &values));
+        super::TABLES.map(|table| workspace.columns(&format!("out/{table}"), &values));
     assert_eq!(totals, frames);
-    let points = columns(&workspace, "out/results.csv", &point);
+    let points = workspace.columns("out/results.csv", &point);
     assert_eq!(points[..3], ["s|simd32|8|1", "s|simd32|8|4", "s|simd32|32|1"]);
     for (index, point) in points.iter().enumerate() {
         let [_, config, width, samples] = point.split('|').collect::<Vec<_>>()[..] else {
@@ -46,10 +46,10 @@ fn each_row_is_what_run_gives_for_its_point() {
                 numbers.is_some_and(|(a, b)| (a - b).abs() <= 2.0 * f64::EPSILON * b.abs());
             assert!(cell == expected || is_close, "{point}: {name} is {cell}, not {expected}");
         }
-        assert_eq!(draws[2 * index..][..2], columns(&workspace, "run/draws.csv", &values));
+        assert_eq!(draws[2 * index..][..2], workspace.columns("run/draws.csv", &values));
     }
     assert_eq!(
-        columns(&workspace, "out/draws.csv", &["frame", "pass", "draw", "name"])[0],
+        workspace.columns("out/draws.csv", &["frame", "pass", "draw", "name"])[0],
         "0|0|0|first"
     );
 }
@@ -77,7 +77,7 @@ fn entries_have_their_own_labels_settings_and_axes() {
     workspace.succeed("sweep study/sweep.ron --out out");
     let names = ["trace", "config", "trace.target.width", "core.count", "fragments_shaded"];
     assert_eq!(
-        columns(&workspace, "out/results.csv", &names),
+        workspace.columns("out/results.csv", &names),
         [
             "a/x|small||1|512",
             "a/x|small||2|512",
@@ -100,7 +100,7 @@ fn a_varied_struct_does_not_undo_a_varied_field_inside_it() {
     );
     workspace.succeed(SWEEP);
     assert_eq!(
-        columns(&workspace, "out/results.csv", &["trace.target.width", "fragments_shaded"]),
+        workspace.columns("out/results.csv", &["trace.target.width", "fragments_shaded"]),
         ["2|6", "4|12"]
     );
 }
@@ -162,14 +162,11 @@ fn a_failing_point_is_reported_and_the_rest_go_on() {
             SWEEP,
             &[counts, "1 point failed", "trace.draws.0.fragment=\"needy.frag\"", "binding 0"],
         );
-        let rows = columns(
-            &workspace,
-            "out/results.csv",
-            &["trace.draws.0.fragment", "fragments_shaded", "error"],
-        );
+        let rows = workspace
+            .columns("out/results.csv", &["trace.draws.0.fragment", "fragments_shaded", "error"]);
         assert!(rows[0].starts_with("needy.frag||") && rows[0].contains("binding 0"), "{rows:?}");
         assert_eq!(rows[1], "s.frag|768|");
-        assert_eq!(columns(&workspace, "out/frames.csv", &["fragments_shaded"]), ["768"]);
+        assert_eq!(workspace.columns("out/frames.csv", &["fragments_shaded"]), ["768"]);
     }
 }
 
@@ -182,7 +179,7 @@ fn names_stay_text() {
     workspace.scene("=1+1.ron", FLAT, &[""]);
     workspace.succeed(SWEEP);
     assert_eq!(
-        columns(&workspace, "out/draws.csv", &["trace", "config", "trace.draws.0.name", "name"]),
+        workspace.columns("out/draws.csv", &["trace", "config", "trace.draws.0.name", "name"]),
         ["'=1+1|<script>, \"a\" b|'=1+1|'=1+1", "'=1+1|<script>, \"a\" b|'@x,\n\"y\"|'@x,\n\"y\""]
     );
 }
@@ -198,7 +195,7 @@ fn pictures_are_compared_with_the_reference() {
     workspace.scene("s.ron", shader, &[""]);
     workspace.succeed(SWEEP);
     let half_wrong = format!("{:.6}", 255.0 / 2f64.sqrt());
-    assert_eq!(columns(&workspace, "out/results.csv", &["picture_error"]), ["0", &half_wrong]);
+    assert_eq!(workspace.columns("out/results.csv", &["picture_error"]), ["0", &half_wrong]);
 }
 
 #[test]
@@ -212,8 +209,8 @@ fn charts_are_drawn_from_the_tables_and_one_that_fails_costs_nothing_else() {
         draw_charts: [(out: "b.pdf", data: "b.csv", x: "draw", by: "trace.target.width", y: "fragments_shaded")]"#,
     );
     workspace.fail(SWEEP, &["1 chart failed", "sweep.ron:3:13: none.svg: results.csv: no row"]);
-    assert_eq!(columns(&workspace, "out/a.csv", &["value"]), ["96", "192"]);
-    assert_eq!(columns(&workspace, "out/b.csv", &["value"]), ["32", "64", "64", "128"]);
+    assert_eq!(workspace.columns("out/a.csv", &["value"]), ["96", "192"]);
+    assert_eq!(workspace.columns("out/b.csv", &["value"]), ["32", "64", "64", "128"]);
     assert!(workspace.read("out/a.svg").contains("&lt;script&gt;"));
 
     workspace.write("sweep.ron", r#"(traces: ["s.ron"])"#);
@@ -230,5 +227,24 @@ fn the_examples_are_valid() {
     for path in examples {
         let points = Sweep::read(&path).and_then(|sweep| sweep.check(&Options::default()));
         assert!(points.unwrap() > 1, "{}", path.display());
+    }
+}
+
+#[test]
+fn a_sweep_from_windows_gives_the_same_tables() {
+    let workspace = workspace(r#"traces: ["s.ron"], vary: {"clock_mhz": [1000.0, 1500.0]}"#);
+    workspace.succeed("sweep sweep.ron --out clean");
+    let saved = "\u{feff}// mine\r\n(\r\ntraces: [\"s.ron\"],\r\nvary: {\"clock_mhz\": [1000.0, 1500.0,]}, /* é */\r\n)\r\n";
+    workspace.write("my étude.RON", saved);
+    let [file, out] = ["my étude.RON", "où ça"].map(|name| workspace.path(name));
+    assert!(workspace.command("sweep --out").args([out, file]).output().unwrap().status.success());
+    assert_same_tables(&workspace, "clean", "où ça");
+}
+
+#[test]
+fn two_varied_paths_cannot_mean_one_value() {
+    for paths in [["draws.0.instances", "draws.*.instances"], ["edit.samples", "target.samples"]] {
+        let axes = paths.map(|path| format!("\"trace.{path}\": [1, 4]")).join(", ");
+        workspace(&format!("traces: [\"s.ron\"], vary: {{{axes}}}")).fail(SWEEP, &paths);
     }
 }

@@ -19,17 +19,6 @@ fn workspace(fields: &str) -> Workspace {
     workspace
 }
 
-/// The chosen columns of a table, each row joined by `|`.
-fn columns(workspace: &Workspace, table: &str, names: &[&str]) -> Vec<String> {
-    let mut reader = csv::Reader::from_path(workspace.path(table)).unwrap();
-    let headings = reader.headers().unwrap().clone();
-    let position = |name: &&str| headings.iter().position(|heading| heading == *name).expect(name);
-    let positions: Vec<_> = names.iter().map(position).collect();
-    let row =
-        |row: csv::StringRecord| positions.iter().map(|&at| &row[at]).collect::<Vec<_>>().join("|");
-    reader.records().map(|record| row(record.unwrap())).collect()
-}
-
 #[track_caller]
 fn assert_same_tables(workspace: &Workspace, out: &str, other: &str) {
     for table in TABLES {

@@ -1,6 +1,6 @@
 //! However a sweep is split or interrupted, its tables are the same, and never stale.
 
-use super::{assert_same_tables, columns, stored, workspace};
+use super::{assert_same_tables, stored, workspace};
 use std::fs;
 use std::process::{Command, Stdio};
 
@@ -110,7 +110,7 @@ fn a_result_is_reused_only_while_all_its_inputs_stand() {
     ] {
         workspace.write(file, workspace.read(file).replace(old, new));
         assert!(simulates(&mut workspace.command(SWEEP)), "{file}");
-        assert_eq!(columns(&workspace, "out/results.csv", &["fragments_shaded"]), [shaded]);
+        assert_eq!(workspace.columns("out/results.csv", &["fragments_shaded"]), [shaded]);
     }
     workspace
         .write("base.ron", "// The same GPU.\n(base: \"simd8\", core: (warp_width: 32, count: 2))");

@@ -88,6 +88,7 @@ fn options_switch_on_and_off() {
         Some(Core { width: 1, clock: 2.0 })
     );
     assert_eq!(cache(&["cache.width=1", "cache=None"]), None);
+    assert_eq!(cache(&["cache=None", "cache.width=1", "cache=None"]), None);
     assert_eq!(cache(&["cache=None", "cache.width=1"]), Some(Core { width: 1, clock: 0.0 }));
 }
 

@@ -13,6 +13,13 @@ use fearless_simd_macros::simd;
 /// The smallest cache line. Addresses arrive here divided by this, so that they fit a lane.
 pub(crate) const SECTOR_BYTES: u64 = 32;
 
+/// The sector of each lane's offset in bytes from an address.
+#[inline(always)]
+pub(crate) fn sectors_at<S: Simd>(address: u64, offsets: Words<S>) -> Words<S> {
+    ((offsets + (address % SECTOR_BYTES) as u32) >> SECTOR_BYTES.ilog2())
+        + (address / SECTOR_BYTES) as u32
+}
+
 const QUAD_LANES: usize = 4;
 
 /// Stands for the line of a lane that touches none.

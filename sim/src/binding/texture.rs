@@ -1,9 +1,10 @@
 //! Binds textures, storage images, texel buffers and input attachments.
 
 use super::Binder;
+use crate::depth::Tests;
 use fragsim_shader::ir::{Dimension, TextureKind, TextureUse};
-use fragsim_shader::{DetailRule, Texture, TextureBinding};
-use fragsim_trace::{Draw, Pass, Resource, Sampler, Slot, Subresource, View};
+use fragsim_shader::{Texture, TextureBinding};
+use fragsim_trace::{Frame, Pass, Resource, Sampler, Slot, Subresource, View};
 use std::sync::Arc;
 
 impl Binder<'_, '_> {
@@ -23,10 +24,7 @@ impl Binder<'_, '_> {
             }
         };
         let mut binding = TextureBinding::array(images, samplers);
-        // A recording may come from any driver.
-        if self.resources.frame.recorded {
-            binding.detail_rule = DetailRule::Specified;
-        }
+        binding.arithmetic = self.resources.frame.arithmetic();
         Ok(binding)
     }
 
@@ -89,7 +87,8 @@ impl Binder<'_, '_> {
 
     /// Why a view cannot be used as a shader declares it.
     fn misfit(&self, used: &TextureUse, view: View) -> Option<&'static str> {
-        let image = &self.resources.frame.images[view.first.image.0];
+        let frame = self.resources.frame;
+        let image = &frame.images[view.first.image.0];
         let is_cubes =
             image.size[0] == image.size[1] && view.layer_range(image).len().is_multiple_of(6);
         let holds = |part: Subresource| {
@@ -111,12 +110,12 @@ impl Binder<'_, '_> {
             TextureKind::Storage if is_written() => {
                 "is both a storage image and an attachment; that is not supported"
             }
-            TextureKind::Attachment if has_changed(self.pass, self.index, holds) => {
+            TextureKind::Attachment if has_changed(frame, self.pass, self.index, holds) => {
                 "is an input attachment that the same pass has changed; that is not supported"
             }
             // After another draw, Vulkan needs a barrier too, and that starts a new pass here.
             TextureKind::Sampled
-                if self.index == 0 && !used.indexed && has_changed(self.pass, 0, holds) =>
+                if self.index == 0 && !used.indexed && has_changed(frame, self.pass, 0, holds) =>
             {
                 "is an attachment that the same pass has just cleared; that is not supported"
             }
@@ -126,17 +125,19 @@ impl Binder<'_, '_> {
 }
 
 /// Whether a pass clears an attachment that `is_read`, or may write it before its draw `index`.
-fn has_changed(pass: &Pass, index: usize, is_read: impl Fn(Subresource) -> bool) -> bool {
+fn has_changed(
+    frame: &Frame,
+    pass: &Pass,
+    index: usize,
+    is_read: impl Fn(Subresource) -> bool,
+) -> bool {
     let earlier = || pass.draws[..index].iter();
-    let writes_depth = |draw: &Draw| {
-        draw.depth.is_some_and(|depth| depth.write)
-            || draw
-                .stencil
-                .is_some_and(|stencil| stencil.front.write_mask | stencil.back.write_mask != 0)
-    };
     let mut colors = pass.colors.iter().enumerate().filter(|(_, color)| is_read(color.target));
     let mut depth = pass.depth_stencil.iter().filter(|depth| is_read(depth.target));
     colors.any(|(at, color)| {
         color.clear.is_some() || earlier().any(|draw| draw.colors[at].write.contains(&true))
-    }) || depth.any(|depth| depth.clear.is_some() || earlier().any(writes_depth))
+    }) || depth.any(|depth| {
+        depth.clear.is_some()
+            || earlier().any(|draw| Tests::new(draw, Some(depth.format_in(frame))).writes())
+    })
 }

@@ -57,11 +57,13 @@ declare_counters! {
     }
 }
 
+/// The lines of a triangle's record: any that an earlier record began, and new ones.
+type RecordLines = (Option<u32>, Range<u32>);
+
 /// A triangle in a bin's list.
 struct Entry {
     primitive: PrimitiveRef,
-    /// The lines of the triangle's record.
-    record: Range<u32>,
+    record: RecordLines,
     /// The line of the list that this entry starts, if it does.
     list_line: Option<u32>,
 }
@@ -207,7 +209,7 @@ impl Binner {
                 Client::Binner,
                 state.index,
             );
-            self.server.wait_until(written - shared.memory.unloaded_latency());
+            self.server.wait_until(shared.memory.queued_until(written));
         }
     }
 
@@ -231,7 +233,8 @@ impl Binner {
                 let draw = *replay.open_draw.insert(entry.primitive.draw);
                 self.server.begin(now, replay.arrival, draw);
                 self.server.work(self.config.entries_per_cycle.time_for(1));
-                for line in entry.list_line.into_iter().chain(entry.record) {
+                for line in entry.list_line.into_iter().chain(entry.record.0).chain(entry.record.1)
+                {
                     if std::mem::replace(&mut self.buffer.last_read, line) != line {
                         self.counters[draw].parameter_read_bytes += u64::from(memory.line_bytes());
                         let read = memory.read(
@@ -240,7 +243,7 @@ impl Binner {
                             Client::Binner,
                             draw,
                         );
-                        self.server.wait_until(read - memory.unloaded_latency());
+                        self.server.wait_until(memory.queued_until(read));
                     }
                 }
                 return self
@@ -318,18 +321,17 @@ impl ParameterBuffer {
         self.stored.1.count() - before
     }
 
-    /// Places a record in the line being filled, or else in new ones, and returns its lines.
-    fn add_record(&mut self, bytes: u32, line_bytes: u32) -> Range<u32> {
-        let mut first = self.record_line;
+    /// Places a record in what is left of the line being filled, and then in new ones.
+    fn add_record(&mut self, bytes: u32, line_bytes: u32) -> RecordLines {
+        let shared = (self.record_room > 0).then_some(self.record_line);
+        let first_new = self.next_line;
         if bytes > self.record_room {
-            // What was left of the old line takes the record's start.
-            let overflow = bytes - self.record_room;
-            (first, self.next_line) =
-                (self.next_line, self.next_line + overflow.div_ceil(line_bytes));
+            let lines = (bytes - self.record_room).div_ceil(line_bytes);
+            self.next_line += lines;
             (self.record_line, self.record_room) =
-                (self.next_line - 1, self.record_room + overflow.next_multiple_of(line_bytes));
+                (self.next_line - 1, self.record_room + lines * line_bytes);
         }
         self.record_room -= bytes;
-        first..self.record_line + 1
+        (shared, first_new..self.next_line)
     }
 }

@@ -79,7 +79,7 @@ impl TileMemory {
                     } else {
                         from
                     };
-                    queued_until = queued_until.max(read.max(written) - memory.unloaded_latency());
+                    queued_until = queued_until.max(memory.queued_until(read.max(written)));
                 }
                 *loaded += u64::from(tile_bytes * u32::from(loads));
                 *stored += u64::from(tile_bytes * u32::from(stores));
@@ -91,7 +91,7 @@ impl TileMemory {
                 let bytes = u64::from(tile_bytes) / samples;
                 for line in memory.lines_of(start..start + bytes) {
                     let written = memory.write(from, line, surface.client, bin.draw);
-                    queued_until = queued_until.max(written - memory.unloaded_latency());
+                    queued_until = queued_until.max(memory.queued_until(written));
                 }
                 *stored += bytes;
                 moved += bytes as u32;

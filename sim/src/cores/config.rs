@@ -51,7 +51,8 @@ pub struct CoreConfig {
     pub launch_lanes_per_cycle: Rate,
     /// Cycles from a warp's launch to its first instruction.
     pub launch_cycles: Within<1, 1_000_000>,
-    /// Issue slots that starting and ending a warp take from its scheduler.
+    /// Issue slots that starting and ending a warp take from its scheduler. They are charged at
+    /// the shader's end, which a warp does not reach if all its lanes are discarded.
     pub overhead_slots: Delay,
     /// Which core takes a warp.
     pub dealing: Dealing,
@@ -115,6 +116,11 @@ impl CoreConfig {
     /// The bytes of register file that one warp of a shader takes.
     pub(crate) fn register_bytes(&self, program: &Program, warp_width: u32) -> u32 {
         4 * warp_width * program.register_count.max(1).next_multiple_of(self.register_granule.get())
+    }
+
+    /// The schedulers of all cores.
+    pub(crate) fn all_schedulers(&self) -> u32 {
+        self.count.get() * self.schedulers()
     }
 
     /// The bytes of register file that one scheduler has.

@@ -3,8 +3,8 @@
 use super::ReconvergenceCounters;
 use super::reconvergence::{HelperPolicy, ReconvergenceConfig, Scheme, StackConfig};
 use super::segments::BlockCost;
-use crate::draw_plan::ShaderCode;
 use crate::engine::Time;
+use crate::shader_code::ShaderCode;
 use crate::stats::declare_counters;
 use fragsim_shader::ir::BlockId;
 use fragsim_shader::{LaneMask, Record};

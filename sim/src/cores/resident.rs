@@ -6,10 +6,10 @@ use super::scheduler::{Counts, Units};
 use super::segments::Segment;
 use super::texture_unit::Lookup;
 use crate::Config;
-use crate::draw_plan::ShaderCode;
 use crate::engine::{Ticket, Time};
 use crate::in_flight::WarpBatch;
 use crate::memory::Memory;
+use crate::shader_code::ShaderCode;
 use fragsim_shader::Record;
 use std::ops::Range;
 
@@ -51,6 +51,8 @@ pub struct Resident {
     warp: usize,
     pub ticket: Ticket,
     pub launched: Time,
+    /// When its last store has left the core. It cannot end sooner.
+    pub stored: Time,
     /// By register. What an earlier warp left here lies in the past.
     scoreboard: Box<[Pending]>,
     path: Path,
@@ -124,6 +126,9 @@ impl Resident {
             counts.pipes[Pipe::Crossbar as usize] += request.exchanging;
         }
         let ready = units.texture.request(start, lookup, &mut counts.texture, memory);
+        if request.op.has_side_effect() {
+            self.stored = units.texture.free_at();
+        }
         for result in &request.results {
             self.scoreboard[result.0 as usize] = Pending { ready, from_memory: true };
         }

@@ -6,11 +6,11 @@ use super::resident::{Job, Resident};
 use super::scheduling::{Candidate, Scheduling, Setting};
 use super::texture_unit::TextureUnit;
 use super::{CrossbarCounters, LaneCounters, ReconvergenceCounters, TextureCounters};
-use crate::draw_plan::ShaderCode;
 use crate::engine::{Activity, Cycle, Link, Throttle, Time};
 use crate::message::WarpMessage;
 use crate::pass::Shared;
 use crate::probe::Recorder;
+use crate::shader_code::ShaderCode;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use crate::{Config, SimError};
 use std::collections::VecDeque;
@@ -328,7 +328,7 @@ impl Scheduler {
             return Ok(());
         }
 
-        let end = resident.ready.max(self.port_free);
+        let end = resident.ready.max(self.port_free).max(resident.stored);
         ledger.warp_latency_cycles.add((end - resident.launched).ceil());
         if let Some(recorder) = &ledger.recorder {
             recorder.warp(self.sleeper, draw, resident.launched..end, resident.fragments(batch));

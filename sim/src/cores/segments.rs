@@ -65,6 +65,12 @@ pub struct BlockCost {
     pub reconverges_at: BlockId,
 }
 
+impl BlockCost {
+    fn needs_helpers(&self) -> bool {
+        self.instructions_needing_helpers > 0 || self.needs_helpers_after
+    }
+}
+
 /// A shader as one config's cores issue it.
 pub struct Schedule {
     pub blocks: Vec<BlockCost>,
@@ -134,12 +140,17 @@ impl Schedule {
         }
     }
 
+    /// Whether the helper policy launches helper lanes at all.
+    #[inline]
+    pub fn starts_helpers(&self) -> bool {
+        !self.stops_helpers || self.blocks[0].needs_helpers()
+    }
+
     /// What a warp that takes this path costs its scheduler, and how long it runs alone.
-    pub fn cost_alone(&self, visits: &[Visit]) -> (Time, Time) {
+    pub fn cost_alone(&self, visits: impl Iterator<Item = Visit>) -> (Time, Time) {
         let (mut issue, mut latency, mut pipes) =
             (Time::ZERO, Time::ZERO, [Time::ZERO; Pipe::LIMITED]);
         for segment in visits
-            .iter()
             .flat_map(|visit| self.blocks[visit.block as usize].segments.clone())
             .map(|segment| &self.segments[segment as usize])
         {
@@ -156,10 +167,7 @@ fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (id, block) in program.blocks.iter().enumerate().rev() {
-            let needs = |next: BlockId| {
-                blocks[next as usize].instructions_needing_helpers > 0
-                    || blocks[next as usize].needs_helpers_after
-            };
+            let needs = |next: BlockId| blocks[next as usize].needs_helpers();
             if !blocks[id].needs_helpers_after && block.exit.targets(id as BlockId).any(needs) {
                 blocks[id].needs_helpers_after = true;
                 blocks[id].instructions_needing_helpers = blocks[id].instructions;
@@ -173,9 +181,7 @@ fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
 fn apply_helper_policy(policy: HelperPolicy, blocks: &mut [BlockCost]) -> bool {
     let stops = match policy {
         HelperPolicy::RunToEnd => false,
-        HelperPolicy::OnlyWhereNeeded => {
-            blocks[0].instructions_needing_helpers == 0 && !blocks[0].needs_helpers_after
-        }
+        HelperPolicy::OnlyWhereNeeded => !blocks[0].needs_helpers(),
         HelperPolicy::RetireEarly => true,
     };
     for block in blocks {

@@ -66,6 +66,9 @@ impl Shading {
             span.gather(&LaneMask::ALL, &mut running, span.lane());
             span.gather(packed[span].live(), &mut live, span.lane());
         }
+        if !shader.code.schedule.starts_helpers() {
+            running = live;
+        }
         let inputs = shared.executor.inputs_mut(executable);
         if !inputs.is_empty() {
             for span in &batch.joined {

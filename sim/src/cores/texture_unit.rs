@@ -123,14 +123,15 @@ impl TextureUnit {
             _ => (self.config.unfiltered_lanes_per_cycle, 0),
         };
         let client = if matches!(op, Op::Texture(_)) { Client::Texture } else { Client::Buffer };
-        let (mut arrived, mut misses) = (start, 0);
+        let (mut arrived, mut misses, mut queued_until) = (start, 0, start);
         if op.has_side_effect() {
             // Other cores must see it, so it goes straight to L2.
             for &number in lines {
                 if op.is_atomic() {
                     arrived = arrived.max(memory.read(from, number, client, draw));
                 }
-                memory.write(from, number, client, draw);
+                let written = memory.write(from, number, client, draw);
+                queued_until = queued_until.max(memory.queued_until(written));
             }
         } else {
             let (hits_ready, missed) = self.look_up(lines);
@@ -154,6 +155,13 @@ impl TextureUnit {
         counters.busy_cycles += busy;
         counters.cache_lookups += if op.has_side_effect() { 0 } else { lines.len() as u64 };
         counters.cache_misses += u64::from(misses);
-        self.pipeline.reserve(start, busy).max(arrived) + self.config.latency_cycles.time()
+        self.pipeline.reserve(start, busy.max(queued_until - start)).max(arrived)
+            + self.config.latency_cycles.time()
+    }
+
+    /// When it has taken all requests so far, and L2 their stores.
+    #[inline(always)]
+    pub fn free_at(&self) -> Time {
+        self.pipeline.free_at()
     }
 }

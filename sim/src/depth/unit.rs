@@ -10,7 +10,8 @@ use fragsim_trace::{Compare, DepthState, Draw, Format, StencilFace, StencilOp, S
 declare_counters! {
     pub struct DepthCounters {
         "" {
-            /// What an occlusion query around the draws would count.
+            /// What an occlusion query around the draws would count. Low-resolution Z, which is off where
+            /// there is a query, lowers it for draws that test late or discard.
             samples_passed: u64 = "samples",
         }
     }

@@ -5,7 +5,7 @@ use super::fetch::LineFinder;
 use super::fit::{InView, Pieces};
 use super::projection::Vertex;
 use super::shapes::{SampleReach, Shape, Shaper};
-use super::vertices::{Vertices, shade};
+use super::vertices::{Vertices, WarpCosts, shade};
 use super::{Primitive, SetupCounters};
 use crate::draw_state::DrawState;
 use crate::engine::Time;
@@ -41,6 +41,9 @@ pub struct Batch {
     /// The vertices of the groups that are passed on.
     pub passed_vertices: u32,
     pub counters: SetupCounters,
+    /// What its warps cost their scheduler, and how long the longest runs.
+    pub issue: Time,
+    pub latency: Time,
 }
 
 /// The batches that the host shaded together.
@@ -50,9 +53,6 @@ pub struct Batches {
     /// The cache lines that they read.
     pub lines: Vec<u32>,
     pub primitives: Vec<Primitive>,
-    /// What one warp of their vertices costs its scheduler, and how long it runs.
-    pub warp_issue: Time,
-    pub warp_latency: Time,
 }
 
 pub struct Chunk {
@@ -109,8 +109,7 @@ impl<'a> Chunker<'a> {
             return Ok(None);
         }
         let vertices = shade(simd, &self.assembled, state, executor, buffers, &mut self.record)?;
-        (batches.warp_issue, batches.warp_latency) =
-            state.vertex.code.schedule.cost_alone(&self.record.visits);
+        let costs = WarpCosts::new(state.vertex.code, &self.record);
         batches.batches.clear();
         batches.lines.clear();
         batches.primitives.clear();
@@ -131,7 +130,13 @@ impl<'a> Chunker<'a> {
                 self.made,
                 &mut batches.primitives,
             );
-            batches.batches.push(Batch { lines: first_line..batches.lines.len(), ..batch });
+            let (issue, latency) = costs.of(assembled.invocations.clone());
+            batches.batches.push(Batch {
+                lines: first_line..batches.lines.len(),
+                issue,
+                latency,
+                ..batch
+            });
         }
         self.made += batches.primitives.len() as u64;
         Ok(Some(Chunk { vertices, batches }))

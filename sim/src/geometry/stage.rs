@@ -5,7 +5,9 @@ use super::chunk::{Batch, Chunk};
 use crate::SimError;
 use crate::command::StartDraw;
 use crate::draw_state::DrawState;
-use crate::engine::{Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Time, Within};
+use crate::engine::{
+    Alarm, Count, Cycle, Link, LinkConfig, Load, Rate, Server, Throttle, Time, Within,
+};
 use crate::memory::{Client, Memory};
 use crate::message::{Mark, Message};
 use crate::pass::Shared;
@@ -113,6 +115,9 @@ pub struct Geometry<'a> {
     /// Oldest first. The memory of one that no stage holds any more is used again.
     sent: VecDeque<Rc<Chunk>>,
     current: Option<Current>,
+    /// The vertex work that each scheduler has, and the one that took the last.
+    schedulers: Vec<Throttle>,
+    turn: usize,
 }
 
 impl<'a> Geometry<'a> {
@@ -121,9 +126,10 @@ impl<'a> Geometry<'a> {
     pub fn new(
         config: &GeometryConfig,
         alarm: Alarm,
-        draws: usize,
+        shared: &Shared,
         source: ChunkSource<'a>,
     ) -> Self {
+        let draws = shared.draws.len();
         Self {
             config: config.clone(),
             server: Server::new(alarm, draws),
@@ -131,6 +137,8 @@ impl<'a> Geometry<'a> {
             source,
             sent: VecDeque::new(),
             current: None,
+            schedulers: vec![Throttle::default(); shared.config.core.all_schedulers() as usize],
+            turn: 0,
         }
     }
 
@@ -228,10 +236,11 @@ impl<'a> Geometry<'a> {
         let busy = (self.config.triangles_per_cycle.time_for(batch.triangles))
             .max(self.config.attributes_per_cycle.time_for(attributes));
         let assembled = self.server.work(busy);
-        let warps = batch.invocations.div_ceil(state.vertex.code.warp_width);
-        self.server
-            .send(cores, VertexWork { draw: state.index, issue: batches.warp_issue * warps });
-        assembled.max(fetched) + batches.warp_latency
+        self.server.send(cores, VertexWork { draw: state.index, issue: batch.issue });
+        // Batches go to the schedulers in turn, and ahead of any fragments.
+        self.turn = if self.turn + 1 == self.schedulers.len() { 0 } else { self.turn + 1 };
+        let issued = self.schedulers[self.turn].reserve(assembled, batch.issue);
+        issued.max(assembled.max(fetched) + batch.latency)
     }
 
     pub fn report(self, end: Cycle, stats: &mut [Stats]) {

@@ -4,10 +4,13 @@ use super::assembly::Assembled;
 use super::fetch::fill_inputs;
 use super::projection::Vertex;
 use crate::draw_state::DrawState;
+use crate::engine::Time;
+use crate::shader_code::ShaderCode;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::ir::Output;
-use fragsim_shader::{Batch, Executor, LaneMask, Lanes, Record, Runaway};
+use fragsim_shader::{Batch, Executor, LaneMask, Lanes, Record, Runaway, Visit};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The shaded vertices of one chunk. They live as long as any primitive made from them.
@@ -76,4 +79,35 @@ pub fn shade<S: Simd>(
         }
     }
     Ok(Vertices { chunk: chunk.number, positions, varyings })
+}
+
+/// What the warps of a chunk cost, each by the path that its own vertices took.
+pub struct WarpCosts<'a> {
+    code: &'a ShaderCode,
+    record: &'a Record,
+    /// That of any warp, if all vertices took one path.
+    common: Option<(Time, Time)>,
+}
+
+impl<'a> WarpCosts<'a> {
+    pub fn new(code: &'a ShaderCode, record: &'a Record) -> Self {
+        let cost = || code.schedule.cost_alone(record.visits.iter().copied());
+        Self { code, record, common: (record.states.len() == 1).then(cost) }
+    }
+
+    /// The issue time of the warps that hold some lanes, and how long the longest runs.
+    pub fn of(&self, lanes: Range<usize>) -> (Time, Time) {
+        let (Record { visits, states, .. }, width) = (self.record, self.code.warp_width as usize);
+        let own_cost = |first: usize| {
+            let mut warp = LaneMask::NONE;
+            (first..lanes.end).take(width).for_each(|lane| warp.add_group(lane, 1, 1));
+            let is_own = |visit: &Visit| !(states[visit.state as usize].active & warp).is_empty();
+            self.code.schedule.cost_alone(visits.iter().copied().filter(is_own))
+        };
+        let costs = lanes
+            .clone()
+            .step_by(width)
+            .map(|first| self.common.unwrap_or_else(|| own_cost(first)));
+        costs.fold(Default::default(), |all, own| (all.0 + own.0, all.1.max(own.1)))
+    }
 }

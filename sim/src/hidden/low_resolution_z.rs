@@ -3,7 +3,9 @@
 use crate::draw_state::DrawState;
 use crate::geometry::{PixelBounds, Primitive};
 use crate::message::TileQuads;
-use crate::screen::{Grid, Side, TILE_SIDE, lane_at, lane_position, occupied_groups, set_bits};
+use crate::screen::{
+    Grid, Groups, Side, TILE_SIDE, lane_at, lane_position, occupied_groups, set_bits,
+};
 use fragsim_trace::Compare;
 use std::ops::Range;
 
@@ -100,6 +102,6 @@ impl LowResolutionZ {
             );
             range.along(self.side)[0] > self.bounds[self.index(work.tile.index, 4 * quad)]
         });
-        hidden.fold(0, |quads, first| quads | u64::MAX >> (64 - block_quads) << first)
+        hidden.fold(0, |quads, first| quads | Groups::of(block_quads).bits_from(first))
     }
 }

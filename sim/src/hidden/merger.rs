@@ -177,7 +177,9 @@ impl Merger {
                 return;
             }
             let mut message = self.server.take(now, input);
-            self.server.work(self.config.quads_per_cycle.time_for(message.load()));
+            if let Message::Work(work) = &message {
+                self.server.work(self.config.quads_per_cycle.time_for(work.load()));
+            }
             match &mut message {
                 Message::Work(work) if may_merge(&shared.draws[work.draw()]) => {
                     self.take_partial_quads(work)

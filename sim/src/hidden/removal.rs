@@ -162,8 +162,11 @@ impl HiddenSurface {
                     tags.cover(simd, work, self.serial);
                 }
             }
-            self.counters[message.draw()].flushes +=
-                u64::from(matches!(message, Message::Mark(Mark::Flush(_))));
+            if let (Message::Mark(Mark::Flush(draw)), Method::Deferred) =
+                (&message, self.config.method)
+            {
+                self.counters[*draw].flushes += 1;
+            }
             self.barriers += usize::from(is_barrier(&message));
             self.queued_quads += message.load();
             self.queue.push_back(Held {

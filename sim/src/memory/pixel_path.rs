@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub struct PixelPathConfig {
     /// The unit of work and transfer: a block costs the same however few of its pixels are covered.
     pub block_bytes: PowerOfTwo<16, 256>,
-    /// The aligned range whose blocks travel as one packet.
+    /// The aligned range whose blocks travel as one packet. Like a block, it has 64 pixels at most.
     pub packet_bytes: PowerOfTwo<16, 1024>,
     /// What a packet, or the request for one, adds to the outgoing bytes.
     pub header_bytes: Within<0, 1024>,
@@ -117,6 +117,8 @@ struct Shape {
     blocks: Groups,
     /// Blocks in one of those groups: more than 1 where a pixel is larger than a block.
     blocks_each: u32,
+    /// What one of those groups moves.
+    group_bytes: u32,
     packets: Groups,
     lines: Groups,
     /// Likewise for lines.
@@ -174,6 +176,9 @@ impl PixelPath {
                 pixel_shift: pixel_bytes.ilog2(),
                 blocks: lanes_in(config.block_bytes.get()),
                 blocks_each: pixel_bytes.div_ceil(config.block_bytes.get()),
+                group_bytes: pixel_bytes
+                    .next_multiple_of(config.block_bytes.get())
+                    .min(64 * pixel_bytes),
                 packets: lanes_in(config.packet_bytes.get()),
                 lines: lanes_in(memory.line_bytes()),
                 lines_each: pixel_bytes.div_ceil(memory.line_bytes()),
@@ -280,8 +285,7 @@ impl PixelPath {
             }
         }
 
-        let group_bytes = surface.blocks_each * self.config.block_bytes.get();
-        let (fetched, sent) = (fetched * group_bytes, sent * group_bytes);
+        let (fetched, sent) = (fetched * surface.group_bytes, sent * surface.group_bytes);
         *if color.is_some() {
             &mut counters.color_read_bytes
         } else {
@@ -346,7 +350,6 @@ impl Channel {
             Some((number, client)) => memory.write(from, number, client, draw),
             None => from,
         };
-        // Requests run ahead of their use, so only time spent in queues holds the path up.
-        Some(filled.max(emptied) - memory.unloaded_latency())
+        Some(memory.queued_until(filled.max(emptied)))
     }
 }

@@ -207,9 +207,11 @@ impl Memory {
         (bytes.start / line_bytes) as u32..bytes.end.div_ceil(line_bytes) as u32
     }
 
-    /// The longest that a read takes when nothing is queued.
-    pub fn unloaded_latency(&self) -> Time {
-        self.latency + self.dram.latency
+    /// When a client that runs ahead of its use may go on, after an access that ends at `done`. Only
+    /// time spent in queues holds it up.
+    #[inline(always)]
+    pub fn queued_until(&self, done: Time) -> Time {
+        done - (self.latency + self.dram.latency)
     }
 
     /// Starts counting for a pass of `draws` draws.

@@ -35,7 +35,7 @@ pub struct RopConfig {
 declare_counters! {
     pub struct RopCounters {
         "rop." {
-            /// Pairs of a primitive and a block of an attachment that it wrote.
+            /// Pairs of a primitive and a block of an attachment that it wrote, counted in each warp.
             blocks_written: u64 = "blocks",
             /// Those that read the stored colour first.
             blocks_blended: u64 = "blocks",

@@ -32,6 +32,14 @@ pub struct PackerConfig {
     pub output: LinkConfig,
 }
 
+/// The latest messages that came from one primitive in one tile.
+#[derive(Default)]
+struct Taken {
+    pair: (u64, u32),
+    quads: u32,
+    time: Time,
+}
+
 pub struct Packer {
     config: PackerConfig,
     server: Server,
@@ -44,6 +52,7 @@ pub struct Packer {
     /// Quads taken, less those that have left.
     quads_held: i64,
     serial: u32,
+    taken: Taken,
 }
 
 impl Packer {
@@ -61,6 +70,7 @@ impl Packer {
             ending: None,
             quads_held: 0,
             serial: 0,
+            taken: Taken::default(),
         }
     }
 
@@ -170,12 +180,7 @@ impl Packer {
                 self.add_span(span, state.index, work.coverage.pixels(), work.rasterized.pixels());
         }
         self.quads_held += i64::from(quads);
-        self.server.work(
-            self.config
-                .quads_per_cycle
-                .time_for(quads)
-                .max(self.config.primitives_per_cycle.time_for(1)),
-        );
+        self.charge(work, quads);
         let (code, draw) = (state.fragment().code, state.index);
         let together = if code.executable.runs_alone() { 0 } else { self.batch_lanes };
         self.cutter.shape = Shape {
@@ -186,6 +191,19 @@ impl Packer {
         };
         let warps = &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches };
         self.policy.accept(now, &work.primitive, &self.spans, warps);
+    }
+
+    /// The merger sends a primitive's quads in a tile one by one, and they still count as one pair.
+    #[inline(always)]
+    fn charge(&mut self, work: &TileQuads, quads: u32) {
+        let (pair, taken) = ((work.primitive.sequence, work.tile.index), &mut self.taken);
+        if taken.pair != pair {
+            *taken = Taken { pair, ..Taken::default() };
+        }
+        taken.quads += quads;
+        let time = (self.config.quads_per_cycle.time_for(taken.quads))
+            .max(self.config.primitives_per_cycle.time_for(1));
+        self.server.work(time - std::mem::replace(&mut taken.time, time));
     }
 
     /// Counts a span's lanes, adds it to `self.spans`, and returns how many quads it has.

@@ -168,7 +168,7 @@ impl<'a> Probes<'a> {
 
     /// Adds what was seen to the pass's result.
     pub fn report(self, result: &mut PassResult) {
-        let schedulers = self.config.core.count.get() * self.config.core.schedulers();
+        let schedulers = self.config.core.all_schedulers();
         if let Some(maps) = self.maps {
             maps.into_inner().report(schedulers, result);
         }

@@ -137,6 +137,7 @@ fn input_meaning(input: Input) -> Meaning {
         Input::Varying(at, ..) | Input::Attribute(at) => location(at),
         Input::FragCoord(axis) => component("FragCoord", axis),
         Input::SamplePosition(axis) => component("SamplePosition", axis),
+        Input::PointCoord(axis) => component("PointCoord", axis),
         Input::FrontFacing => ("FrontFacing".into(), |bits| Scalar::Boolean(bits != 0)),
         other => (format!("{other:?}"), Scalar::Integer),
     }
@@ -145,6 +146,7 @@ fn input_meaning(input: Input) -> Meaning {
 fn output_meaning(output: Output) -> Meaning {
     match output {
         Output::Location(at) => location(at),
+        Output::SecondColor(at) => component("SecondColor", at),
         Output::Depth => ("Depth".into(), float),
         other => (format!("{other:?}"), Scalar::Integer),
     }

@@ -1,13 +1,11 @@
 //! Between the stored bits of one colour channel and a shader's values, 16 samples at a time.
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
-use fragsim_shader::from_half;
+use fragsim_shader::decode_field;
 use fragsim_trace::{Field, Numeric};
 
 /// Adding this to a float within ±2²² leaves it, rounded to even, in the low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
-
-const NOT_DRAWABLE: &str = "the frame's check refuses a scaled attachment";
 
 const MANTISSA_BITS: u32 = 23;
 
@@ -31,19 +29,13 @@ impl Channel {
 
     #[inline(always)]
     pub fn decode<S: Simd>(self, word: u32x16<S>) -> f32x16<S> {
-        let (Field { shift, bits }, most) = (self.field, self.field.most());
-        let stored = (word >> shift) & most;
-        let signed = (word << (32 - shift - bits)).bitcast::<i32x16<S>>() >> (32 - bits);
-        let number = stored.bitcast::<i32x16<S>>().to_float::<f32x16<S>>();
+        // Blending rounds away what a division would gain.
+        let share =
+            decode_field(word, self.field, Numeric::Uscaled) * (1.0 / self.field.most() as f32);
         match self.numeric {
-            Numeric::Unorm => number * (1.0 / most as f32),
-            Numeric::Srgb => from_srgb(number * (1.0 / most as f32)),
-            Numeric::Snorm => (signed.to_float::<f32x16<S>>() / (most / 2) as f32).max(-1.0),
-            Numeric::Float if bits == 16 => from_half(stored.bitcast()),
-            Numeric::Ufloat => from_half((stored << (15 - bits)).bitcast()),
-            Numeric::Sint => signed.bitcast(),
-            Numeric::Float | Numeric::Uint => stored.bitcast(),
-            Numeric::Uscaled | Numeric::Sscaled => unreachable!("{NOT_DRAWABLE}"),
+            Numeric::Unorm => share,
+            Numeric::Srgb => from_srgb(share),
+            numeric => decode_field(word, self.field, numeric),
         }
     }
 
@@ -59,7 +51,9 @@ impl Channel {
             Numeric::Float if bits == 16 => to_half(value),
             Numeric::Float => value.bitcast(),
             Numeric::Ufloat => to_packed_float(value, bits - 5),
-            Numeric::Uscaled | Numeric::Sscaled => unreachable!("{NOT_DRAWABLE}"),
+            Numeric::Uscaled | Numeric::Sscaled => {
+                unreachable!("the frame's check refuses a scaled attachment")
+            }
             Numeric::Uint => value.to_bits().min(most),
             Numeric::Sint => {
                 value.bitcast::<i32x16<S>>().max(-most_signed - 1).min(most_signed).bitcast()

@@ -8,6 +8,7 @@ mod depth_buffer;
 mod drawn;
 mod runs;
 mod tile;
+mod vectors;
 
 pub use aligned::Aligned;
 pub use channel::{saturate, saturate_signed};
@@ -15,5 +16,9 @@ pub use color_buffer::ColorBuffer;
 pub use coverage::{Coverage, EACH_SAMPLE, MAX_SAMPLES, sample_offset, sample_positions};
 pub use depth_buffer::{DepthBuffer, DepthPrecision, DepthRange, Side};
 pub use drawn::Drawn;
-pub use runs::{Groups, Run, add_word_at, lanes_of_word, runs, word_at, words_of};
+pub use runs::{
+    Groups, Run, add_word_at, bits_at, lanes_of_word, occupied_groups, runs, set_bits, word_at,
+    words_of,
+};
 pub use tile::*;
+pub use vectors::{store_at, vector_at};

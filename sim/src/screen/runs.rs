@@ -1,6 +1,5 @@
 //! Walks over the set bits of a tile's masks: by word, by aligned group, and by run of quads.
 
-use super::{occupied_groups, set_bits};
 use fragsim_shader::LaneMask;
 
 /// Aligned groups of bits in a word, with what [`Self::occupied`] needs worked out.
@@ -47,6 +46,28 @@ impl Groups {
     pub fn number_of(self, bit: usize) -> usize {
         bit >> self.size.trailing_zeros()
     }
+}
+
+/// The 16 bits of a mask from `first_lane` on.
+#[inline(always)]
+pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
+    word_at(mask, first_lane) as u16
+}
+
+/// Of aligned groups of `size` bits, a power of two, keeps the lowest bit of each that has any.
+#[inline(always)]
+pub fn occupied_groups(bits: u64, size: u32) -> u64 {
+    Groups::of(size).occupied(bits)
+}
+
+/// The indices of the set bits, lowest first.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
 }
 
 /// Each word of a tile's masks that holds any of `quads`, with all lanes of those quads.

@@ -4,7 +4,7 @@
 //! y₂ x₂ x₃ y₃. So each aligned run is a rectangle: 4 lanes are a quad, 8 are 4×2 pixels, 16 are
 //! 4×4, 32 are 4×8 and 64 are 8×8.
 
-use super::{Groups, lanes_of_word, word_at};
+use super::{lanes_of_word, occupied_groups, set_bits, vector_at};
 use crate::geometry::PixelBounds;
 use crate::prefetch::prefetch;
 use fearless_simd::{f32x4, f32x16, prelude::*};
@@ -38,18 +38,6 @@ static POSITIONS: [[f32; TILE_LANES + VECTOR_LANES]; 2] = {
     positions
 };
 
-/// Loads the vector that starts at `index`.
-#[inline(always)]
-pub fn vector_at<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], index: usize) -> V {
-    V::from_slice(simd, &values[index..index + V::LEN])
-}
-
-/// Stores a vector from `index` on.
-#[inline(always)]
-pub fn store_at<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], index: usize) {
-    vector.store_slice(&mut values[index..index + V::LEN]);
-}
-
 /// The x and y in their tile of a point at `offset` in each of 16 lanes from `first_lane`.
 #[inline(always)]
 pub fn lane_points<S: Simd>(simd: S, first_lane: usize, offset: [f32; 2]) -> [f32x16<S>; 2] {
@@ -79,12 +67,6 @@ fn gather_quads<S: Simd>(simd: S, values: &[f32], [a, b, c, d]: [usize; 4]) -> f
     )
 }
 
-/// The 16 bits of a mask from `first_lane` on.
-#[inline(always)]
-pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
-    word_at(mask, first_lane) as u16
-}
-
 /// One bit for each quad of a tile in which any lane is set.
 #[inline(always)]
 pub fn quad_bits(mask: &LaneMask) -> u64 {
@@ -106,22 +88,6 @@ pub fn lanes_of_quads(quads: u64) -> LaneMask {
         *lanes = lanes_of_word((quads >> (16 * word)) as u16);
     }
     lanes
-}
-
-/// Of aligned groups of `size` bits, a power of two, keeps the lowest bit of each that has any.
-#[inline(always)]
-pub fn occupied_groups(bits: u64, size: u32) -> u64 {
-    Groups::of(size).occupied(bits)
-}
-
-/// The indices of the set bits, lowest first.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        index
-    })
 }
 
 /// One tile of the screen.

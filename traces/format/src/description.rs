@@ -18,6 +18,7 @@ type Place = u64;
 
 #[derive(Serialize, Deserialize)]
 pub struct Description<'frame> {
+    device: Option<String>,
     buffers: Vec<Place>,
     images: Vec<Image>,
     shaders: Vec<Shader>,
@@ -62,6 +63,7 @@ impl<'frame> Description<'frame> {
         let Frame {
             number: _,
             recorded: _,
+            device,
             buffers,
             images,
             shaders,
@@ -73,7 +75,8 @@ impl<'frame> Description<'frame> {
         let buffers =
             buffers.iter().map(|buffer| store(&buffer.bytes)).collect::<Result<_, _>>()?;
         let shaders = shaders.iter().cloned().map(|shader| {
-            let fragsim_trace::Shader { name, spirv, entry_point, specialization } = shader;
+            let fragsim_trace::Shader { name, spirv, entry_point, specialization, defines: _ } =
+                shader;
             let bytes: Vec<u8> = spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
             Ok(Shader { name, data: store(&bytes)?, entry_point, specialization })
         });
@@ -84,6 +87,7 @@ impl<'frame> Description<'frame> {
             Ok::<_, Cause>(Image { format, size, layers, levels, samples, data })
         };
         Ok(Self {
+            device: device.clone(),
             buffers,
             images: images.iter().map(&mut describe).collect::<Result<_, _>>()?,
             shaders,
@@ -153,7 +157,13 @@ impl<'frame> Description<'frame> {
                 return Err(Cause::Invalid(format!("shader {name} ends inside a word")));
             };
             let spirv = Arc::new(words.iter().map(|&word| u32::from_le_bytes(word)).collect());
-            Ok(fragsim_trace::Shader { name, spirv, entry_point, specialization })
+            Ok(fragsim_trace::Shader {
+                name,
+                spirv,
+                entry_point,
+                specialization,
+                defines: Vec::new(),
+            })
         });
         let shaders = shaders.collect::<Result<_, Cause>>()?;
         let mut fill =
@@ -161,6 +171,7 @@ impl<'frame> Description<'frame> {
         let frame = Frame {
             number,
             recorded: true,
+            device: self.device,
             buffers,
             images: self.images.iter().map(&mut fill).collect::<Result<_, _>>()?,
             shaders,

@@ -47,7 +47,7 @@ pub mod limits {
     pub const SCENE_FILE_BYTES: u64 = 64 << 20;
     /// A mesh or image file.
     pub const ASSET_FILE_BYTES: u64 = 1 << 30;
-    /// A shader file, and all that it includes.
+    /// A shader file; all that it includes; all that its macros expand to.
     pub const SHADER_BYTES: u64 = 16 << 20;
     /// A WGSL file. Its compiler's time grows with the square of this.
     pub const WGSL_BYTES: usize = 256 << 10;

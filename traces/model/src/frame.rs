@@ -23,6 +23,8 @@ pub struct Frame {
     /// Whether a program made it. Its shaders then read 0 where nothing, or too little, is bound,
     /// as under Vulkan's robust access. In a frame that a person wrote, that is an error.
     pub recorded: bool,
+    /// Vulkan's name for the device on which it was recorded.
+    pub device: Option<String>,
     /// Buffers as they stand when the frame starts.
     pub buffers: Vec<Buffer>,
     /// Images as they stand when the frame starts.
@@ -48,7 +50,28 @@ pub struct Omission {
     pub cause: String,
 }
 
+/// Whose choices a frame follows, where Vulkan leaves precision to the driver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// Those measured on an H100.
+    #[default]
+    H100,
+    /// Vulkan's own formula for the mip level of an isotropic fetch.
+    Specified,
+    /// That, with lavapipe's rough logarithm, and its rounding of varyings and of 8-bit texels.
+    Lavapipe,
+}
+
 impl Frame {
+    /// A recording follows its driver, so that a difference from that one's picture shows a fault.
+    pub fn arithmetic(&self) -> Arithmetic {
+        match &self.device {
+            _ if !self.recorded => Arithmetic::H100,
+            Some(name) if name.starts_with("llvmpipe") => Arithmetic::Lavapipe,
+            _ => Arithmetic::Specified,
+        }
+    }
+
     /// Adds a buffer and returns its handle.
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
         self.buffers.push(buffer);
@@ -82,6 +105,11 @@ impl Frame {
     /// The draws of all passes, in order.
     pub fn draws(&self) -> impl Iterator<Item = &Draw> {
         self.passes().flat_map(|pass| &pass.draws)
+    }
+
+    /// Each draw's number, or its place in the frame if it has none.
+    pub fn draw_numbers(&self) -> impl Iterator<Item = usize> {
+        self.draws().enumerate().map(|(at, draw)| draw.number.unwrap_or(at))
     }
 
     /// As [`Self::passes`], to change them.

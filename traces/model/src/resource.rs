@@ -253,4 +253,7 @@ pub struct Shader {
     pub entry_point: String,
     /// Specialisation constants, as their id and bits.
     pub specialization: Vec<(u32, u32)>,
+    /// The macros that its source was compiled with, each a name and a value. A shader that replaces
+    /// it gets them too. A recording does not keep them.
+    pub defines: Vec<(String, String)>,
 }

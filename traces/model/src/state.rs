@@ -340,3 +340,20 @@ pub enum BlendOp {
     Min,
     Max,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Compare::*;
+
+    /// Vulkan numbers them so that bits 0, 1 and 2 pass what is less, equal and greater.
+    #[test]
+    fn comparisons_are_vulkans() {
+        let all = [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always];
+        for (number, test) in all.into_iter().enumerate() {
+            assert_eq!(
+                [0, 1, 2].map(|it| test.passes(it, 1)),
+                [0, 1, 2].map(|it| number >> it & 1 == 1)
+            );
+        }
+    }
+}

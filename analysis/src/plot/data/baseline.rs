@@ -26,9 +26,14 @@ impl<'a> Baseline<'a> {
                 || table.distinct(&all, &[&*columns, &[column]].concat())
                     > table.distinct(&all, &columns)
         };
-        let shared: Vec<_> = settings.iter().copied().filter(is_independent).collect();
+        // Nor can one that no baseline has.
+        let chosen = Vec::from_iter(select(table, &conditions));
+        let is_given =
+            |&column: &usize| chosen.iter().any(|&row| table.cells(row, &[column]) != [""]);
+        let shared: Vec<_> =
+            settings.iter().copied().filter(is_independent).filter(is_given).collect();
         let mut rows = HashMap::new();
-        for row in select(table, &conditions) {
+        for row in chosen {
             if let Some(other) = rows.insert(table.cells(row, &shared), row) {
                 let line = table.line(other);
                 return Err(table.error(

@@ -254,8 +254,8 @@ fn y_label(chart: &Chart, columns: &[String], baseline: Option<&Baseline>) -> St
     let (words, with_unit) = match (columns, names::unit(&columns[0])) {
         ([column], _) => (names::heading(column), names::with_unit(column)),
         (_, unit) => (
-            names::capitalized(unit.unwrap_or("value")),
-            names::capitalized(unit.unwrap_or("value")),
+            crate::table::capitalized(unit.unwrap_or("value")),
+            crate::table::capitalized(unit.unwrap_or("value")),
         ),
     };
     chart.y_label.clone().unwrap_or(match baseline {

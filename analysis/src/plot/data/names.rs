@@ -47,7 +47,7 @@ pub fn in_words(column: &str) -> String {
 
 /// The words as a label starts with them.
 pub fn heading(column: &str) -> String {
-    if is_path(column) { capitalized(&in_words(column)) } else { column.into() }
+    if is_path(column) { crate::table::capitalized(&in_words(column)) } else { column.into() }
 }
 
 fn is_path(column: &str) -> bool {
@@ -61,12 +61,4 @@ pub fn with_unit(column: &str) -> String {
         Some(unit) if !words.to_lowercase().contains(unit) => format!("{words} ({unit})"),
         _ => words,
     }
-}
-
-pub fn capitalized(text: &str) -> String {
-    let mut text = text.to_string();
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-    text
 }

@@ -95,7 +95,7 @@ function nameCell({ name, place, index }) {
   const flag = warnings.length
     ? [make("span", { className: "flag", title: "Derivative warnings" }, "!")]
     : [];
-  return make("td", { className: "name", title: name }, ...flag, drawName(place.pass, index));
+  return make("td", { className: "name", title: name }, ...flag, name);
 }
 
 /**
@@ -105,7 +105,7 @@ function nameCell({ name, place, index }) {
 export function showDraws({ places }, tell) {
   let order = 0;
   draws = places.flatMap((place) =>
-    place.pass.draws.map(([name, , , values], index) => {
+    place.pass.draws.map(([, , , values], index) => {
       const counts = Object.fromEntries(
         report.drawCounters.map((counted, at) => [counted, values[at]]),
       );
@@ -114,7 +114,7 @@ export function showDraws({ places }, tell) {
         ...LANE_WASTES.map((kind) => counts[`lanes_${kind}`]),
         ...FRAGMENT_WASTES.map((kind) => slotsEach * counts[`fragments_${kind}`]),
       ];
-      return { place, index, order: order++, name, counts, wastes };
+      return { place, index, order: order++, name: drawName(place.pass, index), counts, wastes };
     }),
   );
   hasSeveralFrames = places.some(({ frame }) => frame !== places[0].frame);

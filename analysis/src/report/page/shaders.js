@@ -94,17 +94,14 @@ function showProgram() {
     make("th", {}, text),
   );
   const bodies = files.length
-    ? files.map(({ name, text }, file) =>
-        text === null
-          ? fileRows(
-              program,
-              file,
-              name,
-              ", as IR, since the module lacks this file's text",
-              irByLine(ir, name),
-            )
-          : fileRows(program, file, name, "", numbered(report.texts[text])),
-      )
+    ? files.map(({ name, text }, file) => {
+        /** @param {string} reason */
+        const asIr = (reason) =>
+          fileRows(program, file, name, `, as IR, since ${reason}`, irByLine(ir, name));
+        if (text === null) return asIr("the module lacks this file's text");
+        if (/^[ \t]*#[ \t]*line\b/m.test(report.texts[text])) return asIr("#line renumbers its text");
+        return fileRows(program, file, name, "", numbered(report.texts[text]));
+      })
     : [fileRows(program, 0, name, ", as IR, since the module has no source lines", numbered(ir))];
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...headings)), ...bodies);
   part("div", "source").replaceChildren(

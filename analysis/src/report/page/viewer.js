@@ -111,17 +111,19 @@ function showTabs(names, current) {
     .forEach((tab) => (tab.ariaPressed = String(tab.value === current)));
 }
 
+/** @param {{step: number}} image */
+const thinned = ({ step }) => (step > 1 ? ` One pixel in ${step}×${step} is shown.` : "");
+
 /** @param {Heatmap} [map] */
 function caption(map) {
   const { frame, pass } = shown;
   if (map && pass) {
     const where = frame.passes?.length !== 1 ? `, pass ${passName({ frame, pass })}` : "";
-    const thinned = map.step > 1 ? ` One pixel in ${map.step}×${map.step} is shown.` : "";
     const blank = map.extremes ? "" : " It is undefined everywhere.";
-    return `Frame ${frame.number}${where}. ${map.meaning}${blank}${thinned} Exact values: ${map.file}.npy`;
+    return `Frame ${frame.number}${where}. ${map.meaning}${blank}${thinned(map)} Exact values: ${map.file}.npy`;
   }
   const picture = frame.picture
-    ? `Frame ${frame.number}, ${frame.picture.size.join("×")}${frame.picture.exact ? "" : ", compressed for this page"}.`
+    ? `Frame ${frame.number}, ${frame.picture.size.join("×")}${frame.picture.exact ? "" : ", compressed for this page"}.${thinned(frame.picture)}`
     : `The page holds no picture of frame ${frame.number}.`;
   const unmapped = pass?.draws.length && !pass.maps.length;
   const advice =

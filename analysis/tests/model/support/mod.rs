@@ -85,6 +85,17 @@ pub fn layer(depth: f32) -> Triangle {
     triangle([[0.0, 0.0], [8192.0, 0.0], [0.0, 8192.0]], depth)
 }
 
+pub const DEFERRED: &[&str] = &["binner.enabled=true", "hidden_surface.enabled=true"];
+
+/// The same numbers from 0 up to 1, every time.
+pub fn seeded() -> impl FnMut() -> f32 {
+    let mut state = 1u64;
+    move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 40) as f32 / (1 << 24) as f32
+    }
+}
+
 pub const LESS: Option<DepthState> = Some(DepthState { test: Compare::Less, write: true });
 
 /// A frame in the making, whose draws go into its last pass.
@@ -163,7 +174,7 @@ impl Canvas {
         let (mut canvas, format) = (self.clone(), self.frame.images[from.part.image.0].format);
         let [columns, rows, slices] = format.blocks(from.size);
         let row_bytes = columns * format.buffer_bytes(aspect);
-        let range = canvas.buffer(vec![0; row_bytes * rows * slices]);
+        let range = canvas.frame.add_bytes(vec![0; row_bytes * rows * slices]);
         let to = BufferTexels { range, row_bytes, slice_bytes: row_bytes * rows };
         canvas.transfer(Transfer::Download { from, to, aspect });
         canvas.run().buffers[range.buffer.0].to_vec()
@@ -174,11 +185,6 @@ impl Canvas {
             self.sources.push(source.into());
             self.frame.add_shader(shader(stage, source))
         })
-    }
-
-    /// A whole buffer that holds these bytes.
-    pub fn buffer(&mut self, bytes: Vec<u8>) -> BufferRange {
-        BufferRange { length: bytes.len(), offset: 0, buffer: self.frame.add_buffer(bytes.into()) }
     }
 
     /// Adds a draw, and returns it for its state to be set.
@@ -209,7 +215,7 @@ impl Canvas {
             ]
             .concat()
         });
-        let all = self.buffer(floats.flat_map(f32::to_le_bytes).collect());
+        let all = self.frame.add_bytes(floats.flat_map(f32::to_le_bytes).collect());
         let attribute = |location: u32| {
             let offset = all.length.min(16 * location as usize);
             let range = BufferRange { offset, length: all.length - offset, ..all };

@@ -91,7 +91,7 @@ impl Scene {
     pub fn canvas(&self) -> Canvas {
         let mut canvas =
             Canvas::new(self.size, self.samples, Format::RGBA8).with_depth(self.depth_format);
-        let counter = Resource::Buffer(canvas.buffer(vec![0; 4]));
+        let counter = Resource::Buffer(canvas.frame.add_bytes(vec![0; 4]));
         let texture = Resource::Texture(
             canvas.texture(32, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]).into(),
             Sampler::default(),

@@ -1,5 +1,5 @@
 //! A renderer of plain random scenes, written straight from Vulkan's rules: one sample at a time,
-//! every test after the shader, and nothing shared with the simulator.
+//! every test after the shader, and nothing from the simulator but the trace model.
 
 use super::Triangle;
 use super::random::{Effect, Layer, Scene};

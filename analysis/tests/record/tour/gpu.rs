@@ -1,5 +1,5 @@
-//! Just enough Vulkan for the tour. Like many programs, it destroys nothing, and gives its
-//! resources only the usage that it needs itself.
+//! Just enough Vulkan for the tour. Like many programs, it destroys only shader modules, and gives
+//! its resources only the usage that it needs itself.
 
 use ash::vk::{self, ImageLayout as Layout};
 use fragsim_import::{Stage, compile_glsl};

@@ -17,23 +17,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 impl AluOp {
-    /// How many arguments it takes.
-    pub fn arity(self) -> usize {
-        use AluOp::*;
-        match self {
-            Select | Fma => 3,
-            FAdd | FSub | FMul | FMin | FMax | FEqual | FNotEqual | FLess | FLessEqual | IAdd
-            | ISub | IMul | SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem | SMin | SMax
-            | UMin | UMax | And | Or | Xor | ShiftLeft | SShiftRight | UShiftRight | IEqual
-            | INotEqual | SLess | SLessEqual | ULess | ULessEqual => 2,
-            Move | FNeg | FAbs | FSaturate | Floor | Ceil | Trunc | RoundEven | Reciprocal
-            | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | FloatToSigned | FloatToUnsigned
-            | SignedToFloat | UnsignedToFloat | FloatToHalf | HalfToFloat | Not | BitCount
-            | BitReverse | LeadingZeros => 1,
-        }
-    }
-
-    /// The bits that the executor gives. Arguments past [`Self::arity`] are ignored.
+    /// The bits that the executor gives. Arguments that it does not take are ignored.
     pub fn evaluate(self, arguments: [u32; 3]) -> u32 {
         let mut words = [0; 2 * SHARED_WORDS + BATCH_LANES];
         for (index, argument) in arguments.into_iter().enumerate() {

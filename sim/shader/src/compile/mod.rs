@@ -31,7 +31,7 @@ pub struct CompileOptions {
     pub used_outputs: Option<Vec<Output>>,
     /// The most instructions that a loop with a constant trip count may be unrolled into.
     pub unroll_instructions: u32,
-    /// The most instructions that an `if` without fetches or stores may have, on both sides
+    /// The most instructions that an `if` of arithmetic and discards may have, on both sides
     /// together, to become selects.
     pub predicate_instructions: u32,
 }

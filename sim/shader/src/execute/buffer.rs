@@ -1,7 +1,7 @@
 //! Loads, stores and atomics.
 
 use super::BufferView;
-use crate::footprint::{Footprints, SECTOR_BYTES};
+use crate::footprint::{Footprints, sectors_at};
 use crate::ir::AtomicOp;
 use crate::registers::{Active, Place, Registers};
 use crate::vector::{Mask, SetBits, Stored, Words, common_value};
@@ -73,9 +73,7 @@ pub(super) fn run<S: Simd>(
                 old = update(op, bytes, [&offsets, &values, &expected], lanes).load(simd);
             }
         }
-        let sectors = ((offsets + (view.address % SECTOR_BYTES) as u32) >> SECTOR_BYTES.ilog2())
-            + (view.address / SECTOR_BYTES) as u32;
-        footprints.touch(vector, sectors, mask);
+        footprints.touch(vector, sectors_at(view.address, offsets), mask);
         footprints.charge(vector, active.booleans(simd, vector) & 1);
         if let Some(result) = step.result {
             registers.write(result, vector, old, active);

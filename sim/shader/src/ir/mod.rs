@@ -418,6 +418,8 @@ pub struct BufferUse {
     pub source: BufferSource,
     /// The bytes that it must hold for every member that the code may read.
     pub needed_bytes: u32,
+    /// Where an array starts whose length is set at run time. None of that is needed.
+    pub open_array_at_bytes: Option<u32>,
 }
 
 /// Where a shader's memory comes from.

@@ -81,22 +81,6 @@ pub struct TextureUse {
     pub indexed: bool,
 }
 
-impl TextureUse {
-    /// An image and its sampler at one slot, with no name or layers.
-    pub fn combined(slot: Slot, dimension: Dimension) -> Self {
-        Self {
-            name: String::new(),
-            image: slot,
-            sampler: Some(slot),
-            kind: TextureKind::Sampled,
-            dimension,
-            arrayed: false,
-            multisampled: false,
-            indexed: false,
-        }
-    }
-}
-
 /// How code may use a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TextureKind {
@@ -128,5 +112,11 @@ impl Dimension {
             Self::Two => 2,
             Self::Three | Self::Cube => 3,
         }
+    }
+
+    /// How many sides a layer has.
+    #[inline]
+    pub fn axes(self) -> usize {
+        self.coordinates() - usize::from(self == Self::Cube)
     }
 }

@@ -1,7 +1,7 @@
 //! What a draw binds to one of a program's textures.
 
 use super::Texture;
-use fragsim_trace::Sampler;
+use fragsim_trace::{Arithmetic, Sampler};
 use std::sync::Arc;
 
 /// The images and samplers behind one entry of [`Program::textures`](crate::ir::Program::textures).
@@ -10,24 +10,14 @@ use std::sync::Arc;
 pub struct TextureBinding {
     images: Vec<(u32, Arc<Texture>)>,
     samplers: Vec<(u32, Sampler)>,
-    /// How isotropic fetches find their level of detail.
-    pub detail_rule: DetailRule,
+    /// How isotropic fetches find their level of detail, and how they round.
+    pub arithmetic: Arithmetic,
     /// From the first simulated address of any image to the last.
     pub(crate) span_bytes: u64,
 }
 
-/// How the size of a pixel's footprint in a texture is taken.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DetailRule {
-    /// As measured on an H100: the longest rough step along the screen's axes and diagonals.
-    #[default]
-    Measured,
-    /// As Vulkan writes it: the longer true step along the two axes.
-    Specified,
-}
-
 /// One image, and how it is read.
-pub(crate) type Descriptors<'a> = (&'a Texture, &'a Sampler, DetailRule);
+pub(crate) type Descriptors<'a> = (&'a Texture, &'a Sampler, Arithmetic);
 
 impl TextureBinding {
     /// For an [indexed](crate::ir::TextureUse::indexed) texture: each bound element, by its number.
@@ -37,7 +27,7 @@ impl TextureBinding {
         let addresses = || images.iter().map(|(_, image)| &image.addresses);
         let start = addresses().map(|range| range.start).min().unwrap_or(0);
         let span_bytes = addresses().map(|range| range.end - start).max().unwrap_or(0);
-        Self { images, samplers, detail_rule: DetailRule::default(), span_bytes }
+        Self { images, samplers, arithmetic: Arithmetic::default(), span_bytes }
     }
 
     /// For any other texture.
@@ -47,7 +37,7 @@ impl TextureBinding {
 
     #[inline]
     pub(crate) fn get(&self, [image, sampler]: [u32; 2]) -> Option<Descriptors<'_>> {
-        Some((element(&self.images, image)?, element(&self.samplers, sampler)?, self.detail_rule))
+        Some((element(&self.images, image)?, element(&self.samplers, sampler)?, self.arithmetic))
     }
 }
 

@@ -1,12 +1,11 @@
 //! From a pixel's footprint to mip levels and anisotropic probes.
 
-use super::DetailRule;
 use super::wrap::{FRACTION_BITS, FRACTION_ONE};
 use crate::vector::{
     Floats, Ints, Mask, Words, at_least, at_most, canonical, clamp, round_small, shuffle_quads,
 };
 use fearless_simd::prelude::*;
-use fragsim_trace::{Filter, Sampler};
+use fragsim_trace::{Arithmetic, Filter, Sampler};
 
 pub(super) const MOST_PROBES: u32 = 16;
 
@@ -76,11 +75,14 @@ pub(super) fn isotropic_lod<S: Simd>(
     gradients: &Gradients<S>,
     size: [u32; 3],
     axes: usize,
-    rule: DetailRule,
+    arithmetic: Arithmetic,
 ) -> Floats<S> {
     let [x, y, falling, rising] = &steps(gradients, size);
-    if rule == DetailRule::Specified {
-        return log2(at_least(squared_length(x), squared_length(y))) * 0.5;
+    if arithmetic != Arithmetic::H100 {
+        let squared = at_least(squared_length(x), squared_length(y));
+        let (exponent, rest) = split(squared);
+        return if arithmetic == Arithmetic::Lavapipe { exponent + rest } else { log2(squared) }
+            * 0.5;
     }
     let straight = at_least(rough_length(x, axes), rough_length(y, axes));
     log2(at_least(at_least(rough_length(falling, axes), rough_length(rising, axes)), straight))
@@ -207,12 +209,20 @@ pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Wor
     pairs + shuffle_quads(pairs, [2, 3, 0, 1])
 }
 
+/// The power of two at or below a value, as its logarithm, and the share of the way to the next.
+#[inline(always)]
+fn split<S: Simd>(value: Floats<S>) -> (Floats<S>, Floats<S>) {
+    let bits: Ints<S> = clamp(value, f32::MIN_POSITIVE, f32::MAX).bitcast();
+    (
+        ((bits >> 23) - 127).to_float(),
+        (bits & 0x007f_ffff | 0x3f80_0000).bitcast::<Floats<S>>() - 1.0,
+    )
+}
+
 /// Within 0.0002, exact for a power of two, and finite for any value.
 #[inline(always)]
 fn log2<S: Simd>(value: Floats<S>) -> Floats<S> {
-    let bits: Ints<S> = clamp(value, f32::MIN_POSITIVE, f32::MAX).bitcast();
-    let exponent: Floats<S> = ((bits >> 23) - 127).to_float();
-    let rest = (bits & 0x007f_ffff | 0x3f80_0000).bitcast::<Floats<S>>() - 1.0;
+    let (exponent, rest) = split(value);
     // A fitted quadratic corrects the straight line between two powers.
     let bow = (rest * 0.0808 - 0.2367) * rest + 0.4381;
     exponent + rest + (rest - rest * rest) * bow

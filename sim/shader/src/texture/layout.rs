@@ -6,7 +6,7 @@
 //! multisampled images are not tiled.
 
 use super::Texture;
-use crate::footprint::SECTOR_BYTES;
+use crate::footprint::{SECTOR_BYTES, sectors_at};
 use crate::vector::{Stored, Words, look_up};
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
@@ -68,9 +68,7 @@ impl Texture {
     /// The sector of each lane's texel or sample, if the texture is not tiled.
     #[inline(always)]
     pub(super) fn untiled_sector<S: Simd>(&self, number: Words<S>) -> Option<Words<S>> {
-        let (address, bytes) = (self.addresses.start, self.untiled_bytes?);
-        let offset = number * bytes + (address % SECTOR_BYTES) as u32;
-        Some((offset >> SECTOR_BYTES.ilog2()) + (address / SECTOR_BYTES) as u32)
+        Some(sectors_at(self.addresses.start, number * self.untiled_bytes?))
     }
 
     /// Each lane's side along an axis, at its level.

@@ -17,9 +17,9 @@ mod unpack;
 mod view;
 mod wrap;
 
-pub use binding::{DetailRule, TextureBinding};
+pub use binding::TextureBinding;
 pub use texels::Texels;
-pub use unpack::from_half;
+pub use unpack::decode_field;
 pub use view::Texture;
 
 use crate::footprint::Footprints;
@@ -28,7 +28,7 @@ use crate::registers::{Active, Place, Registers};
 use crate::vector::Words;
 use crate::{LaneMask, VECTOR_LANES};
 use fearless_simd::prelude::*;
-use fragsim_trace::{Sampler, Wrap};
+use fragsim_trace::{Arithmetic, Sampler, Wrap};
 use std::sync::Arc;
 use view::Channel;
 
@@ -108,7 +108,7 @@ impl FetchStep {
     /// How many sides a layer has.
     #[inline]
     pub fn axes(&self) -> usize {
-        self.coordinates - usize::from(self.dimension == Dimension::Cube)
+        self.dimension.axes()
     }
 
     /// Writes the channels that were asked for.
@@ -134,7 +134,7 @@ struct Bound<'a> {
     step: &'a FetchStep,
     texture: &'a Texture,
     sampler: &'a Sampler,
-    detail_rule: DetailRule,
+    arithmetic: Arithmetic,
     /// The host's copy of the texels, if the instruction reads any.
     bytes: &'a [u8],
 }
@@ -182,6 +182,14 @@ impl<'a> Bound<'a> {
             && !self.step.fetch.shadow
             && !self.sampler.wrap[..2].contains(&Wrap::Border)
             && packed::suits(self.texture)
+    }
+
+    /// Whether packed taps blend texels in 8 bits, as lavapipe does in its simplest fetches.
+    #[inline]
+    fn blends_bytes(self) -> bool {
+        self.arithmetic == Arithmetic::Lavapipe
+            && self.sampler.anisotropy <= 1
+            && self.sampler.wrap[..2].iter().all(|wrap| matches!(wrap, Wrap::Repeat | Wrap::Clamp))
     }
 
     /// Whether the level of detail changes neither what is read nor what that costs.
@@ -235,14 +243,14 @@ pub(crate) fn run<S: Simd>(
             footprints.charge(vector, active.booleans(simd, vector) & 1);
         }
     }
-    let Some((texture, sampler, detail_rule)) = descriptors else {
+    let Some((texture, sampler, arithmetic)) = descriptors else {
         for vector in active.vectors() {
             step.write(registers, vector, [Words::splat(simd, 0); 4], active);
         }
         return 0;
     };
     let bound =
-        Bound { step, texture, sampler: &texture.restrict(sampler), detail_rule, bytes: &[] };
+        Bound { step, texture, sampler: &texture.restrict(sampler), arithmetic, bytes: &[] };
     match step.fetch.kind {
         FetchKind::QuerySize => unfiltered::size(simd, bound, registers, active),
         FetchKind::QueryLod => plan::make(simd, bound, registers, lanes, &mut workspace.plans),

@@ -169,7 +169,7 @@ fn blend<S: Simd, const SRGB: bool>(
         }
     }
     let zero = Floats::splat(simd, 0.0);
-    let mut sums = [zero; TEXEL_BYTES];
+    let (mut sums, blends_bytes) = ([zero; TEXEL_BYTES], !SRGB && bound.blends_bytes());
     for tap in taps {
         let (weight, [a, b, c, d]) = (tap.weight.floats(simd), &tap.texels);
         if let Shape::Single = tap.shape {
@@ -187,7 +187,10 @@ fn blend<S: Simd, const SRGB: bool>(
             let (right, below) = (x - both, y - both);
             let first = zero + 1.0 - x - below;
             for (byte, sum) in sums.iter_mut().enumerate() {
-                if is_wanted[byte] {
+                if is_wanted[byte] && blends_bytes {
+                    let rows = [mix_bytes(top, byte, x), mix_bytes(bottom, byte, x)];
+                    *sum += mix_whole(rows, y) * weight;
+                } else if is_wanted[byte] {
                     let mut blend = channel::<S, SRGB>(top.0, byte) * first;
                     for (texels, share) in [(top.1, right), (bottom.0, below), (bottom.1, both)] {
                         // Bytes times two 8-bit weights fit a float, so fusing or not gives the
@@ -214,6 +217,17 @@ fn blend<S: Simd, const SRGB: bool>(
             sums = [zero; TEXEL_BYTES];
         }
     }
+}
+
+#[inline(always)]
+fn mix_bytes<S: Simd>(texels: (Words<S>, Words<S>), byte: usize, share: Floats<S>) -> Floats<S> {
+    mix_whole([channel::<S, false>(texels.0, byte), channel::<S, false>(texels.1, byte)], share)
+}
+
+/// The whole number nearest to a point between two others, with halves rounded up.
+#[inline(always)]
+fn mix_whole<S: Simd>([from, to]: [Floats<S>; 2], share: Floats<S>) -> Floats<S> {
+    from + ((to - from) * share + 0.5).floor()
 }
 
 /// One byte of packed texels: from 0 to [`FULL_SCALE`], or taken off the sRGB curve and from 0 to 1.

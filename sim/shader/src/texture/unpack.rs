@@ -38,36 +38,44 @@ pub(super) fn read<S: Simd>(
             continue;
         }
         let word = words[shift as usize / 32 % 4].load(simd);
-        let raised = word << (32 - bits - shift % 32);
-        let unsigned = (raised >> (32 - bits)).cast_signed();
-        let signed = raised.cast_signed() >> (32 - bits);
-        let most = Field { shift, bits }.most();
+        let field = Field { shift: shift % 32, bits };
         channels[index % 4] = match format.numeric() {
             _ if format.layout() == Layout::E5B9G9R9 => {
                 let scale = Floats::from_bits(((word >> 27) + (127 - 15 - 9)) << 23);
-                unsigned.to_float::<Floats<S>>() * scale
+                decode_field(word, field, Numeric::Uscaled) * scale
             }
             Numeric::Srgb if index != ALPHA => {
                 let mut linear = Stored::default();
-                to_linear(&Stored(*word), shift % 32, &mut linear);
+                to_linear(&Stored(*word), field.shift, &mut linear);
                 linear.floats(simd)
             }
-            Numeric::Unorm | Numeric::Srgb => unsigned.to_float::<Floats<S>>() / most as f32,
-            Numeric::Snorm => at_least(signed.to_float::<Floats<S>>() / (most / 2) as f32, -1.0),
-            Numeric::Uscaled => unsigned.to_float(),
-            Numeric::Sscaled => signed.to_float(),
-            Numeric::Sint => signed.bitcast(),
-            Numeric::Float if bits == 16 => from_half(unsigned),
-            Numeric::Ufloat => from_half(unsigned << (15 - bits)),
-            Numeric::Uint | Numeric::Float => unsigned.bitcast(),
+            numeric => decode_field(word, field, numeric),
         };
     }
     channels
 }
 
+/// The value of a field within each word. An sRGB value stays on its curve.
+#[inline(always)]
+pub fn decode_field<S: Simd>(word: Words<S>, field: Field, numeric: Numeric) -> Floats<S> {
+    let (Field { shift, bits }, most) = (field, field.most());
+    let unsigned = (word >> shift & most).cast_signed();
+    let signed = (word << (32 - bits - shift)).cast_signed() >> (32 - bits);
+    match numeric {
+        Numeric::Unorm | Numeric::Srgb => unsigned.to_float::<Floats<S>>() / most as f32,
+        Numeric::Snorm => at_least(signed.to_float::<Floats<S>>() / (most / 2) as f32, -1.0),
+        Numeric::Uscaled => unsigned.to_float(),
+        Numeric::Sscaled => signed.to_float(),
+        Numeric::Sint => signed.bitcast(),
+        Numeric::Float if bits == 16 => from_half(unsigned),
+        Numeric::Ufloat => from_half(unsigned << (15 - bits)),
+        Numeric::Uint | Numeric::Float => unsigned.bitcast(),
+    }
+}
+
 /// The half floats in the low 16 bits.
 #[inline(always)]
-pub fn from_half<S: Simd>(half: Ints<S>) -> Floats<S> {
+fn from_half<S: Simd>(half: Ints<S>) -> Floats<S> {
     const REBIAS: i32 = (127 - 15) << 23;
     let magnitude = half & 0x7fff;
     let normal = (magnitude << 13) + REBIAS;

@@ -50,23 +50,23 @@ fn mutated_modules_never_panic() {
     let mut originals = vec![fragment_module(VARIED); 3];
     originals.extend(vec![fragment_module(IMAGES_AND_LANES); 2]);
     originals.extend((0..3).map(|seed| fragment_module(&random::source(seed))));
-    let (mut dice, mut counts) = (Dice::new(3), [0; 2]);
+    let (mut random, mut counts) = (Random::new(3), [0; 2]);
     for original in &originals {
         build(original, &Default::default());
         let (starts, bound) = (starts(&original.spirv), original.spirv[3] as usize);
         for _ in 0..500 {
             let mut words = original.spirv.to_vec();
-            for _ in 0..=dice.roll(2) {
-                let [at, other] = [(); 2].map(|()| dice.roll(words.len()));
-                let [start, donor] = [(); 2].map(|()| starts[dice.roll(starts.len())]);
-                match dice.roll(8) {
-                    0 => words[at] ^= 1 << dice.roll(32),
-                    1 => words[at] = [0, 1, u32::MAX, 1 << 31][dice.roll(4)],
+            for _ in 0..=random.index(2) {
+                let [at, other] = [(); 2].map(|()| random.index(words.len()));
+                let [start, donor] = [(); 2].map(|()| starts[random.index(starts.len())]);
+                match random.index(8) {
+                    0 => words[at] ^= 1 << random.index(32),
+                    1 => words[at] = [0, 1, u32::MAX, 1 << 31][random.index(4)],
                     2 => words[at] = words[other],
                     3 | 4 => words[start] = words[start] & !0xffff | words[donor] & 0xffff,
                     _ if starts.contains(&at) => {}
-                    5 => words[at] = dice.roll(bound) as u32,
-                    _ => words[at] = words[at].wrapping_add(dice.roll(7) as u32).wrapping_sub(3),
+                    5 => words[at] = random.index(bound) as u32,
+                    _ => words[at] = words[at].wrapping_add(random.index(7) as u32).wrapping_sub(3),
                 }
             }
             let outcome =

@@ -96,8 +96,16 @@ fn functions_of_vectors() {
         [if sine.abs() > 1.0 { 0.0 } else { sine }, 0.0, 0.0, 0.0]
     });
     check(
-        "any(lessThan(v, vec4(-0.5))), all(greaterThan(v.xy, v.zw)), v[u.x & 1] < 2, v == v.yxzw",
-        |v| [v.iter().any(|&x| x < -0.5), v[0] > v[2] && v[1] > v[3], true, false].map(f32::from),
+        "any(lessThan(v, vec4(-0.5))), all(greaterThan(v.xy, v.zw)), v[int(v.z < 0)] < 0, v == v.yxzw",
+        |v| {
+            [
+                v.iter().any(|&x| x < -0.5),
+                v[0] > v[2] && v[1] > v[3],
+                v[usize::from(v[2] < 0.0)] < 0.0,
+                false,
+            ]
+            .map(f32::from)
+        },
     );
 }
 
@@ -212,8 +220,9 @@ fn division_by_any_constant_is_exact() {
         "layout(constant_id = 0) const int d = 1;
          void main() { words = uvec4(u.x / uint(d), u.x % uint(d), int(u.x) / d, int(u.x) % d); }",
     );
-    let mut dice = Dice::new(2);
-    let random = (0..200).map(|_| (dice.word() >> dice.roll(31)).cast_signed().wrapping_add(1));
+    let mut random = Random::new(2);
+    let random =
+        (0..200).map(|_| (random.bits() >> random.index(31)).cast_signed().wrapping_add(1));
     for divisor in (-40..=130).chain([i32::MAX, i32::MIN, 641]).chain(random).filter(|&d| d != 0) {
         let unsigned = divisor.cast_unsigned();
         shader.specialization = vec![(0, unsigned)];

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use crate::seeded::Random;
 use fragsim_shader::ir::*;
 use fragsim_shader::*;
 use fragsim_trace::{Sampler, Shader, Slot};
 use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderSource, ShaderStage};
 use glslang::{SpirvVersion, Target, VulkanVersion};
-use proptest::prelude::*;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use rspirv::binary::Assemble;
 use rspirv::{dr, spirv};
 
@@ -22,23 +21,6 @@ const PRELUDE: &str = "#extension GL_EXT_demote_to_helper_invocation : require
 
 pub const LANES: usize = BATCH_LANES;
 
-/// Seeded random choices.
-pub struct Dice(TestRng);
-
-impl Dice {
-    pub fn new(seed: u32) -> Self {
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(8)))
-    }
-
-    pub fn word(&mut self) -> u32 {
-        self.0.next_u32()
-    }
-
-    pub fn roll(&mut self, sides: usize) -> usize {
-        self.word() as usize % sides
-    }
-}
-
 pub fn module(stage: ShaderStage, source: &str) -> Shader {
     let text = ShaderSource::from(format!("#version 450\n{source}"));
     let target =
@@ -49,7 +31,13 @@ pub fn module(stage: ShaderStage, source: &str) -> Shader {
     let parsed = glslang::Shader::new(compiler, input.unwrap()).parse();
     let spirv = parsed.unwrap_or_else(|error| panic!("{error}\n{source}")).compile().unwrap();
     let (name, entry_point) = ("test".to_owned(), "main".to_owned());
-    Shader { name, spirv: Arc::new(spirv), entry_point, specialization: Vec::new() }
+    Shader {
+        name,
+        spirv: Arc::new(spirv),
+        entry_point,
+        specialization: Vec::new(),
+        defines: Vec::new(),
+    }
 }
 
 pub fn fragment_module(source: &str) -> Shader {
@@ -157,10 +145,10 @@ pub struct Outcome {
 impl Machine {
     /// `v` is random between −1 and 1, and `u` is random bits.
     pub fn new() -> Self {
-        let mut dice = Dice::new(1);
+        let mut random = Random::new(1);
         let lane = |_| {
-            let v = [(); 4].map(|()| dice.word().cast_signed() as f32 / -(i32::MIN as f32));
-            (v, [(); 4].map(|()| dice.word()))
+            let v = [(); 4].map(|()| random.bits().cast_signed() as f32 / -(i32::MIN as f32));
+            (v, [(); 4].map(|()| random.bits()))
         };
         let (buffers, textures, options, helpers, records) = Default::default();
         let lanes = (0..LANES).map(lane).collect();

@@ -9,6 +9,8 @@ mod passes;
 mod random;
 mod refusals;
 mod resources;
+#[path = "../seeded/mod.rs"]
+mod seeded;
 mod subgroups;
 mod undefined;
 mod whole_quads;

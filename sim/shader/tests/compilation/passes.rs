@@ -193,3 +193,45 @@ fn a_position_is_the_same_whichever_outputs_are_dropped() {
         assert_eq!(outcome.unwrap().color[0], (x * y + z) * x + x);
     }
 }
+
+#[test]
+fn an_abandoned_unroll_leaves_no_input_behind() {
+    let program = body(
+        "for (uint i = 0; i < u.x % 4; i++) words.y += i;
+        for (int i = 0; i < 3000; i++) {
+            words.x = words.x * 3 + u.y;
+            if (i == 500) color.x = interpolateAtCentroid(v).y;
+        }",
+    );
+    Machine::new().check_color(&program, |v, _| [v[1], 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_terminating_discard_stays_below_a_derivative_that_a_demote_passed() {
+    let shader = fragment_module(
+        "void main() { color.x = dFdxFine(v.y); if (v.x > 9) demote; if (v.x < 0) discard; }",
+    );
+    let options = CompileOptions { kill: DiscardKind::Terminate, ..Default::default() };
+    let mut machine = Machine::new();
+    for (lane, outcome) in machine.run(&build(&shader, &options)).into_iter().enumerate() {
+        let [left, right] = [lane & !1, lane | 1].map(|lane| machine.lanes[lane].0[1]);
+        let expected = (machine.lanes[lane].0[0] >= 0.0).then_some(right - left);
+        assert_eq!(outcome.map(|outcome| outcome.color[0]), expected);
+    }
+}
+
+#[test]
+fn a_discard_that_a_constant_picks_may_skip_a_definition() {
+    let source = "layout(constant_id = 0) const bool hides = false;
+        void main() { float x; if (hides) discard; else x = sin(v.x); color.x = x; }";
+    // As in SSA form, the last store takes the sine itself, and not its variable.
+    let shader = fragment_module(source);
+    let mut module = rspirv::dr::load_words(&*shader.spirv).unwrap();
+    let sine = module.all_inst_iter().find(|it| it.class.opname == "ExtInst").unwrap().result_id;
+    let store = module.all_inst_iter_mut().filter(|it| it.class.opname == "Store").last().unwrap();
+    store.operands[1] = rspirv::dr::Operand::IdRef(sine.unwrap());
+    let spirv = rspirv::binary::Assemble::assemble(&module).into();
+    let shader = fragsim_trace::Shader { spirv, specialization: vec![(0, 1)], ..shader };
+    let outcomes = Machine::new().run(&build(&shader, &Default::default()));
+    assert_eq!(outcomes, [None; LANES]);
+}

@@ -8,6 +8,10 @@ use rspirv::spirv;
 
 use crate::harness::*;
 
+const ADDRESS: &str = "#extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) buffer Far { float x; };
+    layout(push_constant) uniform Constants { vec4 near; Far far; };";
+
 fn refusal(shader: &Shader, options: &CompileOptions) -> String {
     compile(shader, options).map(|program| program.to_string()).unwrap_err().to_string()
 }
@@ -18,6 +22,12 @@ fn unsupported_features_are_named() {
         ("", "color.x = float(double(v.x) * 0.1lf)", "doubles"),
         ("layout(binding = 0) buffer B { vec4 k; } b[65];", "color = b[u.x].k", "64 buffers"),
         ("layout(location = 2, index = 1) out vec4 second;", "second = v", "second blend source"),
+        (ADDRESS, "color.x = far.x", "buffer device addresses"),
+        (
+            "#extension GL_EXT_fragment_shader_barycentric : require\nlayout(location = 2) pervertexEXT in float each[3];",
+            "color.x = each[0]",
+            "inputs for each vertex",
+        ),
         ("float huge[100000];", "huge[u.x] = 1", "16384 words"),
     ];
     for (declaration, statement, name) in cases {
@@ -45,6 +55,7 @@ fn what_is_only_declared_is_not_refused() {
          void main() { color.x = used; }",
     );
     assert_eq!(program.uniforms, [Uniform { buffer: 0, offset_bytes: 8 }]);
+    assert_eq!(fragment(&format!("{ADDRESS} void main() {{ color = near; }}")).uniforms.len(), 4);
 }
 
 #[test]
@@ -54,6 +65,24 @@ fn a_shader_that_inlines_without_end_is_refused() {
         format!("void f0() {{ color.x = sin(color.x + v.x); }} {}", calls.collect::<String>());
     let shader = fragment_module(&format!("{source} void main() {{ f39(); }}"));
     assert!(refusal(&shader, &Default::default()).contains("too large"));
+}
+
+#[test]
+fn calls_nest_only_so_deep() {
+    let calls: String = (1..60).map(|n| format!("void f{n}() {{ f{}(); }}", n - 1)).collect();
+    let source = |last| format!("void f0() {{ color = v; }} {calls} void main() {{ f{last}(); }}");
+    assert_eq!(fragment(&source(40)).inputs.len(), 4);
+    let message = refusal(&fragment_module(&source(50)), &Default::default());
+    assert!(message.contains("nested more than 48 deep"), "{message}");
+}
+
+#[test]
+fn registers_are_limited() {
+    let made: String = (0..1100).map(|n| format!("vec4 a{n} = sin(v * {n}.5);")).collect();
+    let used: String = (0..1100).map(|n| format!("color += a{n};")).collect();
+    let source = format!("void main() {{ {made} while (color.x < v.x) {{ {used} }} }}");
+    let message = refusal(&fragment_module(&source), &Default::default());
+    assert!(message.contains("more than 4096 registers"), "{message}");
 }
 
 #[test]

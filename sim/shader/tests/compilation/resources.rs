@@ -242,3 +242,12 @@ fn a_shadow_fetch_takes_its_layer_then_its_reference() {
     ));
     assert_eq!(fetch.arguments, [1f32, 2.0, 3.0, 4.0].map(|x| Operand::Constant(x.to_bits())));
 }
+
+#[test]
+fn no_element_of_an_open_array_is_needed() {
+    let program = fragment(
+        "layout(binding = 0) buffer B { float head; float rest[]; };
+        void main() { color.y = head; for (int i = 0; i < 8; i++) if (i < rest.length()) color.x += rest[i]; }",
+    );
+    assert_eq!(program.buffers[0].needed_bytes, 4);
+}

@@ -63,7 +63,7 @@ fn operations_see_the_active_lanes_of_their_own_warp() {
             },
         ),
         (
-            "subgroupAny(x % 16 == 0), subgroupAll(x % 16 != 0), subgroupAllEqual(x % 16 == 0), subgroupAllEqual(v.x * 0.0)",
+            "subgroupAny(x % 16 == 0), subgroupAll(x % 16 != 0), subgroupAllEqual(x % 16 == 0), subgroupAllEqual(uintBitsToFloat(x << 31))",
             |l| {
                 let count = l.all().filter(|x| x % 16 == 0).count();
                 [count > 0, count == 0, count == 0 || count == l.all().count(), true].map(u32::from)

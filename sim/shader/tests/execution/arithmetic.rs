@@ -111,7 +111,7 @@ fn operands() -> Vec<Vec<u32>> {
 
 /// The results at every SIMD level, which constant folding must give too.
 fn run(op: AluOp, inputs: &[Vec<u32>]) -> Vec<u32> {
-    let code = [alu(op, 3, &[r(0), r(1), r(2)][..op.arity()])];
+    let code = [alu(op, 3, &[r(0), r(1), r(2)][..inputs.len()])];
     let program = program(inputs.len() as u32, [block(code, Exit::Return)], &[r(3)]);
     let results = words(&Job::new(program, inputs.to_vec()).run_everywhere(), 0);
     for (lane, &result) in results.iter().enumerate() {

@@ -22,7 +22,7 @@ fn random_code(random: &mut Random) -> Vec<Instruction> {
         let op = if random.below(2) == 0 { random.pick(&EXACT) } else { random.pick(&[IAdd, Xor]) };
         code.push(match random.below(8) {
             0 => instruction(Op::Input(random.below(4)), &[result], &[]),
-            _ => alu(op, result, &arguments[..op.arity()]),
+            _ => alu(op, result, &arguments),
         });
     }
     code

@@ -1,36 +1,12 @@
 //! Short ways to write and run a program.
 
+pub use crate::seeded::Random;
 use fragsim_shader::ir::*;
 use fragsim_shader::*;
 use fragsim_trace::{Format, Image, Sampler, Slot};
-use proptest::prelude::*;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::sync::Arc;
 
-/// Seeded random numbers.
-pub struct Random(TestRng);
-
-impl Random {
-    pub fn new(seed: u8) -> Self {
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]))
-    }
-
-    pub fn bits(&mut self) -> u32 {
-        self.0.next_u32()
-    }
-
-    pub fn below(&mut self, limit: u32) -> u32 {
-        self.bits() % limit
-    }
-
-    pub fn between(&mut self, low: f32, high: f32) -> f32 {
-        low + (high - low) * ((self.bits() >> 8) as f32 / (1 << 24) as f32)
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u32) as usize]
-    }
-}
+pub const FLAT: (Dimension, bool) = (Dimension::Two, false);
 
 pub fn r(register: u32) -> Operand {
     Operand::Register(Register(register))
@@ -170,7 +146,16 @@ impl Job {
         shape: (Dimension, bool),
     ) -> Self {
         let (slot, (dimension, arrayed)) = (Slot { set: 0, binding: 0, element: 0 }, shape);
-        self.program.textures.push(TextureUse { arrayed, ..TextureUse::combined(slot, dimension) });
+        self.program.textures.push(TextureUse {
+            name: String::new(),
+            image: slot,
+            sampler: Some(slot),
+            kind: TextureKind::Sampled,
+            dimension,
+            arrayed,
+            multisampled: false,
+            indexed: false,
+        });
         self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler));
         self
     }

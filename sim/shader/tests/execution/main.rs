@@ -6,5 +6,7 @@ mod harness;
 mod memory;
 mod reference_sampler;
 mod sampling;
+#[path = "../seeded/mod.rs"]
+mod seeded;
 mod texture_rules;
 mod views;

@@ -7,8 +7,6 @@ use fragsim_shader::ir::*;
 use fragsim_trace::{Filter, Format, Image, Sampler};
 use std::collections::HashMap;
 
-const FLAT: (Dimension, bool) = (Dimension::Two, false);
-
 #[test]
 fn a_cache_line_is_one_near_square_block_of_texels() {
     let shapes = [

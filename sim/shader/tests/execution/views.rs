@@ -10,8 +10,6 @@ use fragsim_trace::{
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-const FLAT: (Dimension, bool) = (Dimension::Two, false);
-
 fn format(layout: Layout, numeric: Numeric) -> Format {
     Format::new(layout, numeric).unwrap()
 }

@@ -1,12 +1,13 @@
 //! Bounds that follow from the primitives on their way to the depth buffer.
 
+use super::ByQuad;
 use super::config::{HiZConfig, Update};
-use super::{ByQuad, TILE_QUADS};
 use crate::engine::Cycle;
 use crate::geometry::PrimitiveRef;
 use crate::message::TileQuads;
 use crate::screen::{
-    Coverage, Grid, Side, Tile, lane_position, lanes_of_quads, occupied_groups, quad_bits, set_bits,
+    Coverage, Grid, Groups, Side, Tile, lane_position, lanes_of_quads, occupied_groups, quad_bits,
+    set_bits,
 };
 use std::collections::{HashMap, VecDeque};
 
@@ -74,7 +75,7 @@ impl Forward {
             let range = occluder.primitive.planes.depth_range(tile, lane_position(4 * first), size);
             let (farthest, block) = (
                 config.round(range.along(side)[1], side),
-                u64::MAX >> (TILE_QUADS - quads) << first,
+                Groups::of(quads as u32).bits_from(first),
             );
             if open & block == 0 {
                 bounds[first..][..quads].iter_mut().for_each(|bound| *bound = bound.min(farthest));

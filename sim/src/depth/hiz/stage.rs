@@ -11,8 +11,8 @@ use crate::message::{Mark, Message, TileMessage, TileQuads, look_ahead};
 use crate::pass::Shared;
 use crate::probe::Fate;
 use crate::screen::{
-    DepthBuffer, DepthRange, Side, TILE_SIDE, Tile, lane_position, lanes_of_quads, occupied_groups,
-    set_bits, store_at, vector_at,
+    DepthBuffer, DepthRange, Groups, Side, TILE_SIDE, Tile, lane_position, lanes_of_quads,
+    occupied_groups, set_bits, store_at, vector_at,
 };
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::{f32x16, prelude::*};
@@ -34,7 +34,8 @@ declare_counters! {
             quads_rejected: u64 = "quads",
             /// Pairs of a primitive and a tile in which every quad was rejected.
             tiles_rejected: u64 = "tiles",
-            /// Pairs of a primitive and a tile that were sure to pass, and so read no depth.
+            /// Pairs of a primitive and a tile that were sure to pass. They read no depth, unless
+            /// there is a stencil test.
             tiles_accepted: u64 = "tiles",
             /// Times that a tile's bounds were dropped, as a write might move depth past them.
             invalidations: u64 = "tiles",
@@ -341,7 +342,7 @@ impl HiZ {
             tests += occupied_groups(open, size as u32).count_ones();
             let survives = set_bits(occupied_groups(open & !hidden, size as u32));
             open &=
-                survives.fold(0, |blocks, first| blocks | u64::MAX >> (TILE_QUADS - size) << first);
+                survives.fold(0, |blocks, first| blocks | Groups::of(size as u32).bits_from(first));
         }
         tests + occupied_groups(open, self.config.block_quads() as u32).count_ones()
     }

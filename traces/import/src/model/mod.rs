@@ -69,6 +69,13 @@ impl VertexSet {
     }
 }
 
+/// Brings colours down to 1 if they run to 255, as scanners write them even in floats.
+fn scale_bytes(colors: &mut [[f32; 4]]) {
+    if colors.as_flattened().iter().any(|&part| part > 2.0) {
+        colors.iter_mut().flat_map(|color| &mut color[..3]).for_each(|part| *part /= 255.0);
+    }
+}
+
 /// Primitives of one kind and one material.
 pub struct Part {
     pub vertex_set: usize,
@@ -80,7 +87,7 @@ pub struct Part {
 
 impl Part {
     pub fn is_surface(&self) -> bool {
-        !matches!(self.topology, Topology::PointList | Topology::LineList | Topology::LineStrip)
+        self.topology.corners() == 3
     }
 
     /// The vertices that it visits, in order.

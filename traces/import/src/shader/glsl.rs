@@ -1,6 +1,7 @@
 //! GLSL source: its file names, includes and error messages.
 
 use super::glslang::{self, Rules};
+use super::macros::{Macros, directive, without_comments};
 use super::{Context, Language, Stage, webgl};
 use crate::{Assets, ImportError, assets, limits};
 use std::collections::HashSet;
@@ -20,7 +21,7 @@ pub fn compile(
     path: &Path,
     source: &str,
     stage: Stage,
-    &Context { defines, assets, target_height }: &Context,
+    context: &Context,
 ) -> Result<(Vec<u32>, Language), ImportError> {
     let name = &path.display().to_string();
     let (head, version, body) = split_at_version(source).ok_or_else(|| {
@@ -32,9 +33,12 @@ pub fn compile(
     let uncommented = version.split('/').next().unwrap_or_default();
     let words: Vec<_> = directive(uncommented).unwrap_or_default().split_whitespace().collect();
     let language = if words == ["version", "300", "es"] { Language::WebGl } else { Language::Glsl };
-    let mut preamble: String =
+    let (assets, defines) = (context.assets, context.defines_for(language));
+    let preamble: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    preamble.extend(target_height.filter(|_| language == Language::WebGl).map(webgl::preamble));
+    let mut macros = macros_of(path, source, assets);
+    macros.learn(&preamble);
+    let macro_bytes = macros.made_in(source, 0).map_err(|cause| ImportError::new(name, cause))?;
     let compile_as = |version: &str, rules, preamble: &str| {
         // Neither of these lines may come before `#version`, as the preamble does.
         let includes_on = "#extension GL_GOOGLE_include_directive : enable";
@@ -45,6 +49,8 @@ pub fn compile(
             assets,
             texts: String::new(),
             count: 0,
+            macros: &macros,
+            macro_bytes,
             included_once: HashSet::new(),
             failure: None,
         };
@@ -108,9 +114,28 @@ fn split_at_version(source: &str) -> Option<(&str, &str, &str)> {
     directive(line)?.starts_with("version").then(|| (head, line.trim(), body))
 }
 
-/// What follows the `#` of a preprocessor line.
-fn directive(line: &str) -> Option<&str> {
-    Some(line.trim_start().strip_prefix('#')?.trim_start())
+/// The macros of a shader, with those of every file that it might include.
+fn macros_of(path: &Path, source: &str, assets: &Assets) -> Macros {
+    let (mut macros, mut seen, mut bytes) = (Macros::default(), HashSet::new(), 0);
+    let mut waiting = vec![(path.to_owned(), source.to_owned())];
+    while let Some((from, text)) = waiting.pop() {
+        macros.learn(&text);
+        let text = without_comments(&text);
+        let lines = text.lines().filter_map(|line| directive(line)?.strip_prefix("include"));
+        for name in lines.filter_map(|line| line.split(['"', '<', '>']).nth(1)) {
+            let path = assets::beside(&from, name);
+            // The compiler reports a file that it needs and cannot have.
+            if seen.len() < limits::INCLUDES
+                && bytes <= limits::SHADER_BYTES
+                && let Ok(text) = assets.text(&path, limits::SHADER_BYTES)
+                && seen.insert(text.clone())
+            {
+                bytes += text.len() as u64;
+                waiting.push((path, text));
+            }
+        }
+    }
+    macros
 }
 
 struct Includes<'a> {
@@ -118,6 +143,9 @@ struct Includes<'a> {
     /// All that has been included so far.
     texts: String,
     count: usize,
+    macros: &'a Macros,
+    /// What they have made so far.
+    macro_bytes: u64,
     /// The texts with `#pragma once`, which glslang ignores. Many paths can name one file.
     included_once: HashSet<String>,
     /// The compiler's own message gives only the place.
@@ -160,6 +188,7 @@ impl Includes<'_> {
                 SHADER_BYTES >> 20
             ));
         }
+        self.macro_bytes = self.macros.made_in(&text, self.macro_bytes)?;
         Ok(text)
     }
 }

@@ -4,6 +4,7 @@ mod depth;
 mod glsl;
 mod glslang;
 mod interface;
+mod macros;
 mod spirv;
 pub mod uniforms;
 mod webgl;
@@ -39,11 +40,16 @@ pub fn compile_glsl(
 
 /// Loads a shader file, in any language that fragsim reads. It takes the locations, bindings and
 /// directions of whichever draw it is put in, so it can match nothing by name.
-pub fn load_shader(path: impl AsRef<Path>, stage: Stage) -> Result<Shader, ImportError> {
+pub fn load_shader(
+    path: impl AsRef<Path>,
+    stage: Stage,
+    defines: &[(&str, &str)],
+) -> Result<Shader, ImportError> {
     let (path, disk) = (path.as_ref(), Assets::default());
     let bytes = disk.bytes(path, limits::SHADER_BYTES);
     let bytes = bytes.map_err(|cause| ImportError::new(path.display(), cause))?;
-    Module::parse(path, &bytes, stage, &Context::new(&disk))?.link(Inputs::Unknown)
+    Module::parse(path, &bytes, stage, &Context { defines, ..Context::new(&disk) })?
+        .link(Inputs::Unknown)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +71,12 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(assets: &'a Assets) -> Self {
         Self { defines: &[], assets, target_height: None }
+    }
+
+    fn defines_for(&self, language: Language) -> Vec<(String, String)> {
+        let webgl = self.target_height.filter(|_| language == Language::WebGl).map(webgl::macros);
+        let given = self.defines.iter().map(|&(name, value)| (name.into(), value.into()));
+        given.chain(webgl.into_iter().flatten()).collect()
     }
 }
 
@@ -115,6 +127,7 @@ impl Module {
             entry_point: spirv::entry_point(&words, stage).map_err(|cause| refuse(&cause))?,
             spirv: Arc::new(words),
             specialization: Vec::new(),
+            defines: context.defines_for(language),
         };
         let mut interface = match language {
             Language::Spirv => Interface::default(),

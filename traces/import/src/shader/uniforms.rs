@@ -61,11 +61,11 @@ impl Values<'_> {
                             let bytes = self.fill(module, fields, &mut warn)?;
                             Resource::Buffer(frame.add_bytes(bytes))
                         }
-                        (Some(Value::Numbers(_)), _) => {
+                        (Some(Value::Numbers(_)), _) if self.given.contains_key(&name) => {
                             return Err(format!("`{name}` needs a resource, not numbers"));
                         }
-                        (None, _) if !uniform.is_used || !module.is_webgl() => continue,
-                        (None, _) => unit_zero(module, uniform, &name, &unit, &mut warn)?,
+                        _ if !uniform.is_used || !module.is_webgl() => continue,
+                        _ => unit_zero(module, uniform, &name, &unit, &mut warn)?,
                     };
                     let slot = Slot { element, ..uniform.slot };
                     bindings.retain(|binding| binding.slot != slot);

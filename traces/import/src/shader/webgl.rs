@@ -15,11 +15,10 @@ const ATTRIBUTES: [(&str, u32); 3] = [("position", 4), ("normal", 4), ("uv", 4)]
 const BUILT_IN_VARYINGS: [&str; 3] = ["uv", "normal", "position"];
 
 /// Macros that measure y up the target, as WebGL does.
-pub fn preamble(target_height: u32) -> String {
-    format!(
-        "#define gl_FragCoord vec4(gl_FragCoord.x, {target_height}.0 - gl_FragCoord.y, gl_FragCoord.zw)\n\
-         #define dFdy(value) (-dFdy(value))\n"
-    )
+pub fn macros(target_height: u32) -> [(String, String); 2] {
+    let position =
+        format!("vec4(gl_FragCoord.x, {target_height}.0 - gl_FragCoord.y, gl_FragCoord.zw)");
+    [("gl_FragCoord".into(), position), ("dFdy(value)".into(), "(-dFdy(value))".into())]
 }
 
 /// Whether `name` is one of the usual ways to write `plain`, such as `a_position` or `vTexCoord`.
@@ -96,6 +95,7 @@ pub fn link(module: &Module, code: &mut dr::Module, inputs: Inputs) -> Result<()
         decorations.push((input.id, Decoration::Location, location));
     }
     decorations.extend(outputs.iter().map(|it| (it.id, Decoration::Location, range(it).start)));
+    let mut taken = std::collections::HashSet::new();
     for (uniform, declared) in uniforms.iter().zip(&module.declared_slots) {
         let slot = match inputs {
             Inputs::Unknown if uniform.is_loose && uniform.is_used => {
@@ -105,6 +105,13 @@ pub fn link(module: &Module, code: &mut dr::Module, inputs: Inputs) -> Result<()
                 let cause =
                     format!("only a scene or a model can give the uniform `{name}` a value");
                 return Err(module.error(name, cause));
+            }
+            Inputs::Unknown if uniform.is_used && !taken.insert(declared) => {
+                let cause = format!(
+                    "`{}` would read the same resource as another uniform; give each a `layout(binding = N)`",
+                    uniform.name
+                );
+                return Err(module.error(&uniform.name, cause));
             }
             Inputs::Unknown => declared,
             _ => &uniform.slot,

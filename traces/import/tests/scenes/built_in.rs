@@ -50,6 +50,7 @@ fn a_seed_changes_what_is_random() {
 
 #[test]
 fn each_end_of_each_range_builds_or_is_refused_with_a_reason() {
+    let mut refused = Vec::new();
     for scene in built_in_scenes() {
         for parameter in scene.parameters {
             for end in parameter.range.into_iter().flatten() {
@@ -58,10 +59,19 @@ fn each_end_of_each_range_builds_or_is_refused_with_a_reason() {
                     load(scene.name, &format!("target.width=16 target.height=16 {setting}"))
                 {
                     assert!(message.starts_with(&format!("{}: ", scene.name)), "{message}");
+                    refused.push(format!("{} {setting}", scene.name));
                 }
             }
         }
     }
+    // These do not fit the small target, or the shader's default length.
+    let expected = [
+        "triangles area=100000000",
+        "triangles aspect=0.001",
+        "triangles aspect=1000",
+        "shader registers=240",
+    ];
+    assert_eq!(refused, expected);
 }
 
 #[test]

@@ -176,7 +176,11 @@ fn includes_are_relative_to_the_including_file() {
     let after = assets()
         .with_file("a.frag", "#version 450\n#include \"b\"\n\noops")
         .with_file("b", "\n\n\n\n");
-    assert_fails(scene(r#"(mesh: "grid", fragment: "a.frag")"#, &after), "a.frag:4: ", "");
+    assert_fails(
+        scene(r#"(mesh: "grid", fragment: "a.frag")"#, &after),
+        "a.frag:4: ",
+        "syntax error",
+    );
 }
 
 #[test]
@@ -212,7 +216,11 @@ fn glsl_keeps_its_source_lines_and_loads_again_as_spirv() {
         "A.SPV: ",
         "no vertex entry",
     );
-    assert_fails(scene(r#"(mesh: "grid", fragment: "cut.spv")"#, &assets), "cut.spv: ", "");
+    assert_fails(
+        scene(r#"(mesh: "grid", fragment: "cut.spv")"#, &assets),
+        "cut.spv: ",
+        "no fragment entry",
+    );
     let compile =
         |source| compile_glsl("x", Stage::Vertex, source, &[]).map_err(|error| error.to_string());
     assert_fails(compile("#version 450\n\0"), "x: ", "NUL");

@@ -50,6 +50,18 @@ fn settings_give_the_frame_that_editing_the_file_gives() {
 }
 
 #[test]
+fn a_scene_from_windows_is_the_same() {
+    let describe = |scene: &str| {
+        let frame = load(scene, &["draws.1.instances=3"]).unwrap();
+        let place = |draw: &Draw| draw.place(0).split_once("s.ron").unwrap().1.to_owned();
+        let draws =
+            draws(&frame).iter().map(|draw| (place(draw), Draw { origin: None, ..draw.clone() }));
+        format!("{:?}", (Vec::from_iter(draws), &frame.images))
+    };
+    assert_eq!(describe(&format!("\u{feff}{}", SCENE.replace('\n', "\r\n"))), describe(SCENE));
+}
+
+#[test]
 fn places_in_the_file_survive_settings() {
     let settings = ["target.samples=4", "draws.*.name=\"é\"", "target.width=\n1000"];
     let frame = load(SCENE, &settings).unwrap();
@@ -65,7 +77,7 @@ fn a_bad_setting_is_blamed() {
         ("traget.samples=4", "did you mean `target`?"),
         ("area=4", "unknown field `area`"),
         ("target.samples=four", "expected a whole number"),
-        ("target.width=1.5", ""),
+        ("target.width=1.5", "expected"),
         ("target.width.x=1", "`target.width` is `8`"),
         ("target.format=Rgba", "did you mean `Rgba8`?"),
         ("draws.2.instances=1", "it has 2"),
@@ -75,7 +87,7 @@ fn a_bad_setting_is_blamed() {
         ("draws.0.defines.SHADE=1", "has no `defines`"),
         ("draws.1.fragment=a.frag", "double quotes"),
         ("draws.1.fragment=\"flat.frg\"", "did you mean `flat.frag`?"),
-        ("target.width=1, height: 2", ""),
+        ("target.width=1, height: 2", "expected one value"),
         ("target.samples", "expected PATH=VALUE"),
         ("target..samples=1", "expected PATH=VALUE"),
     ] {

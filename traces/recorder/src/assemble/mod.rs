@@ -121,14 +121,20 @@ impl Assembly {
             let (spirv, entry_point, specialization) = key.clone();
             let numbered = || format!("{kind} shader {}", self.frame.shaders.len());
             let name = stage.module.name.get().cloned().unwrap_or_else(numbered);
-            self.frame.add_shader(Shader { name, spirv, entry_point, specialization })
+            self.frame.add_shader(Shader {
+                name,
+                spirv,
+                entry_point,
+                specialization,
+                defines: Vec::new(),
+            })
         })
     }
 
-    pub fn finish(mut self, number: u32) -> Frame {
+    pub fn finish(mut self, number: u32, device: String) -> Frame {
         self.frame.buffers = buffers::make(&mut self.frame.commands, &self.batches);
         self.fold_depth_clears();
-        Frame { number, images: self.images.finish(), ..self.frame }
+        Frame { number, device: Some(device), images: self.images.finish(), ..self.frame }
     }
 
     /// A clear of depth alone is the attachment's own clear where nothing reads the stencil values.

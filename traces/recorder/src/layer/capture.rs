@@ -2,7 +2,7 @@
 
 use super::hook::Function;
 use super::staging::Copies;
-use super::{Device, end_program, fail, lock, session};
+use super::{Device, chain, end_program, fail, lock, session};
 use crate::assemble::Assembly;
 use crate::program::{Objects, Plane};
 use crate::schedule::{Ordering, Schedule};
@@ -165,7 +165,9 @@ impl Device {
             for extension in &self.unknown_extensions {
                 assembly.omit("the device".into(), format!("the extension {extension}"));
             }
-            let written = session().write(&assembly.finish(number));
+            let properties = self.instance.calls.get_physical_device_properties(self.physical);
+            let device = chain::text(properties.device_name.as_ptr());
+            let written = session().write(&assembly.finish(number, device));
             match written {
                 Ok(true) => end_program(0),
                 Ok(false) => {}

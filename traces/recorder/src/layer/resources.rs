@@ -3,11 +3,10 @@
 use super::chain::{self, Allocator, slice};
 use super::hook::Function;
 use super::{Device, session};
+use crate::Supported;
 use crate::program::*;
 use crate::translate::state;
-use crate::{Supported, refuse};
 use ash::vk::{self, ImageUsageFlags as Use};
-use fragsim_trace::{Compare, Filter, Sampler};
 use std::sync::Arc;
 
 /// Calls `use_info` with the description of a buffer that can be copied from.
@@ -70,48 +69,14 @@ fn describe_swapchain(info: &vk::SwapchainCreateInfoKHR) -> ImageDescription {
 }
 
 unsafe fn sampler(info: &vk::SamplerCreateInfo) -> Supported<SamplerObject> {
-    use vk::BorderColor as Border;
     chain::known(info.p_next)?;
-    let reduction = chain::find::<vk::SamplerReductionModeCreateInfo>(info.p_next);
-    let seams = vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
-    refuse([
-        (
-            reduction.is_some_and(|it| it.reduction_mode != Default::default()),
-            "min and max filters",
-        ),
-        (!seams.contains(info.flags), "a sampler with extension flags"),
-    ])?;
     let custom = chain::find::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next);
-    let integer_one = f32::from_bits(1);
-    let border = match info.border_color {
-        Border::FLOAT_OPAQUE_BLACK => [0.0, 0.0, 0.0, 1.0],
-        Border::INT_OPAQUE_BLACK => [0.0, 0.0, 0.0, integer_one],
-        Border::FLOAT_OPAQUE_WHITE => [1.0; 4],
-        Border::INT_OPAQUE_WHITE => [integer_one; 4],
-        Border::FLOAT_CUSTOM_EXT | Border::INT_CUSTOM_EXT => {
-            custom.map_or([0.0; 4], |it| it.custom_border_color.float32)
-        }
-        _ => [0.0; 4],
-    };
-    let is_trilinear = info.mipmap_mode == vk::SamplerMipmapMode::LINEAR;
-    let anisotropy = if info.anisotropy_enable == 0 { 1 } else { info.max_anisotropy as u32 };
-    let sampler = Sampler {
-        magnify: state::filter(info.mag_filter)?,
-        minify: state::filter(info.min_filter)?,
-        mip: if is_trilinear { Filter::Linear } else { Filter::Nearest },
-        wrap: [
-            state::wrap(info.address_mode_u)?,
-            state::wrap(info.address_mode_v)?,
-            state::wrap(info.address_mode_w)?,
-        ],
-        anisotropy: anisotropy.clamp(1, 16),
-        lod_bias: info.mip_lod_bias,
-        lod_range: [info.min_lod, info.max_lod],
-        compare: state::compare(info.compare_op).unwrap_or(Compare::Never),
-        border,
-        unnormalized: info.unnormalized_coordinates != 0,
-    };
-    Ok(SamplerObject { sampler, has_cube_seams: info.flags.contains(seams) })
+    let reduction = chain::find::<vk::SamplerReductionModeCreateInfo>(info.p_next);
+    state::sampler(
+        info,
+        reduction.map(|it| it.reduction_mode).unwrap_or_default(),
+        custom.map(|it| it.custom_border_color.float32).unwrap_or_default(),
+    )
 }
 
 impl Device {

@@ -1,6 +1,6 @@
 //! Fixed-function state in the model's terms.
 
-use crate::program::{Settings, StencilOps};
+use crate::program::{SamplerObject, Settings, StencilOps};
 use crate::{Supported, refuse};
 use ash::vk;
 use fragsim_trace::*;
@@ -11,7 +11,7 @@ fn nth<T: Copy>(values: &[T], raw: i32, name: impl Debug) -> Supported<T> {
     values.get(raw as usize).copied().ok_or_else(|| format!("the setting {name:?}"))
 }
 
-pub fn compare(op: vk::CompareOp) -> Supported<Compare> {
+fn compare(op: vk::CompareOp) -> Supported<Compare> {
     use Compare::*;
     nth(&[Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always], op.as_raw(), op)
 }
@@ -20,9 +20,46 @@ pub fn filter(filter: vk::Filter) -> Supported<Filter> {
     nth(&[Filter::Nearest, Filter::Linear], filter.as_raw(), filter)
 }
 
-pub fn wrap(mode: vk::SamplerAddressMode) -> Supported<Wrap> {
+fn wrap(mode: vk::SamplerAddressMode) -> Supported<Wrap> {
     use Wrap::*;
     nth(&[Repeat, Mirror, Clamp, Border, MirrorClamp], mode.as_raw(), mode)
+}
+
+pub fn sampler(
+    info: &vk::SamplerCreateInfo,
+    reduction: vk::SamplerReductionMode,
+    custom_border: [f32; 4],
+) -> Supported<SamplerObject> {
+    use vk::BorderColor as Border;
+    let seams = vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
+    refuse([
+        (reduction != Default::default(), "min and max filters"),
+        (!seams.contains(info.flags), "a sampler with extension flags"),
+    ])?;
+    let integer_one = f32::from_bits(1);
+    let border = match info.border_color {
+        Border::FLOAT_OPAQUE_BLACK => [0.0, 0.0, 0.0, 1.0],
+        Border::INT_OPAQUE_BLACK => [0.0, 0.0, 0.0, integer_one],
+        Border::FLOAT_OPAQUE_WHITE => [1.0; 4],
+        Border::INT_OPAQUE_WHITE => [integer_one; 4],
+        Border::FLOAT_CUSTOM_EXT | Border::INT_CUSTOM_EXT => custom_border,
+        _ => [0.0; 4],
+    };
+    let is_trilinear = info.mipmap_mode == vk::SamplerMipmapMode::LINEAR;
+    let anisotropy = if info.anisotropy_enable == 0 { 1 } else { info.max_anisotropy as u32 };
+    let sampler = Sampler {
+        magnify: filter(info.mag_filter)?,
+        minify: filter(info.min_filter)?,
+        mip: if is_trilinear { Filter::Linear } else { Filter::Nearest },
+        wrap: [wrap(info.address_mode_u)?, wrap(info.address_mode_v)?, wrap(info.address_mode_w)?],
+        anisotropy: anisotropy.clamp(1, 16),
+        lod_bias: info.mip_lod_bias,
+        lod_range: [info.min_lod, info.max_lod],
+        compare: compare(info.compare_op).unwrap_or(Compare::Never),
+        border,
+        unnormalized: info.unnormalized_coordinates != 0,
+    };
+    Ok(SamplerObject { sampler, has_cube_seams: info.flags.contains(seams) })
 }
 
 pub fn topology(topology: vk::PrimitiveTopology) -> Supported<Topology> {

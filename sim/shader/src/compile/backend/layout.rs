@@ -28,13 +28,9 @@ pub fn lay_out(mut blocks: Vec<Block>) -> Vec<ir::Block> {
     split_at_discards(compact(blocks))
 }
 
+/// No block ends in a discard yet, so where a block lies does not matter.
 fn targets(exit: Exit) -> impl Iterator<Item = usize> {
-    let targets = match exit {
-        Exit::Jump(target) => [Some(target), None],
-        Exit::Branch { if_true, if_false, .. } => [Some(if_true), Some(if_false)],
-        Exit::Discard { .. } | Exit::Return => [None, None],
-    };
-    targets.into_iter().flatten().map(|target| target as usize)
+    exit.targets(0).map(|target| target as usize)
 }
 
 /// Changes an exit's targets. A branch that decides nothing becomes a jump.

@@ -37,8 +37,8 @@ pub fn slot(value: Value) -> Option<usize> {
     }
 }
 
-/// The ranges of each value, by [`slot`].
-pub fn live_ranges(graph: &Graph, channels: &[u8]) -> Vec<Ranges> {
+/// The ranges of each value, by [`slot`], unless more than `most` are alive where a block starts.
+pub fn live_ranges(graph: &Graph, channels: &[u8], most: usize) -> Option<Vec<Ranges>> {
     let mut writes = vec![0; graph.nodes.len()];
     let mut starts = vec![0];
     for (at, block) in graph.blocks.iter().enumerate() {
@@ -61,6 +61,7 @@ pub fn live_ranges(graph: &Graph, channels: &[u8]) -> Vec<Ranges> {
     let mut ranges = vec![Ranges::default(); 4 * graph.nodes.len()];
     // For the value at hand, the point up to which it lives in each block, or 0.
     let mut live_until = vec![0; graph.blocks.len()];
+    let mut room = vec![most; graph.blocks.len()];
     let (mut pending, mut visited) = (Vec::new(), Vec::new());
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
         let Some((node, slot)) = uses[0].0.node().zip(slot(uses[0].0)) else { continue };
@@ -69,6 +70,7 @@ pub fn live_ranges(graph: &Graph, channels: &[u8]) -> Vec<Ranges> {
         while let Some((block, end)) = pending.pop() {
             if live_until[block] == 0 {
                 visited.push(block);
+                room[block] = room[block].checked_sub(usize::from(block != home))?;
                 let predecessors =
                     graph.blocks[block].predecessors.iter().filter(|_| block != home);
                 pending.extend(predecessors.map(|&from| (from, starts[from + 1])));
@@ -85,5 +87,5 @@ pub fn live_ranges(graph: &Graph, channels: &[u8]) -> Vec<Ranges> {
             }
         }
     }
-    ranges
+    Some(ranges)
 }

@@ -22,7 +22,8 @@ impl Allocation {
 }
 
 pub fn allocate(graph: &Graph, channels: &[u8]) -> Fallible<Allocation> {
-    let mut ranges = live_ranges(graph, channels);
+    let too_many = || format!("the shader needs more than {MAX_REGISTERS} registers");
+    let mut ranges = live_ranges(graph, channels, MAX_REGISTERS).ok_or_else(too_many)?;
     let mut groups = coalesce(graph, &mut ranges);
     let spans = ranges.iter().enumerate().filter_map(|(slot, ranges)| {
         ranges.0.first_key_value().map(|(&start, &end)| (start, end, slot))
@@ -38,7 +39,7 @@ pub fn allocate(graph: &Graph, channels: &[u8]) -> Fallible<Allocation> {
         let is_free = |(taken, until): &(Ranges, usize)| *until <= start && !taken.overlaps(&own);
         let register = registers.iter().position(is_free).unwrap_or(registers.len());
         if register == MAX_REGISTERS {
-            return Err(format!("the shader needs more than {MAX_REGISTERS} registers"));
+            return Err(too_many());
         }
         registers.resize_with(registers.len().max(register + 1), Default::default);
         let (taken, until) = &mut registers[register];

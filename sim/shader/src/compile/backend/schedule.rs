@@ -3,7 +3,7 @@
 //! Source order is the base, since it keeps few values alive. Discards move up, inputs move down to
 //! their first use, and fetches move up while there are registers for their results.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::mem::take;
 
 use crate::compile::graph::{BlockId, Graph, Kind, NodeId, Value};
@@ -54,10 +54,11 @@ impl Scheduler<'_> {
         (self.block, self.unread_registers) = (at, 0);
         block.phis.iter().for_each(|&phi| self.is_issued[phi] = true);
         block.nodes.iter().enumerate().for_each(|(rank, &node)| self.rank[node] = rank);
-        for run in block.nodes.split_inclusive(|&node| graph.nodes[node].discard().is_some()) {
-            let Some(kind) = run.last().and_then(|&node| graph.nodes[node].discard()) else {
-                break;
-            };
+        // What one kind of discard passed may hold back another kind.
+        let mut last_of_kind = HashMap::new();
+        for (rank, &node) in block.nodes.iter().enumerate() {
+            let Some(kind) = graph.nodes[node].discard() else { continue };
+            let run = &block.nodes[last_of_kind.insert(kind, rank).unwrap_or(0)..=rank];
             // Accesses to memory that changes keep their order by all staying above the discard.
             let stays = |&node: &NodeId| {
                 graph.nodes[node].holds_back(kind) || !graph.is_pure(graph.nodes[node].kind)

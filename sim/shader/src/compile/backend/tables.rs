@@ -33,9 +33,11 @@ impl<'a> Tables<'a> {
     fn buffer(&mut self, buffer: u32, offset: Option<Operand>) -> u32 {
         let declared = self.declared.buffers[buffer as usize].clone();
         let index = intern(&mut self.used.buffers, declared, |a, b| a.source == b.source);
-        if let Some(Operand::Constant(offset_bytes)) = offset {
-            let needed = &mut self.used.buffers[index as usize].needed_bytes;
-            *needed = offset_bytes.saturating_add(4).max(*needed);
+        let used = &mut self.used.buffers[index as usize];
+        if let Some(Operand::Constant(offset_bytes)) = offset
+            && used.open_array_at_bytes.is_none_or(|start| offset_bytes < start)
+        {
+            used.needed_bytes = offset_bytes.saturating_add(4).max(used.needed_bytes);
         }
         index
     }

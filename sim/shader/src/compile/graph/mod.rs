@@ -302,7 +302,10 @@ impl Graph {
         }
         self.blocks.truncate(to.block + 1);
         self.dominators.truncate(to.block + 1);
-        while self.blocks[to.block].nodes.pop_if(|node| *node >= to.nodes).is_some() {}
+        // Inputs go into the first block.
+        for block in [0, to.block] {
+            while self.blocks[block].nodes.pop_if(|node| *node >= to.nodes).is_some() {}
+        }
         self.cursor.block = to.block;
     }
 }

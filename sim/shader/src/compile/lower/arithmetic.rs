@@ -1,13 +1,12 @@
-//! SPIR-V's own arithmetic, and the instructions that concern a lane's quad.
+//! SPIR-V's own arithmetic.
 
 use rspirv::spirv::Op;
 
 use super::{Lowered, Lowering};
-use crate::compile::Fallible;
-use crate::compile::graph::{Graph, Kind, Value};
+use crate::compile::graph::{Graph, Value};
 use crate::compile::spirv::Instruction;
 use crate::ir::AluOp::{self, *};
-use crate::ir::{self, Axis, DiscardKind, Granularity, Stage};
+use crate::vector::SIGN_BIT;
 
 fn unary(op: Op) -> Option<AluOp> {
     Some(match op {
@@ -158,7 +157,7 @@ impl Lowering<'_> {
             Op::QuantizeToF16 => self.componentwise(i, |g, [a]| {
                 let rounded = (HalfToFloat, (FloatToHalf, a));
                 let is_denormal = (FLess, (FAbs, rounded), half::f16::MIN_POSITIVE.to_f32());
-                g.build((Select, is_denormal, (And, a, 1 << 31), rounded))
+                g.build((Select, is_denormal, (And, a, SIGN_BIT), rounded))
             }),
             Op::BitFieldUExtract => self.componentwise(i, extract_unsigned),
             Op::BitFieldSExtract => self.componentwise(i, extract_signed),
@@ -182,48 +181,5 @@ impl Lowering<'_> {
             _ => return Ok(None),
         }
         .map(Some)
-    }
-
-    pub(super) fn lane(&mut self, instruction: &Instruction) -> Lowered {
-        let granularity = match instruction.op {
-            Op::IsHelperInvocationEXT => return Ok(Some(vec![self.is_helper()?])),
-            Op::DemoteToHelperInvocation => {
-                let demote = Kind::Discard { kind: DiscardKind::Demote, ends_invocation: false };
-                return self.discard(demote, Value::TRUE).map(|()| Some(Vec::new()));
-            }
-            Op::DPdx | Op::DPdy | Op::Fwidth => self.options.derivative,
-            Op::DPdxFine | Op::DPdyFine | Op::FwidthFine => Granularity::Fine,
-            Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => Granularity::Coarse,
-            _ => return Ok(None),
-        };
-        self.require_fragment("a derivative")?;
-        let along =
-            |graph: &mut Graph, axis, a| graph.op(ir::Op::Derivative(axis, granularity), &[a]);
-        let derive = |graph: &mut Graph, [a]: [Value; 1]| match instruction.op {
-            Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => along(graph, Axis::X, a),
-            Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => along(graph, Axis::Y, a),
-            _ => {
-                let (x, y) = (along(graph, Axis::X, a), along(graph, Axis::Y, a));
-                graph.build((FAdd, (FAbs, x), (FAbs, y)))
-            }
-        };
-        self.componentwise(instruction, derive).map(Some)
-    }
-
-    pub(super) fn require_fragment(&self, what: &str) -> Fallible {
-        match self.options.stage {
-            Stage::Fragment => Ok(()),
-            Stage::Vertex => Err(format!("{what} needs a fragment shader")),
-        }
-    }
-
-    pub(super) fn is_helper(&mut self) -> Fallible<Value> {
-        self.require_fragment("gl_HelperInvocation")?;
-        Ok(self.graph.op(ir::Op::IsHelper, &[]))
-    }
-
-    pub(super) fn discard(&mut self, kind: Kind, condition: Value) -> Fallible {
-        self.graph.add(kind, &[condition]);
-        self.require_fragment("a discard")
     }
 }

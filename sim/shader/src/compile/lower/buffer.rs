@@ -37,7 +37,8 @@ struct Access {
 
 impl Lowering<'_> {
     pub(super) fn buffer(&mut self, source: BufferSource, name: &str) -> u32 {
-        let entry = BufferUse { name: name.to_owned(), source, needed_bytes: 0 };
+        let entry =
+            BufferUse { name: name.to_owned(), source, needed_bytes: 0, open_array_at_bytes: None };
         intern(&mut self.graph.program.buffers, entry, |a, b| a.source == b.source)
     }
 
@@ -82,6 +83,7 @@ impl Lowering<'_> {
         let mut buffers = self.buffer_choices(pointer.variable, element)?;
         for (buffer, _) in &mut buffers {
             let element = *buffer;
+            self.charge(self.graph.program.buffers.len() / 4)?;
             let source = match source {
                 BufferSource::Uniform(slot) => BufferSource::Uniform(Slot { element, ..slot }),
                 BufferSource::Storage(slot) => BufferSource::Storage(Slot { element, ..slot }),
@@ -97,6 +99,13 @@ impl Lowering<'_> {
             is_optional: false,
         };
         for &index in path {
+            if let Shape::Sequence(.., 0) = self.types.shape(access.part.ty)? {
+                access.is_optional = true;
+                for &(buffer, _) in &access.buffers {
+                    self.graph.program.buffers[buffer as usize].open_array_at_bytes =
+                        Some(access.part.offset_bytes);
+                }
+            }
             let fixed = match (self.types.shape(access.part.ty)?, index.constant()) {
                 (&Shape::Sequence(.., count @ 1..), Some(index)) => index.min(count - 1),
                 (&Shape::Sequence(kind, _, count), None) => {
@@ -105,12 +114,7 @@ impl Lowering<'_> {
                     let bytes = self.graph.scale_index(index, stride);
                     access.moving = self.graph.build((IAdd, access.moving, bytes));
                     access.most_moved_bytes = access.most_moved_bytes.saturating_add(most_bytes);
-                    access.is_optional |= count == 0;
                     0
-                }
-                (&Shape::Sequence(..), Some(index)) => {
-                    access.is_optional = true;
-                    index
                 }
                 (_, index) => index.ok_or_else(|| damaged("a member's index is not constant"))?,
             };

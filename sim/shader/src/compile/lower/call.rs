@@ -81,8 +81,8 @@ impl<'a> Lowering<'a> {
             self.define(parameter, argument);
         }
         function.variables.iter().try_for_each(|variable| self.declare_private(variable, None))?;
-        for &carried in &function.carried {
-            let carrier = self.add_unnamed(Variable::default());
+        for (&carried, &ty) in &function.carried {
+            let carrier = self.add_unnamed(Variable { ty, ..Variable::default() });
             self.carriers.insert(carried, carrier);
         }
 
@@ -97,10 +97,10 @@ impl<'a> Lowering<'a> {
         let mut returns = frame.pending.remove(&end).unwrap_or_default();
         returns.iter_mut().for_each(|edge| edge.contents.truncate(result + 1));
         self.variables.truncate(result);
-        for carried in &function.carried {
+        for carried in function.carried.keys() {
             self.carriers.remove(carried);
         }
-        for id in function.carried.iter().chain(&function.parameters) {
+        for id in function.carried.keys().chain(&function.parameters) {
             self.objects.remove(id);
         }
         self.forget_results(&function.blocks);

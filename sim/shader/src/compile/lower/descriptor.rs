@@ -7,7 +7,7 @@ use crate::compile::graph::{Value, intern};
 use crate::compile::spirv::Id;
 use crate::compile::{Fallible, damaged, unsupported};
 use crate::ir::AluOp::{IAdd, IEqual, IMul};
-use crate::ir::{Dimension, Fetch, FetchKind, Level, Op, TextureUse};
+use crate::ir::{Fetch, FetchKind, Level, Op, TextureUse};
 
 /// The longest array of buffers that may be indexed at run time.
 const MOST_BUFFERS: u32 = 64;
@@ -25,11 +25,6 @@ impl Texture {
     /// How many values address a texel, without the layer.
     pub fn coordinates(self) -> usize {
         self.ty.dimension.coordinates()
-    }
-
-    /// How many sizes it has, without the layers.
-    pub fn axes(self) -> usize {
-        self.coordinates() - usize::from(self.ty.dimension == Dimension::Cube)
     }
 
     /// An instruction on it that takes its level as an argument.

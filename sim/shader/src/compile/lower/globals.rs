@@ -3,9 +3,9 @@
 use fragsim_trace::Slot;
 use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-use super::memory::{Home, Variable};
+use super::memory::Home;
 use super::types::Shape;
-use super::{Lowering, Object, Words, enumerant};
+use super::{Lowering, Object, enumerant};
 use crate::compile::graph::{Exit, Value};
 use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
@@ -80,6 +80,9 @@ impl<'a> Lowering<'a> {
 
     fn declare(&mut self, instruction: &Instruction, interface: &[Id]) -> Fallible {
         let Instruction { op, ty, id, .. } = *instruction;
+        if op == Op::TypeForwardPointer {
+            return self.declare_type(&Instruction { id: instruction.operand(0)?, ..*instruction });
+        }
         if ty == 0 {
             return if id == 0 { Err(super::refuse(op)) } else { self.declare_type(instruction) };
         }
@@ -87,7 +90,10 @@ impl<'a> Lowering<'a> {
             return self.declare_global(instruction, interface);
         }
         // A constant of an unsupported type is refused where it is used.
-        let Ok(size) = self.types.size(ty) else { return Ok(()) };
+        let Ok(size) = self.types.size(ty) else {
+            self.refused_constants.insert(id, ty);
+            return Ok(());
+        };
         let key = self.module.decoration(id, None, Decoration::SpecId);
         let special = self.shader.specialization.iter().find(|pair| Some(pair.0) == key);
         let special = special.map(|pair| pair.1);
@@ -150,40 +156,6 @@ impl<'a> Lowering<'a> {
             set: number(Decoration::DescriptorSet),
             binding: number(Decoration::Binding),
             element,
-        }
-    }
-
-    /// Adds a variable with no content, and defines the pointer to it.
-    pub(super) fn add_variable(
-        &mut self,
-        instruction: &Instruction,
-        home: Home,
-    ) -> Fallible<usize> {
-        let index = self.add_unnamed(Variable {
-            id: instruction.id,
-            ty: self.types.pointee(instruction.ty)?,
-            home,
-            ..Variable::default()
-        });
-        let words = Words::from([Value::Constant(index as u32)]);
-        self.define(instruction.id, Object { ty: instruction.ty, words });
-        Ok(index)
-    }
-
-    pub(super) fn add_unnamed(&mut self, variable: Variable) -> usize {
-        self.variables.push(variable);
-        self.contents.push(Words::default());
-        self.variables.len() - 1
-    }
-
-    /// Notes which words of an output are written, and where.
-    pub(super) fn note_write(&mut self, variable: usize, words: impl Iterator<Item = usize>) {
-        let source = self.graph.cursor.source;
-        let ports = &mut self.variables[variable].ports;
-        for word in words {
-            if let Some(port) = ports.get_mut(word) {
-                port.written_at = Some(source);
-            }
         }
     }
 }

@@ -6,7 +6,7 @@ use rspirv::spirv::Op as SpirvOp;
 
 use super::interface::Port;
 use super::types::{MAX_WORDS, Shape};
-use super::{Lowered, Lowering, Words, mismatch};
+use super::{Lowered, Lowering, Object, Words, mismatch};
 use crate::compile::graph::Value;
 use crate::compile::spirv::{Id, Instruction};
 use crate::compile::{Fallible, damaged, unsupported};
@@ -103,6 +103,40 @@ impl Lowering<'_> {
             Some(Home::Refused(cause)) => Err(cause.clone()),
             Some(_) => Ok(Pointer { variable, path }),
             None => Err(damaged(format!("%{id} points at nothing"))),
+        }
+    }
+
+    /// Adds a variable with no content, and defines the pointer to it.
+    pub(super) fn add_variable(
+        &mut self,
+        instruction: &Instruction,
+        home: Home,
+    ) -> Fallible<usize> {
+        let index = self.add_unnamed(Variable {
+            id: instruction.id,
+            ty: self.types.pointee(instruction.ty)?,
+            home,
+            ..Variable::default()
+        });
+        let words = Words::from([Value::Constant(index as u32)]);
+        self.define(instruction.id, Object { ty: instruction.ty, words });
+        Ok(index)
+    }
+
+    pub(super) fn add_unnamed(&mut self, variable: Variable) -> usize {
+        self.variables.push(variable);
+        self.contents.push(Words::default());
+        self.variables.len() - 1
+    }
+
+    /// Notes which words of an output are written, and where.
+    pub(super) fn note_write(&mut self, variable: usize, words: impl Iterator<Item = usize>) {
+        let source = self.graph.cursor.source;
+        let ports = &mut self.variables[variable].ports;
+        for word in words {
+            if let Some(port) = ports.get_mut(word) {
+                port.written_at = Some(source);
+            }
         }
     }
 

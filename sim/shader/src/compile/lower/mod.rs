@@ -14,8 +14,10 @@ mod geometry;
 mod globals;
 mod image;
 mod interface;
+mod interpolate;
 mod memory;
 mod packing;
+mod quad;
 mod subgroup;
 mod texture;
 mod transcendental;
@@ -64,6 +66,8 @@ struct Lowering<'a> {
     contents: Vec<Words>,
     /// The variable that holds each carried result of the open calls.
     carriers: HashMap<Id, usize>,
+    /// The type of each constant whose type is not supported.
+    refused_constants: HashMap<Id, Id>,
     /// The global variables that some function writes.
     written_globals: Vec<usize>,
     /// The variables that live in local memory, from an earlier attempt.
@@ -100,6 +104,7 @@ pub fn lower(
             variables: Vec::new(),
             contents: Vec::new(),
             carriers: HashMap::default(),
+            refused_constants: HashMap::default(),
             written_globals: Vec::new(),
             in_memory: &in_memory,
             wanted_in_memory: HashSet::default(),
@@ -133,8 +138,12 @@ impl Lowering<'_> {
 
     fn object(&self, id: Id) -> Fallible<Object> {
         let undefined = || damaged(format!("%{id} is used where it is not defined"));
-        let (object, block) =
-            self.objects.get(&id).ok_or_else(|| self.refusal(id).unwrap_or_else(undefined))?;
+        let Some((object, block)) = self.objects.get(&id) else {
+            // Only discarded lanes skip a carried result.
+            let carried = self.carriers.get(&id).map(|&carrier| &self.variables[carrier].ty);
+            let ty = *carried.or(self.refused_constants.get(&id)).ok_or_else(undefined)?;
+            return Ok(Object { ty, words: vec![Value::ZERO; self.types.size(ty)?].into() });
+        };
         if let Some(&carrier) = self.carriers.get(&id) {
             let words = self.contents[carrier].clone();
             let fits = words.len() == object.words.len();
@@ -142,13 +151,6 @@ impl Lowering<'_> {
         }
         let is_visible = self.graph.dominators.dominates(*block, self.graph.cursor.block);
         if is_visible { Ok(object.clone()) } else { Err(undefined()) }
-    }
-
-    /// Why a constant was left undefined, if it was for its type.
-    fn refusal(&self, id: Id) -> Option<String> {
-        let constant =
-            self.module.globals.iter().find(|global| global.id == id && global.ty != 0)?;
-        self.types.size(constant.ty).err()
     }
 
     fn operand(&self, instruction: &Instruction, index: usize) -> Fallible<Object> {

@@ -3,6 +3,7 @@
 use super::arithmetic::{extract_signed, extract_unsigned};
 use crate::compile::graph::{Graph, Value};
 use crate::ir::AluOp::*;
+use crate::vector::SIGN_BIT;
 
 const MANTISSA_BITS: u32 = 23;
 const EXPONENT_MASK: u32 = 0xff << MANTISSA_BITS;
@@ -58,7 +59,7 @@ pub fn frexp(graph: &mut Graph, x: Value) -> (Value, Value) {
     let is_zero = (IEqual, biased, 0);
     let significand = (Or, (And, x, !EXPONENT_MASK), 0.5);
     (
-        graph.build((Select, is_zero, (And, x, 1 << 31), significand)),
+        graph.build((Select, is_zero, (And, x, SIGN_BIT), significand)),
         graph.build((Select, is_zero, 0, (ISub, biased, EXPONENT_BIAS - 1))),
     )
 }

@@ -68,8 +68,9 @@ impl Lowering<'_> {
         if matches!(instruction.op, Op::ImageQueryLevels | Op::ImageQuerySamples) {
             return Ok(vec![size.channel(3)]);
         }
-        let mut sides: Vec<_> = (0..texture.axes() as u8).map(|axis| size.channel(axis)).collect();
-        let layers = size.channel(texture.axes() as u8);
+        let mut sides: Vec<_> =
+            (0..texture.ty.dimension.axes() as u8).map(|axis| size.channel(axis)).collect();
+        let layers = size.channel(texture.ty.dimension.axes() as u8);
         sides.extend(match texture.ty.cubes {
             Some(arrayed) => arrayed.then(|| self.graph.build((UDiv, layers, 6))),
             None => texture.ty.arrayed.then_some(layers),

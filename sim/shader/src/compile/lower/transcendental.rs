@@ -6,8 +6,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI};
 
 use crate::compile::graph::{Expression, Graph, Value};
 use crate::ir::AluOp::*;
-
-const SIGN_BIT: u32 = 1 << 31;
+use crate::vector::SIGN_BIT;
 
 // Least-squares fits of (f(x) − x) ÷ x³, in rising powers of x².
 /// On 0..=0.5.

@@ -132,6 +132,11 @@ impl Types {
 
 impl Lowering<'_> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction) -> Fallible {
+        // A pointer that was announced stays refused.
+        let known = self.types.0.get(&instruction.id);
+        if instruction.op == Op::TypePointer && known.is_some_and(|known| known.shape.is_err()) {
+            return Ok(());
+        }
         let shape = self.read_shape(instruction);
         let parts = match &shape {
             Ok(Shape::Sequence(_, element, _)) => vec![*element],
@@ -192,7 +197,11 @@ impl Lowering<'_> {
             }
             Op::TypePointer => Shape::Pointer(instruction.operand(1)?),
             Op::TypeImage => image_shape(instruction)?,
-            Op::TypeSampledImage => self.types.shape(first?)?.clone(),
+            Op::TypeSampledImage => match *self.types.shape(first?)? {
+                Shape::Image(image) => Shape::Image(image),
+                _ => return Err(super::mismatch(instruction)),
+            },
+            Op::TypeForwardPointer => return Err(unsupported("buffer device addresses")),
             Op::TypeSampler => Shape::Sampler,
             op => return Err(super::refuse(op)),
         })

@@ -1,7 +1,7 @@
 //! Puts a function's blocks in structured order, and finds what lowering must know in advance.
 
 use foldhash::HashMap;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rspirv::spirv::{GlslStd450Op, LoopControl, Op};
@@ -17,8 +17,8 @@ pub struct Function<'a> {
     pub blocks: Vec<Block<'a>>,
     positions: HashMap<Id, usize>,
     /// Phis, and results used outside the construct that defines them. Unrolling and demotion give
-    /// those several definitions, so they are held like variables.
-    pub carried: BTreeSet<Id>,
+    /// those several definitions, so they are held like variables. Each has its type.
+    pub carried: BTreeMap<Id, Id>,
 }
 
 pub struct Block<'a> {
@@ -68,7 +68,7 @@ impl<'a> Function<'a> {
             variables: all(Op::Variable).copied().collect(),
             positions: positions(&blocks),
             blocks,
-            carried: BTreeSet::new(),
+            carried: BTreeMap::new(),
         };
         function.find_constructs()?;
         function.check_edges()?;
@@ -142,24 +142,24 @@ impl<'a> Function<'a> {
     fn find_carried(&mut self) {
         let mut scope_ends = HashMap::default();
         for (at, block) in self.blocks.iter().enumerate() {
-            self.carried.extend(block.phis.iter().map(|phi| phi.id));
+            self.carried.extend(block.phis.iter().map(|phi| (phi.id, phi.ty)));
             // A literal may be taken for an id here, which only costs a variable.
             let mut note_use = |id: Id, at: usize| {
-                if scope_ends.get(&id).is_some_and(|&end| at >= end) {
-                    self.carried.insert(id);
+                if let Some(&(_, ty)) = scope_ends.get(&id).filter(|&&(end, _)| at >= end) {
+                    self.carried.insert(id, ty);
                 }
             };
             for instruction in block.body.iter().chain([&block.exit]) {
                 instruction.operands.iter().for_each(|&id| note_use(id, at));
             }
             let results = block.body.iter().filter(|instruction| instruction.id != 0);
-            scope_ends.extend(results.map(|instruction| (instruction.id, block.construct_end)));
+            scope_ends.extend(results.map(|result| (result.id, (block.construct_end, result.ty))));
         }
         for phi in self.blocks.iter().flat_map(|block| &block.phis) {
             for [id, label] in phi.operands.as_chunks().0 {
                 let found = scope_ends.get(id).zip(self.positions.get(label));
-                if found.is_some_and(|(end, at)| at >= end) {
-                    self.carried.insert(*id);
+                if let Some((&(_, ty), _)) = found.filter(|&((end, _), at)| at >= end) {
+                    self.carried.insert(*id, ty);
                 }
             }
         }

@@ -18,7 +18,7 @@ pub fn read_libraries(
     model: &mut Model,
 ) -> Result<(), ImportError> {
     wanted.iter().for_each(|(name, &(index, _))| model.materials[index].name = name.clone());
-    let (mut seen, mut all_were_read) = (HashSet::new(), !libraries.is_empty());
+    let (mut seen, mut all_were_read) = (HashSet::new(), true);
     for (names, line) in libraries {
         // The line holds one name with spaces, or several that each end in `.mtl`.
         let is_list =

@@ -89,10 +89,7 @@ impl Vertices {
         normals::average(&mut set.vertices, by_position);
         if !set.colors.is_empty() {
             set.colors.resize(positions, [1.0; 4]);
-            // Scanners write bytes.
-            if set.colors.as_flattened().iter().any(|&part| part > 2.0) {
-                set.colors.iter_mut().flat_map(|color| &mut color[..3]).for_each(|c| *c /= 255.0);
-            }
+            super::super::scale_bytes(&mut set.colors);
         }
         for &(position, _) in &self.further {
             set.duplicate(position);

@@ -5,7 +5,7 @@ mod header;
 
 use super::polygon::Triangulator;
 use super::{Detail, Files, Map, Material, Model, Part, Role, VertexSet};
-use super::{files, normals, place_at_line};
+use super::{files, normals, place_at_line, scale_bytes};
 use crate::ImportError;
 use body::Lines;
 use fragsim_trace::Topology;
@@ -92,7 +92,13 @@ pub(super) fn parse(
         )?;
     }
     (contents.set.has_normals, contents.set.colors_are_srgb) = (vertices.has("nx"), true);
+    scale_bytes(&mut contents.set.colors);
+    scale_bytes(&mut contents.face_colors);
     let mut model = contents.into_model(detail).map_err(|cause| refuse(&cause))?;
+    if encoding == Encoding::Ascii && lines.next().is_some() {
+        let cause = "the header does not count the lines from here on, so they are left out";
+        model.warnings.push(ImportError::new(place_at_line(path, lines.number), cause));
+    }
     if detail == Detail::Appearance {
         let image = match &texture_files[..] {
             [] => Ok(None),
