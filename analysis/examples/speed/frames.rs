@@ -34,21 +34,27 @@ fn with_draws(mut trace: Trace, count: usize) -> Trace {
 
 pub fn scaling() -> Result {
     let shader = |size| scene("shader", size, &["length=32", "fetches=1"]);
-    let mesh = |size| scene("triangles", size, &["shape=Mesh", "area=8"]);
+    let mesh = |size, area| scene("triangles", size, &["shape=Mesh", area]);
     // The larger size has ten times the area.
     let (small, large) = ([960, 540], [2880, 1800]);
     let cases = [
         ("pixels", [shader(small)?, shader(large)?]),
-        ("triangles", [mesh(small)?, mesh(large)?]),
+        ("triangles", [mesh(small, "area=4")?, mesh(small, "area=0.4")?]),
+        ("triangles and pixels at once", [mesh(small, "area=8")?, mesh(large, "area=8")?]),
         ("draws", [with_draws(shader([32, 32])?, 2000), with_draws(shader([32, 32])?, 20_000)]),
         ("frames", [with_frames(shader(small)?, 4), with_frames(shader(small)?, 40)]),
     ];
     for (what, traces) in cases {
-        let [few, many] = traces.map(|trace| {
-            let trace = OpenTrace::of(trace)?;
-            least_cpu(5, || simulate(&trace, 1))
-        });
-        print_row(&format!("Ten times the {what}"), many? / few?, "×", Target::AtMost(11.0));
+        let [few, many] = traces.map(OpenTrace::of);
+        let (few, many) = (few?, many?);
+        // Both sides take about as long, and in turn, so that a busy host slows them alike.
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..5 {
+            let ten_times = || (0..10).try_for_each(|_| simulate(&few, 1).map(drop));
+            best[0] = best[0].min(least_cpu(1, ten_times)? / 10.0);
+            best[1] = best[1].min(least_cpu(1, || simulate(&many, 1))?);
+        }
+        print_row(&format!("Ten times the {what}"), best[1] / best[0], "×", Target::AtMost(11.0));
     }
     Ok(())
 }

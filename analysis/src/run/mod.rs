@@ -38,6 +38,11 @@ pub trait Observer: Sync {
     /// What to observe beside the counters, in the frame as it is about to run.
     fn probe(&self, index: usize, frame: &Frame) -> Probe;
 
+    /// Whether it has any use for the frames' pictures.
+    fn wants_pictures(&self) -> bool {
+        true
+    }
+
     /// Takes what it wants out of a finished frame's result. The rest stays in the [`Run`].
     fn finished(&self, index: usize, frame: &Frame, result: &mut FrameResult) -> Result<()>;
 }
@@ -59,6 +64,10 @@ pub struct StatsOnly;
 impl Observer for StatsOnly {
     fn probe(&self, _: usize, _: &Frame) -> Probe {
         Probe::default()
+    }
+
+    fn wants_pictures(&self) -> bool {
+        false
     }
 
     fn finished(&self, _: usize, _: &Frame, result: &mut FrameResult) -> Result<()> {
@@ -128,15 +137,18 @@ impl Run {
             options.progress.iter().for_each(|tell| tell(share / indices.len() as f64))
         };
         let threads = options.threads.unwrap_or_else(parallel::all_cores);
-        let has_spare_threads = indices.len() < threads.get();
+        let geometry_thread = indices.len() < threads.get();
         let simulated = parallel::map(&indices, threads, |&index| {
             let start = Instant::now();
             let frame = trace.frame(index)?;
             let load_seconds = start.elapsed().as_secs_f64();
             let probe = |frame: &Frame| observer.probe(index, frame);
             let unedited = trace.replay.unedited().map(|replay| (replay, frame.clone()));
+            let wants_picture = observer.wants_pictures() || unedited.is_some();
+            let playing =
+                Playing { probe: &probe, progress: &progress, wants_picture, geometry_thread };
             let Played { done: (mut result, host), frame } =
-                play(frame, &trace.replay, config, &probe, &progress, has_spare_threads)?;
+                play(frame, &trace.replay, config, playing)?;
             // An edit may have removed what the simulator refuses.
             let unedited =
                 unedited.and_then(|(replay, frame)| picture_of(frame, &replay, config).ok()?);
@@ -172,14 +184,21 @@ impl Run {
     }
 }
 
+/// How one frame is simulated, and what is kept of it.
+pub(crate) struct Playing<'a> {
+    pub probe: &'a dyn Fn(&Frame) -> Probe,
+    pub progress: &'a (dyn Fn(f64) + Sync),
+    /// One is made anyway to compare with a driver's.
+    pub wants_picture: bool,
+    pub geometry_thread: bool,
+}
+
 /// Simulates one frame, as `replay` changes it.
 pub(crate) fn play(
     frame: Frame,
     replay: &Replay,
     config: &Config,
-    probe: &dyn Fn(&Frame) -> Probe,
-    progress: &(dyn Fn(f64) + Sync),
-    geometry_thread: bool,
+    Playing { probe, progress, wants_picture, geometry_thread }: Playing,
 ) -> Result<Played<(FrameResult, HostTimes)>> {
     // The simulator tells how far it is; callers want to know how much further.
     let told = AtomicU64::new(0f64.to_bits());
@@ -199,7 +218,7 @@ pub(crate) fn play(
         let simulate_seconds = start.elapsed().as_secs_f64() - compile_seconds;
         reach(1.0);
         let host = HostTimes { load_seconds: 0.0, compile_seconds, simulate_seconds };
-        Ok((FrameResult::new(frame, result), host))
+        Ok((FrameResult::new(frame, result, wants_picture), host))
     })
 }
 

@@ -158,7 +158,11 @@ impl PassResult {
 }
 
 impl FrameResult {
-    pub(super) fn new(frame: &Frame, mut result: fragsim_sim::FrameResult) -> Self {
+    pub(super) fn new(
+        frame: &Frame,
+        mut result: fragsim_sim::FrameResult,
+        wants_picture: bool,
+    ) -> Self {
         let (passes, places) = gather_passes(frame, result.passes);
         for track in &mut result.timeline {
             let warps = track.warps.iter_mut().map(|warp| &mut warp.0);
@@ -173,7 +177,11 @@ impl FrameResult {
             limiter: result.stats.limiter(),
             totals: result.stats,
             passes,
-            picture: result.picture.as_ref().map(picture::simulated),
+            picture: (result
+                .picture
+                .as_ref()
+                .filter(|_| wants_picture || frame.reference.is_some()))
+            .map(picture::simulated),
             reference: frame.reference.as_ref().map(picture::recorded),
             timeline: result.timeline,
             samples: result.samples,

@@ -25,7 +25,7 @@ pub type Record<Draws = Vec<Row>> = Result<Results<Draws>, String>;
 pub struct Results<Draws> {
     pub number: u32,
     /// As [`Stats::to_bits`], so that frames add up as they do in a run.
-    pub totals: (u64, Vec<Option<u64>>),
+    pub totals: (u64, Vec<u64>),
     pub left_out: Vec<Omission>,
     pub against_reference: Option<Difference>,
     pub against_unedited: Option<Difference>,
@@ -71,9 +71,13 @@ impl<'a> Simulator<'a> {
 
     fn results(&self, frame: &Frame, job: &Job, variant: &Variant) -> Result<Results<Vec<Row>>> {
         let (config, (config_hash, reference_hash)) = (job.point.config()?, job.configs);
-        let no_probe = |_: &Frame| Probe::default();
-        let played =
-            run::play(frame.clone(), &variant.replay, &config, &no_probe, self.progress, false)?;
+        let playing = run::Playing {
+            probe: &|_| Probe::default(),
+            progress: self.progress,
+            wants_picture: true,
+            geometry_thread: false,
+        };
+        let played = run::play(frame.clone(), &variant.replay, &config, playing)?;
         let mut result = played.done.0;
         let own = result.picture.take().map(Arc::new);
         self.keep((variant.hash, frame.number, config_hash), &own);

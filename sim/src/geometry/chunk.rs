@@ -10,9 +10,10 @@ use super::{Primitive, SetupCounters};
 use crate::draw_state::DrawState;
 use crate::engine::Time;
 use crate::pass::Shared;
+use crate::screen::Grid;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use fragsim_shader::{Executor, Record, Runaway};
+use fragsim_shader::{Executor, LaneMask, Record, Runaway};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -23,9 +24,9 @@ const GROUP_VERTICES: u32 = 4;
 #[derive(Clone, Copy, Default)]
 pub struct Effort {
     /// Primitives that are not wholly outside the view.
-    pub in_view: u32,
+    pub in_view: u16,
     /// Those that hardware would have to cut.
-    pub cut: u32,
+    pub cut: u16,
 }
 
 /// What became of one batch.
@@ -70,6 +71,7 @@ pub struct Chunker<'a> {
     record: Record,
     finder: LineFinder<'a>,
     reach: SampleReach,
+    grid: Grid,
     /// The primitives of earlier chunks.
     made: u64,
 }
@@ -87,6 +89,7 @@ impl<'a> Chunker<'a> {
             record: Record::default(),
             finder: LineFinder::new(shared.addresses, shared.memory.line_bytes()),
             reach: SampleReach::new(shared.grid.samples),
+            grid: shared.grid,
             made: 0,
         }
     }
@@ -120,7 +123,7 @@ impl<'a> Chunker<'a> {
             let others = std::mem::take(&mut shader_lines);
             self.finder.add_lines(state, &self.assembled, assembled, others, &mut batches.lines);
             let (shaper, triangles) =
-                (Shaper { state, reach: self.reach }, &self.assembled.triangles);
+                (Shaper { state, reach: self.reach, grid: self.grid }, &self.assembled.triangles);
             let batch = set_up(
                 simd,
                 assembled,
@@ -163,7 +166,7 @@ fn set_up<S: Simd>(
         batch.counters.triangles_clipped += u64::from(crosses(Vertex::CUT));
         batch.effort.in_view += 1;
         // Hardware's guard band is far wider than ours, so that takes it no time.
-        batch.effort.cut += u32::from(crosses(Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES));
+        batch.effort.cut += u16::from(crosses(Vertex::BEYOND_DEPTH | Vertex::CLIP_DISTANCES));
         primitive.fit(
             simd,
             shaper,
@@ -213,10 +216,12 @@ impl Pieces for Collector<'_> {
 
     #[inline(always)]
     fn shaped(&mut self, shape: Shape, faces_front: bool) {
-        let Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes } = shape;
+        let Shape { bounds, edges, fourth_edge, covers_whole_pixels, planes, lanes } = shape;
         let (triangle, per_instance) =
             (self.triangle, self.state.draw.geometry.primitives_per_instance());
         self.primitives.push(Primitive {
+            lanes: lanes.unwrap_or(LaneMask::NONE),
+            is_small: lanes.is_some(),
             draw: self.state.index,
             sequence: self.made_before + self.primitives.len() as u64 + 1,
             submitted: u64::from(triangle.instance) * u64::from(per_instance)

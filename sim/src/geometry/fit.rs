@@ -52,7 +52,7 @@ impl<'a> InView<'a> {
     #[inline(always)]
     pub fn fit<S: Simd>(&self, simd: S, shaper: Shaper, pieces: &mut impl Pieces) {
         if shaper.state.draw.rasterized_corners() == 3 && self.outside_any & Vertex::CUT == 0 {
-            solid(&[self.corner(0), self.corner(1), self.corner(2)], shaper, pieces);
+            solid(simd, &[self.corner(0), self.corner(1), self.corner(2)], shaper, pieces);
         } else {
             self.fit_any(simd, shaper, pieces);
         }
@@ -89,7 +89,7 @@ impl<'a> InView<'a> {
                 pieces.shaped_or_empty(line(ends, None), true);
             }
             (_, Fill::Solid) => {
-                fan(&clipper.polygon(simd)).for_each(|piece| solid(&piece, shaper, pieces))
+                fan(&clipper.polygon(simd)).for_each(|piece| solid(simd, &piece, shaper, pieces))
             }
             (_, fill) => {
                 let polygon = clipper.polygon(simd);
@@ -120,7 +120,7 @@ fn fan(polygon: &[Corner]) -> impl Iterator<Item = [Corner; 3]> {
 
 #[inline(always)]
 fn area_of(corners: &[Corner; 3]) -> i64 {
-    signed_area(corners.each_ref().map(|corner| corner.vertex.screen))
+    signed_area([corners[0].vertex.screen, corners[1].vertex.screen, corners[2].vertex.screen])
 }
 
 /// Whether a triangle faces front, unless it is culled. One with no area faces back.
@@ -133,14 +133,13 @@ fn facing(area: i64, shaper: Shaper) -> Option<bool> {
 }
 
 #[inline(always)]
-fn solid(corners: &[Corner; 3], shaper: Shaper, pieces: &mut impl Pieces) {
+fn solid<S: Simd>(simd: S, corners: &[Corner; 3], shaper: Shaper, pieces: &mut impl Pieces) {
     let area = area_of(corners);
     match facing(area, shaper) {
         None if area != 0 => pieces.facing_away(),
         faces_front => match shaper.triangle_bounds(corners).filter(|_| area != 0) {
-            Some(bounds) => {
-                pieces.shaped(shaper.triangle(corners, area, bounds), faces_front == Some(true))
-            }
+            Some(bounds) => pieces
+                .shaped(shaper.triangle(simd, corners, area, bounds), faces_front == Some(true)),
             None => pieces.empty(),
         },
     }

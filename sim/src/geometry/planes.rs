@@ -6,7 +6,7 @@ use crate::screen::{DepthPrecision, DepthRange, Side, Tile};
 use fearless_simd::{f32x16, prelude::*};
 
 /// A value that is linear on the screen.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Plane {
     at_origin: f64,
     per_pixel: [f64; 2],
@@ -37,7 +37,7 @@ impl Plane {
 }
 
 /// The planes of one primitive.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Planes {
     depth: Plane,
     depth_range: DepthRange,
@@ -52,9 +52,28 @@ impl Planes {
     /// Fits the planes to the snapped corners. `area` is twice the signed area, in subpixels.
     #[inline(always)]
     pub fn new(corners: &[Corner; 3], area: i64) -> Self {
+        // `array::map` would not be inlined into code for wider vectors.
+        macro_rules! each {
+            (|$corner:ident| $value:expr) => {
+                [
+                    {
+                        let $corner = &corners[0];
+                        $value
+                    },
+                    {
+                        let $corner = &corners[1];
+                        $value
+                    },
+                    {
+                        let $corner = &corners[2];
+                        $value
+                    },
+                ]
+            };
+        }
         let scale = f64::from(1 << SUBPIXEL_BITS);
-        let [[x0, y0], [x1, y1], [x2, y2]] =
-            corners.each_ref().map(|corner| corner.vertex.screen.map(f64::from));
+        let [x0, x1, x2] = each!(|corner| f64::from(corner.vertex.screen[0]));
+        let [y0, y1, y2] = each!(|corner| f64::from(corner.vertex.screen[1]));
         let per_area = scale / area as f64;
         let fit = |[first, second, third]: [f64; 3]| {
             let (rise1, rise2) = ((second - first) * per_area, (third - first) * per_area);
@@ -62,19 +81,20 @@ impl Planes {
                 [rise1 * (y2 - y0) - rise2 * (y1 - y0), rise2 * (x1 - x0) - rise1 * (x2 - x0)];
             Plane { at_origin: first - (per_pixel[0] * x0 + per_pixel[1] * y0) / scale, per_pixel }
         };
-        let depths = corners.each_ref().map(|corner| corner.vertex.depth);
-        let inverse_w = corners.each_ref().map(|corner| f64::from(1.0 / corner.vertex.clip[3]));
-        let weight =
-            |which: usize| fit([0, 1, 2].map(|at| corners[at].weights[which] * inverse_w[at]));
+        let depths = each!(|corner| corner.vertex.depth);
+        let inverse_w = |corner: &Corner| f64::from(1.0 / corner.vertex.clip[3]);
         Self {
-            depth: fit(depths.map(f64::from)),
+            depth: fit(each!(|corner| f64::from(corner.vertex.depth))),
             depth_range: DepthRange {
                 near: depths[0].min(depths[1]).min(depths[2]),
                 far: depths[0].max(depths[1]).max(depths[2]),
             },
             precision: DepthPrecision::default(),
-            inverse_w: fit(inverse_w),
-            weights: [weight(0), weight(1)],
+            inverse_w: fit(each!(|corner| inverse_w(corner))),
+            weights: [
+                fit(each!(|corner| corner.weights[0] * inverse_w(corner))),
+                fit(each!(|corner| corner.weights[1] * inverse_w(corner))),
+            ],
         }
     }
 

@@ -7,6 +7,7 @@ use super::planes::{Plane, Planes};
 use super::vertices::Vertices;
 use crate::engine::Load;
 use crate::prefetch::prefetch;
+use fragsim_shader::LaneMask;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -14,29 +15,36 @@ use std::rc::Rc;
 pub const SUBPIXEL_BITS: u32 = 8;
 
 /// A triangle, line or point that may cover samples.
+///
+/// Its first host cache line has all that the stages read of a tiny one that covers none.
+#[repr(C, align(64))]
 pub struct Primitive {
-    /// Its draw's index in the pass.
-    pub draw: usize,
-    /// Rises through the pass, in the order that results must keep.
-    pub sequence: u64,
-    /// How many primitives its draw submitted before it.
-    pub submitted: u64,
-    /// What was submitted, which it is or is a piece of.
-    pub triangle: Triangle,
-    /// Whether it faces front, as submitted lines and points do.
-    pub faces_front: bool,
+    /// The lanes that it covers, if it [`is_small`](Self::is_small).
+    pub lanes: LaneMask,
     /// The pixels that it may cover, within the scissor.
     pub bounds: PixelBounds,
+    /// Its draw's index in the pass.
+    pub draw: usize,
+    /// What setup has looked at of its batch, up to and with it.
+    pub(super) effort: Effort,
+    /// Whether it is a triangle that touches just one tile, of single samples.
+    pub is_small: bool,
+    /// Whether it faces front, as submitted lines and points do.
+    pub faces_front: bool,
+    /// Whether a pixel's centre stands for all its samples, as it does for a Bresenham line.
+    pub covers_whole_pixels: bool,
+    /// Rises through the pass, in the order that results must keep.
+    pub sequence: u64,
+    /// What was submitted, which it is or is a piece of.
+    pub triangle: Triangle,
+    /// What it interpolates, unless it is small and covers nothing.
+    pub planes: Planes,
     /// A sample is covered where all edges are at least 0.
     pub edges: [Edge; 3],
     /// Lines and points are parallelograms.
     pub fourth_edge: Option<Edge>,
-    /// Whether a pixel's centre stands for all its samples, as it does for a Bresenham line.
-    pub covers_whole_pixels: bool,
-    /// What it interpolates.
-    pub planes: Planes,
-    /// What setup has looked at of its batch, up to and with it.
-    pub(super) effort: Effort,
+    /// How many primitives its draw submitted before it.
+    pub submitted: u64,
 }
 
 /// A primitive where it was made. It keeps its whole chunk alive.
@@ -57,6 +65,14 @@ impl PrimitiveRef {
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch::<Primitive>(self);
+    }
+
+    /// Likewise, unless it is known to cover nothing.
+    #[inline(always)]
+    pub fn prefetch_for_raster(&self) {
+        if !(self.is_small && self.lanes.is_empty()) {
+            self.prefetch();
+        }
     }
 }
 
@@ -98,20 +114,9 @@ impl Primitive {
     /// The least value of any edge, each at the corner of `area` where it is greatest or least.
     #[inline(always)]
     fn least_edge(&self, area: PixelBounds, at_greatest: bool) -> i64 {
-        let value = |edge: &Edge| {
-            let side = |axis: usize| {
-                if (edge.step[axis] > 0) == at_greatest {
-                    // The next pixel's border is not part of this one.
-                    ((area.last[axis] + 1) << SUBPIXEL_BITS) - i32::from(!at_greatest)
-                } else {
-                    area.first[axis] << SUBPIXEL_BITS
-                }
-            };
-            edge.at([side(0), side(1)])
-        };
-        let least = value(&self.edges[0]).min(value(&self.edges[1])).min(value(&self.edges[2]));
-        match &self.fourth_edge {
-            Some(edge) => least.min(value(edge)),
+        let least = Edge::least(&self.edges, area, at_greatest);
+        match self.fourth_edge {
+            Some(edge) => least.min(Edge::least(&[edge], area, at_greatest)),
             None => least,
         }
     }
@@ -153,6 +158,24 @@ impl Edge {
         let through =
             i64::from(step[0]) * i64::from(from[0]) + i64::from(step[1]) * i64::from(from[1]);
         Self { step, constant: -through - i64::from(!is_top_or_left) }
+    }
+
+    /// The least value of some edges, each at the corner of `area` where it is greatest or least.
+    #[inline(always)]
+    pub fn least<const N: usize>(edges: &[Self; N], area: PixelBounds, at_greatest: bool) -> i64 {
+        let mut least = i64::MAX;
+        for edge in edges {
+            let side = |axis: usize| {
+                if (edge.step[axis] > 0) == at_greatest {
+                    // The next pixel's border is not part of this one.
+                    ((area.last[axis] + 1) << SUBPIXEL_BITS) - i32::from(!at_greatest)
+                } else {
+                    area.first[axis] << SUBPIXEL_BITS
+                }
+            };
+            least = least.min(edge.at([side(0), side(1)]));
+        }
+        least
     }
 
     /// The value at a point, in subpixels.

@@ -6,6 +6,7 @@ use crate::draw_state::DrawState;
 use crate::engine::{Alarm, Cycle, Delay, Link, LinkConfig, Rate, Server, Within};
 use crate::message::Message;
 use crate::pass::Shared;
+use crate::prefetch::prefetch;
 use crate::stats::{PerDraw, Stats, declare_counters};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -123,8 +124,11 @@ impl Setup {
         let (batch, config, varyings) = (work.batch(), &self.config, state.plan.varyings as u32);
         let each = config.triangles_per_cycle.time_for(1);
         let cutting = config.clip_cycles.time() + config.clip_varying_cycles.time() * varyings;
-        let time_for = |effort: Effort| each * effort.in_view + cutting * effort.cut;
+        let time_for = |effort: Effort| each * effort.in_view.into() + cutting * effort.cut.into();
         let start = self.server.free_at();
+        // They may come from another core's cache. The next batch's follow this one's.
+        let later = &work.chunk.batches.primitives[batch.primitives.end..];
+        later.iter().take(batch.primitives.len()).for_each(|later| prefetch(&later.draw));
         for index in batch.primitives.clone() {
             let primitive = PrimitiveRef { chunk: work.chunk.clone(), index };
             let (end, window) = (start + time_for(primitive.effort), primitive.bounds);
@@ -134,7 +138,7 @@ impl Setup {
             let outputs = batch.passed_vertices * config.vertex_scalars(varyings);
             let slowest = (config.vertices_per_cycle.time_for(batch.invocations))
                 .max(config.outputs_per_cycle.time_for(outputs));
-            let beyond_triangles = slowest - each * batch.effort.in_view;
+            let beyond_triangles = slowest - each * batch.effort.in_view.into();
             self.server
                 .work(time_for(batch.effort) + config.batch_cycles.time() + beyond_triangles);
         }

@@ -4,7 +4,10 @@ use super::clip::Corner;
 use super::planes::Planes;
 use super::{DepthRule, Edge, PixelBounds, SUBPIXEL_BITS};
 use crate::draw_state::DrawState;
-use crate::screen::sample_positions;
+use crate::raster::inside;
+use crate::screen::{Grid, TILE_SIDE, sample_positions};
+use fearless_simd::Simd;
+use fragsim_shader::LaneMask;
 use fragsim_trace::LineShape;
 
 /// The widest line and the largest point, in pixels.
@@ -22,6 +25,8 @@ pub struct Shape {
     pub fourth_edge: Option<Edge>,
     pub covers_whole_pixels: bool,
     pub planes: Planes,
+    /// What it covers, if it is [small](super::Primitive::is_small).
+    pub lanes: Option<LaneMask>,
 }
 
 /// The least and greatest x and y of a sample in its pixel.
@@ -83,6 +88,7 @@ fn snap(pixels: f64) -> i32 {
 pub struct Shaper<'a> {
     pub state: &'a DrawState<'a>,
     pub reach: SampleReach,
+    pub grid: Grid,
 }
 
 impl Shaper<'_> {
@@ -95,17 +101,44 @@ impl Shaper<'_> {
 
     /// `area` is its [`signed_area`], which is not 0.
     #[inline(always)]
-    pub fn triangle(self, corners: &[Corner; 3], area: i64, bounds: PixelBounds) -> Shape {
-        let [a, b, c] = corners.each_ref().map(|corner| corner.vertex.screen);
+    pub fn triangle<S: Simd>(
+        self,
+        simd: S,
+        corners: &[Corner; 3],
+        area: i64,
+        bounds: PixelBounds,
+    ) -> Shape {
+        let [a, b, c] =
+            [corners[0].vertex.screen, corners[1].vertex.screen, corners[2].vertex.screen];
         let (b, c) = if area > 0 { (b, c) } else { (c, b) };
-        let planes = Planes::new(corners, area);
-        Shape {
-            bounds,
-            edges: [Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)],
-            fourth_edge: None,
-            covers_whole_pixels: false,
-            planes: planes.ruled(&self.state.depth_rule, planes.bias(&self.state.depth_rule)),
+        let edges = [Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)];
+        let lanes = self.small_lanes(simd, &edges, bounds);
+        let mut planes = Planes::default();
+        if lanes != Some(LaneMask::NONE) {
+            planes = Planes::new(corners, area);
+            planes = planes.ruled(&self.state.depth_rule, planes.bias(&self.state.depth_rule));
         }
+        Shape { bounds, edges, fourth_edge: None, covers_whole_pixels: false, planes, lanes }
+    }
+
+    /// Rasterizing here spares the planes of the many tiny triangles that miss every sample, and
+    /// gives a geometry thread more of the work.
+    #[inline(always)]
+    fn small_lanes<S: Simd>(
+        self,
+        simd: S,
+        edges: &[Edge; 3],
+        bounds: PixelBounds,
+    ) -> Option<LaneMask> {
+        let [columns, rows] = bounds.cells([TILE_SIDE; 2]);
+        let tile = self.grid.tile(columns.start, rows.start);
+        let is_plain = self.grid.samples == 1 && self.state.draw.multisample.sample_mask & 1 == 1;
+        if !(is_plain && columns.len() == 1 && rows.len() == 1) {
+            return None;
+        }
+        let center = tile.corner.map(|at| i32::from(at) * PIXEL + PIXEL / 2);
+        let lanes = inside(simd, edges, center, bounds.lanes_in(tile));
+        (!lanes.is_empty() || Edge::least(edges, PixelBounds::of(tile), true) >= 0).then_some(lanes)
     }
 
     pub fn line(self, [start, end]: [Corner; 2], bias: Option<f32>) -> Option<Shape> {
@@ -174,6 +207,7 @@ impl Shaper<'_> {
             fourth_edge: Some(Edge::new(right(start), left(start))),
             covers_whole_pixels,
             planes,
+            lanes: None,
         })
     }
 }

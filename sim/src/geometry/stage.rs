@@ -226,10 +226,14 @@ impl<'a> Geometry<'a> {
         counters.batches += 1;
 
         let start = self.server.started_at();
-        let lines = batches.lines[batch.lines.clone()].iter();
-        let fetched = lines.fold(start, |last, &line| {
-            last.max(memory.read(start, line, Client::Vertex, state.index))
-        });
+        // The host fetches a batch ahead, and at a chunk's start its first batch too.
+        let next = batches.batches.get(work.index + 1).unwrap_or(batch);
+        let fetched_lines = if work.index == 0 { 0 } else { batch.lines.end };
+        batches.lines[fetched_lines..next.lines.end].iter().for_each(|&line| memory.prefetch(line));
+        let mut fetched = start;
+        for &line in &batches.lines[batch.lines.clone()] {
+            fetched = fetched.max(memory.read(start, line, Client::Vertex, state.index));
+        }
         let inputs = &state.vertex.code.program().inputs;
         let attributes = batch.invocations
             * inputs.iter().filter(|input| matches!(input, Input::Attribute(_))).count() as u32;

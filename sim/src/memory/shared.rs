@@ -11,6 +11,9 @@ use std::ops::Range;
 /// How far ahead the host fetches sets while it preloads, as they come in no order.
 const PRELOAD_LINES_AHEAD: u32 = 16;
 
+/// Far more lines than are on their way at once.
+const ALIKE_LINES: usize = 1024;
+
 /// The shared cache. It writes back, and a write needs no fill.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -141,8 +144,8 @@ pub struct Memory {
     cache: Cache,
     /// By place in the cache: when the line's data arrives or arrived.
     ready: Vec<Time>,
-    /// The latest of those.
-    all_ready: Time,
+    /// The latest of those among the lines whose numbers end alike. It stays in the host's cache.
+    latest_ready: Box<[Time; ALIKE_LINES]>,
     lines: u32,
     latency: Time,
     line_time: Time,
@@ -175,7 +178,7 @@ impl Memory {
         };
         Self {
             ready: vec![Time::ZERO; cache.places()],
-            all_ready: Time::ZERO,
+            latest_ready: Box::new([Time::ZERO; _]),
             cache,
             lines,
             latency: l2.latency_cycles.time(),
@@ -227,17 +230,18 @@ impl Memory {
         counters.busy_cycles += self.line_time;
         counters.reads += 1;
         let Outcome { place, is_hit, evicted } = self.cache.access(line, None);
+        let latest = &mut self.latest_ready[line as usize % ALIKE_LINES];
         if !is_hit {
             counters.read_misses += 1;
             let filled = self.dram.transfer(served, line, client, false, draw);
             self.ready[place] = filled.map_or(served, |filled| filled + self.dram.latency);
-            self.all_ready = self.all_ready.max(self.ready[place]);
+            *latest = self.ready[place].max(*latest);
             if let Some((number, writer)) = evicted {
                 self.dram.transfer(served, number, writer, true, draw);
             }
         }
-        // The host need not look up a line's time once no line is on its way.
-        let arrived = if served < self.all_ready { served.max(self.ready[place]) } else { served };
+        // The host need not look up a line's time once none like it is on its way.
+        let arrived = if served < *latest { served.max(self.ready[place]) } else { served };
         arrived + self.latency - self.pass_start
     }
 

@@ -71,7 +71,8 @@ impl Walk {
     fn next_tile(&mut self, shared: &Shared) -> Option<Tile> {
         while !self.rows.is_empty() {
             let tile = shared.grid.tile(self.column, self.rows.start);
-            let touches = self.primitive.may_touch(PixelBounds::of(tile));
+            let touches =
+                self.primitive.is_small || self.primitive.may_touch(PixelBounds::of(tile));
             // A triangle is convex, so a row that it has left holds no more of it.
             if self.column + 1 == self.columns.end || self.entered_row && !touches {
                 (self.column, self.entered_row) = (self.columns.start, false);
@@ -92,8 +93,8 @@ pub struct CoarseRaster {
     server: Server,
     counters: PerDraw<CoarseRasterCounters>,
     walk: Option<Walk>,
-    /// The walk's next tile, which waits for room.
-    found: Option<Box<TileQuads>>,
+    /// The walk's next tile, which waits for room, with its quads if it has any.
+    found: Option<Option<Box<TileQuads>>>,
     /// By tile.
     touched: Vec<LaneMask>,
 }
@@ -128,7 +129,7 @@ impl CoarseRaster {
                     return;
                 }
                 if let Some(Message::Work(placed)) = input.behind(2) {
-                    placed.primitive.prefetch();
+                    placed.primitive.prefetch_for_raster();
                 }
                 match input.pop(now) {
                     (arrival, Message::Work(placed)) => {
@@ -149,20 +150,21 @@ impl CoarseRaster {
                         let sample_mask = state.draw.multisample.sample_mask;
                         let coverage =
                             cover(simd, &walk.primitive, tile, shared.grid.samples, sample_mask);
-                        let rasterized = coverage.clone();
-                        self.found = Some(Box::new(TileQuads {
-                            primitive: walk.primitive.clone(),
-                            tile,
-                            coverage,
-                            rasterized,
-                            is_sure_to_pass: false,
-                            merged: None,
+                        self.found = Some((coverage.quads() != 0).then(|| {
+                            Box::new(TileQuads {
+                                primitive: walk.primitive.clone(),
+                                tile,
+                                rasterized: coverage.clone(),
+                                coverage,
+                                is_sure_to_pass: false,
+                                merged: None,
+                            })
                         }));
                     }
                 }
                 continue;
             };
-            let quads = found.load();
+            let quads = found.as_ref().map_or(0, Load::load);
             if !self.server.can_send(now, output, quads) {
                 return;
             }
@@ -170,7 +172,7 @@ impl CoarseRaster {
             self.server.work(self.config.tiles_per_cycle.time_for(1));
             let counters = &mut self.counters[state.index];
             counters.tiles += 1;
-            let Some(found) = self.found.take().filter(|_| quads > 0) else {
+            let Some(found) = self.found.take().flatten() else {
                 counters.tiles_empty += 1;
                 continue;
             };

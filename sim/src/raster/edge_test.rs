@@ -16,6 +16,9 @@ pub fn cover<S: Simd>(
     samples: usize,
     sample_mask: u32,
 ) -> Coverage {
+    if primitive.is_small {
+        return Coverage::from_fn(1, |_| primitive.lanes);
+    }
     let corner = tile.corner.map(i32::from);
     let in_bounds = primitive.bounds.lanes_in(tile);
     Coverage::from_fn(
@@ -44,7 +47,7 @@ pub fn cover<S: Simd>(
 
 /// Those of some `lanes` whose sample is inside all edges. `point` is lane 0's sample.
 #[inline(always)]
-fn inside<S: Simd, const EDGES: usize>(
+pub fn inside<S: Simd, const EDGES: usize>(
     simd: S,
     edges: &[Edge; EDGES],
     point: [i32; 2],

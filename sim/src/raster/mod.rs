@@ -5,5 +5,5 @@ mod edge_test;
 mod fine;
 
 pub use coarse::{CoarseRaster, CoarseRasterConfig, CoarseRasterCounters};
-pub use edge_test::cover;
+pub use edge_test::{cover, inside};
 pub use fine::{FineRaster, FineRasterConfig, FineRasterCounters};

@@ -7,7 +7,7 @@ use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fragsim_trace::{Aspect, Compare, DepthState, Format, Numeric};
 
 /// The nearest and farthest of some depths.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Default)]
 pub struct DepthRange {
     /// The least.
     pub near: f32,

@@ -1,8 +1,8 @@
 //! The list of all counters, and the ratios among them.
 
 use super::{Counter, Kind, Stats};
+use foldhash::HashMap;
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 /// Every counter: the headline ones, the pipeline's in its order, then each stage's own.
@@ -14,6 +14,16 @@ pub fn counters() -> &'static [Counter] {
         all
     });
     &COUNTERS
+}
+
+/// Each stage or unit that counts its busy time, with that counter's index in [`counters`].
+pub(super) fn busy_counters() -> &'static [(&'static str, usize)] {
+    static BUSY: LazyLock<Vec<(&str, usize)>> = LazyLock::new(|| {
+        let all = counters().iter().zip(0..);
+        all.filter_map(|(counter, at)| Some((counter.name.strip_suffix(".busy_cycles")?, at)))
+            .collect()
+    });
+    &BUSY
 }
 
 /// A counter's index in [`counters`].

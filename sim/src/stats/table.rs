@@ -1,16 +1,24 @@
 //! The value of every counter for one draw, pass, frame or run.
 
-use super::catalogue::{find, position};
+use super::catalogue::{busy_counters, find, position};
 use super::{Counter, Kind, counters};
 use crate::engine::Cycle;
 use serde::{Serialize, Serializer};
 use std::ops::AddAssign;
 
+/// No counter is negative, so this is free to stand for null. It adds as 0, and keeps a draw's stats
+/// half the size that an `Option` would.
+const NULL: f64 = -0.0;
+
+fn known(sum: f64) -> Option<f64> {
+    (sum.to_bits() != NULL.to_bits()).then_some(sum)
+}
+
 /// A value for every counter. It serialises as a flat map from name to number or null.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Stats {
-    /// By position in [`counters`]; `None` for ratios and for units that are switched off.
-    sums: Vec<Option<f64>>,
+    /// By position in [`counters`]; [`NULL`] for ratios and for units that are switched off.
+    sums: Box<[f64]>,
     clock_mhz: f64,
     is_draw: bool,
 }
@@ -40,7 +48,7 @@ pub struct Limiter {
 impl Default for Stats {
     /// Nothing counted: the start of a sum.
     fn default() -> Self {
-        Self { sums: vec![None; counters().len()], clock_mhz: 0.0, is_draw: false }
+        Self { sums: vec![NULL; counters().len()].into(), clock_mhz: 0.0, is_draw: false }
     }
 }
 
@@ -55,7 +63,7 @@ impl Stats {
     }
 
     pub(super) fn add_at(&mut self, position: usize, value: f64) {
-        *self.sums[position].get_or_insert(0.0) += value;
+        self.sums[position] += value;
     }
 
     pub(super) fn is_draw(&self) -> bool {
@@ -64,7 +72,7 @@ impl Stats {
 
     /// A counter that the simulator itself names, with null as 0.
     pub(super) fn sum(&self, name: &str) -> f64 {
-        self.sums[position(name)].unwrap_or(0.0)
+        known(self.sums[position(name)]).unwrap_or(0.0)
     }
 
     pub(super) fn microseconds(&self) -> Option<f64> {
@@ -73,7 +81,7 @@ impl Stats {
 
     fn number_at(&self, position: usize) -> Option<f64> {
         match counters()[position].kind {
-            Kind::Count | Kind::Amount => self.sums[position],
+            Kind::Count | Kind::Amount => known(self.sums[position]),
             Kind::Derived(derive) => derive(self),
         }
     }
@@ -96,13 +104,13 @@ impl Stats {
     }
 
     /// The exact sums, for [`Self::from_bits`] in the same build of fragsim.
-    pub fn to_bits(&self) -> (u64, Vec<Option<u64>>) {
-        (self.clock_mhz.to_bits(), self.sums.iter().map(|sum| sum.map(f64::to_bits)).collect())
+    pub fn to_bits(&self) -> (u64, Vec<u64>) {
+        (self.clock_mhz.to_bits(), self.sums.iter().map(|sum| sum.to_bits()).collect())
     }
 
     /// The stats of a pass, frame or run, from [`Self::to_bits`].
-    pub fn from_bits((clock_mhz, sums): &(u64, Vec<Option<u64>>)) -> Self {
-        let sums = sums.iter().map(|sum| sum.map(f64::from_bits)).collect();
+    pub fn from_bits((clock_mhz, sums): &(u64, Vec<u64>)) -> Self {
+        let sums = sums.iter().map(|&sum| f64::from_bits(sum)).collect();
         Self { sums, clock_mhz: f64::from_bits(*clock_mhz), is_draw: false }
     }
 
@@ -111,10 +119,8 @@ impl Stats {
         /// Below this share, the busiest unit does not explain the time.
         const NEAR_PEAK: f64 = 0.6;
         let cycles = self.get("cycles").filter(|&cycles| cycles > 0.0)?;
-        let busiest = (counters().iter().zip(&self.sums))
-            .filter_map(|(counter, &busy)| {
-                Some((counter.name.strip_suffix(".busy_cycles")?, busy?))
-            })
+        let busiest = (busy_counters().iter())
+            .filter_map(|&(stage, position)| Some((stage, known(self.sums[position])?)))
             .map(|(stage, busy)| Limiter { stage, busy_share: (busy / cycles).min(1.0) })
             .max_by(|a, b| a.busy_share.total_cmp(&b.busy_share))?;
         let stalled = self.sum("core.stalled_cycles") / cycles;
@@ -126,14 +132,18 @@ impl Stats {
     }
 }
 
+impl PartialEq for Stats {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_draw == other.is_draw && self.to_bits() == other.to_bits()
+    }
+}
+
 /// Adds results of the same config. Null adds as 0.
 impl AddAssign<&Stats> for Stats {
     fn add_assign(&mut self, other: &Stats) {
         self.clock_mhz = self.clock_mhz.max(other.clock_mhz);
         self.is_draw = false;
-        for (position, value) in other.sums.iter().enumerate() {
-            value.iter().for_each(|&value| self.add_at(position, value));
-        }
+        self.sums.iter_mut().zip(&other.sums).for_each(|(sum, other)| *sum += other);
     }
 }
 
