@@ -47,15 +47,8 @@ on_screen apitrace trace -o shadow.trace glmark2 -s 320x240 -b shadow:nframes=8
 row "apitrace replay of glmark2 shadow" 320x240 --frames 2..5 --gl -- glretrace -b shadow.trace
 
 for scene in buffer build bump clear conditionals desktop effect2d function ideas jellyfish loop \
-    pulsar shading shadow texture; do
+    pulsar refract shading shadow terrain texture; do
     row "glmark2 $scene" 800x600 --frames 2..5 --gl -- glmark2 -b "$scene"
-done
-for scene in refract terrain; do
-    for size in 320x240 800x600; do
-        row "glmark2 $scene" "$size" --frames 2..5 --gl -- glmark2 -s "$size" -b "$scene"
-    done
-    GALLIVM_PERF=no_aos_sampling \
-        row "glmark2 $scene, float filter" 800x600 --frames 2..5 --gl -- glmark2 -b "$scene"
 done
 
 for renderer in opengl1 opengl2; do
