@@ -179,3 +179,38 @@ fn measure_names_what_it_cannot_translate() {
         assert!(error.starts_with("draw 0") && error.contains(name), "{error}");
     }
 }
+
+/// Noise on a floor that recedes, where any other rounding or filter shows.
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn a_recording_of_lavapipe_filters_as_it_does() {
+    for (anisotropy, minify, mip) in [
+        (1, Filter::Nearest, Filter::Nearest),
+        (1, Filter::Linear, Filter::Nearest),
+        (1, Filter::Linear, Filter::Linear),
+        (4, Filter::Linear, Filter::Linear),
+        (16, Filter::Linear, Filter::Linear),
+    ] {
+        let mut canvas = Canvas::square(64);
+        let noise = |level, x: u32, y: u32| {
+            (x * 977 + y * y * 131 + level + 1).wrapping_mul(0x9e37_79b9).to_le_bytes()
+        };
+        let sampler = Sampler { anisotropy, magnify: minify, minify, mip, ..Sampler::default() };
+        let texture = Resource::Texture(canvas.texture(64, noise).into(), sampler);
+        let corners = [
+            ([1.0, 63.0], 1.0, [0.0, 0.0]),
+            ([63.0, 59.0], 1.0, [1.0, 0.2]),
+            ([30.0, 1.0], 4.0, [0.3, 9.0]),
+        ];
+        let floor = corners.map(|([x, y], w, [u, v])| Corner {
+            at: [x, y, 0.5],
+            w,
+            tint: [u, v, 0.0, 0.0],
+        });
+        let shader =
+            fragment("layout(binding = 0) uniform sampler2D t;", "color = texture(t, tint.xy);");
+        canvas.draw(&[floor], &shader).bindings = vec![binding(0, texture)];
+        (canvas.frame.recorded, canvas.frame.device) = (true, Some("llvmpipe".into()));
+        assert_agrees(&canvas, sampler);
+    }
+}

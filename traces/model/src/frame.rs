@@ -58,7 +58,8 @@ pub enum Arithmetic {
     H100,
     /// Vulkan's own formula for the mip level of an isotropic fetch.
     Specified,
-    /// That, with lavapipe's rough logarithm, and its rounding of varyings and of 8-bit texels.
+    /// That, with lavapipe's rough logarithm, its rounding of varyings and of 8-bit texels, and the
+    /// colour of its anisotropic filter.
     Lavapipe,
 }
 

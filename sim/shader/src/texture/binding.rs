@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub struct TextureBinding {
     images: Vec<(u32, Arc<Texture>)>,
     samplers: Vec<(u32, Sampler)>,
-    /// How isotropic fetches find their level of detail, and how they round.
+    /// How fetches find their level of detail, and blend their texels.
     pub arithmetic: Arithmetic,
     /// From the first simulated address of any image to the last.
     pub(crate) span_bytes: u64,

@@ -80,9 +80,11 @@ pub(super) fn isotropic_lod<S: Simd>(
     let [x, y, falling, rising] = &steps(gradients, size);
     if arithmetic != Arithmetic::H100 {
         let squared = at_least(squared_length(x), squared_length(y));
-        let (exponent, rest) = split(squared);
-        return if arithmetic == Arithmetic::Lavapipe { exponent + rest } else { log2(squared) }
-            * 0.5;
+        return if arithmetic == Arithmetic::Lavapipe {
+            rough_log2(squared)
+        } else {
+            log2(squared)
+        } * 0.5;
     }
     let straight = at_least(rough_length(x, axes), rough_length(y, axes));
     log2(at_least(at_least(rough_length(falling, axes), rough_length(rising, axes)), straight))
@@ -154,7 +156,7 @@ impl<S: Simd> Ellipse<S> {
 }
 
 #[inline]
-fn most_probes(sampler: &Sampler) -> f32 {
+pub(super) fn most_probes(sampler: &Sampler) -> f32 {
     sampler.anisotropy.min(MOST_PROBES) as f32
 }
 
@@ -217,6 +219,13 @@ fn split<S: Simd>(value: Floats<S>) -> (Floats<S>, Floats<S>) {
         ((bits >> 23) - 127).to_float(),
         (bits & 0x007f_ffff | 0x3f80_0000).bitcast::<Floats<S>>() - 1.0,
     )
+}
+
+/// lavapipe's logarithm, which is straight between powers of two.
+#[inline(always)]
+pub(super) fn rough_log2<S: Simd>(value: Floats<S>) -> Floats<S> {
+    let (exponent, rest) = split(value);
+    exponent + rest
 }
 
 /// Within 0.0002, exact for a power of two, and finite for any value.

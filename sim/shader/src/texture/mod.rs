@@ -7,6 +7,7 @@ mod binding;
 mod cube;
 mod decoded;
 mod detail;
+mod elliptical;
 mod filter;
 mod layout;
 mod packed;
@@ -192,6 +193,14 @@ impl<'a> Bound<'a> {
             && self.sampler.wrap[..2].iter().all(|wrap| matches!(wrap, Wrap::Repeat | Wrap::Clamp))
     }
 
+    /// Whether packed taps give only the cost, and [`elliptical`] the colour.
+    #[inline]
+    fn is_elliptical(self) -> bool {
+        self.arithmetic == Arithmetic::Lavapipe
+            && self.is_anisotropic()
+            && self.step.fetch.level == Level::Implicit
+    }
+
     /// Whether the level of detail changes neither what is read nor what that costs.
     #[inline]
     fn ignores_detail(self) -> bool {
@@ -268,7 +277,12 @@ pub(crate) fn run<S: Simd>(
             let bound = Bound { bytes: texture.bytes(memory), ..bound };
             plan::make(simd, bound, registers, lanes, &mut workspace.plans);
             return if bound.takes_packed_taps() {
-                filter::run::<S, true>(simd, bound, registers, active, workspace, footprints)
+                let mut work =
+                    filter::run::<S, true>(simd, bound, registers, active, workspace, footprints);
+                if bound.is_elliptical() {
+                    work += elliptical::run(simd, bound, registers, lanes, &workspace.plans);
+                }
+                work
             } else {
                 filter::run::<S, false>(simd, bound, registers, active, workspace, footprints)
             };
