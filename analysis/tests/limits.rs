@@ -27,7 +27,7 @@ fn large_numbers_are_refused() {
         ("trace.draws.0.instances=4000000000", "2147483648"),
         ("trace.draws.0.resources=[Storage(bytes:3000000000)]", "2147483648"),
         ("core.count=4000000000", "core.count"),
-        ("core.count=1024 core.alu_lanes=1024 core.warp_width=8", "the limit is 16384"),
+        ("core.count=256 core.alu_lanes=1024 core.warp_width=8", "the limit is 16384"),
     ] {
         assert_refused(&workspace, &set(settings), cause);
     }

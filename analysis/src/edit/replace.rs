@@ -72,8 +72,13 @@ impl Replacement {
         let load = |old: &Shader| {
             let defines =
                 Vec::from_iter(old.defines.iter().map(|(name, value)| (&**name, &**value)));
-            let new = fragsim_import::load_shader(&self.file, stage, &defines)
-                .map_err(|error| error.to_string())?;
+            let new =
+                fragsim_import::load_shader(&self.file, stage, &defines).map_err(|error| {
+                    match Vec::from_iter(defines.iter().map(|define| define.0)).join(", ") {
+                        names if names.is_empty() => error.to_string(),
+                        names => format!("{error} (it gets the old shader's defines: {names})"),
+                    }
+                })?;
             Ok((old.clone(), Shader { specialization: old.specialization.clone(), ..new }))
         };
         let old = meant.iter().filter_map(|(shader, _)| frame.shaders.get(shader.0));

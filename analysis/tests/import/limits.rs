@@ -92,13 +92,20 @@ fn macros_may_nest_but_not_fill_the_memory() {
     };
     let doubling = (1..40).map(|n| format!("/**/ # define M{n} M{0} \\\n M{0}\n", n - 1));
     let others = "#define M0 c.x++;\n#define c c\n#define TWICE(x) x x\n#define NONE(x)
-        #define JOIN(a, b) a ## b\n#define CALL(f, x) f(x)";
+        #define JOIN(a, b) a ## b\n#define CALL(f, x) f(x)\n#define N 39\n#define CAT(a, b) JOIN(a, b)
+        #ifdef A\n#define EITHER(x) { x }\n#else\n#define EITHER(x) x\n#endif";
     folder.write("a.glsl", doubling.collect::<String>() + others);
     let nested = |head: &str, depth| head.repeat(depth) + "M0" + &")".repeat(depth);
     assert_eq!(load(&format!("M8 JOIN(M, 3) {} /* M39 */", nested("TWICE(", 6))), Ok(()));
-    for text in
-        ["M39", "JOIN(M, 39)", "NONE(M39)", &nested("TWICE(", 40), &nested("CALL(TWICE, ", 40)]
-    {
+    assert_eq!(load(&nested("EITHER(", 40)), Ok(()));
+    for text in [
+        "M39",
+        "JOIN(M, 39)",
+        "CAT(M, N)",
+        "NONE(M39)",
+        &nested("TWICE(", 40),
+        &nested("CALL(TWICE, ", 40),
+    ] {
         assert_eq!(
             load(text),
             Err("a.frag: its macros expand to more than 16 MiB".into()),

@@ -184,18 +184,20 @@ fn measure_names_what_it_cannot_translate() {
 #[test]
 #[ignore = "needs mesa-vulkan-drivers"]
 fn a_recording_of_lavapipe_filters_as_it_does() {
-    for (anisotropy, minify, mip) in [
-        (1, Filter::Nearest, Filter::Nearest),
-        (1, Filter::Linear, Filter::Nearest),
-        (1, Filter::Linear, Filter::Linear),
-        (4, Filter::Linear, Filter::Linear),
-        (16, Filter::Linear, Filter::Linear),
+    for (anisotropy, minify, last_level) in [
+        (1, Filter::Nearest, 0.0),
+        (1, Filter::Linear, 0.0),
+        (1, Filter::Linear, 6.0),
+        (4, Filter::Linear, 6.0),
+        (16, Filter::Linear, 6.0),
     ] {
         let mut canvas = Canvas::square(64);
-        let noise = |level, x: u32, y: u32| {
+        let noise = |level: u32, x: u32, y: u32| {
             (x * 977 + y * y * 131 + level + 1).wrapping_mul(0x9e37_79b9).to_le_bytes()
         };
-        let sampler = Sampler { anisotropy, magnify: minify, minify, mip, ..Sampler::default() };
+        let (mip, lod_range) = (Filter::Linear, [0.0, last_level]);
+        let sampler =
+            Sampler { anisotropy, magnify: minify, minify, mip, lod_range, ..Sampler::default() };
         let texture = Resource::Texture(canvas.texture(64, noise).into(), sampler);
         let corners = [
             ([1.0, 63.0], 1.0, [0.0, 0.0]),

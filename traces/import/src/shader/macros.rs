@@ -1,6 +1,7 @@
 //! Holds GLSL macros to a limit. glslang has none, and thirty lines of them can fill any memory.
 //!
-//! This follows no conditions: a name expands to all of its definitions, so the count errs high.
+//! This follows no conditions, so its count is an estimate: a name expands to all of its
+//! definitions, of which the longest gets the arguments.
 
 use crate::limits::SHADER_BYTES;
 use std::collections::HashMap;
@@ -52,70 +53,105 @@ impl Macros {
         let text = without_comments(text);
         let is_use = |line: &&str| directive(line).is_none_or(|line| !line.starts_with("define"));
         let uses = text.lines().filter(is_use).flat_map(words);
+        let tokens = uses.map(|word| Token { word, origin: None }).collect();
+        self.expand(tokens, &mut made_bytes, &mut drop)?;
+        Ok(made_bytes)
+    }
+
+    fn expand(
+        &self,
+        mut pending: Vec<Token>,
+        made_bytes: &mut u64,
+        emit: &mut dyn FnMut(Token),
+    ) -> Result<(), String> {
         // The next token is the last.
-        let mut pending = Vec::from_iter(uses.map(|word| Token { word, origin: None }));
         pending.reverse();
         while let Some(token) = pending.pop() {
-            let Some(definitions) = self.definitions.get(&token.word) else { continue };
+            let definitions = self.definitions.get(&token.word).map_or(&[][..], |all| all);
             let origins =
                 || std::iter::successors(token.origin.as_deref(), |it| it.origin.as_deref());
-            made_bytes += origins().count() as u64;
-            if origins().any(|origin| origin.word == token.word) {
+            if !definitions.is_empty() {
+                charge(made_bytes, origins().count() + definitions.len())?;
+            }
+            if definitions.is_empty() || origins().any(|origin| origin.word == token.word) {
+                emit(token);
                 continue;
             }
             let takes_arguments = definitions.iter().any(|it| it.parameters.is_some());
-            let arguments = if takes_arguments { take_arguments(&mut pending) } else { None };
-            let (origin, start) = (Rc::new(token), pending.len());
-            let mut add = |token: Token| {
-                made_bytes += token.word.len() as u64 + 1;
-                pending.push(token);
-                match made_bytes {
-                    ..=SHADER_BYTES => Ok(()),
-                    _ => Err(format!("its macros expand to more than {} MiB", SHADER_BYTES >> 20)),
-                }
+            let written = if takes_arguments { take_arguments(&mut pending) } else { None };
+            let applies = |it: &&Definition| it.parameters.is_none() || written.is_some();
+            let Some(longest) = definitions.iter().filter(applies).max_by_key(|it| it.body.len())
+            else {
+                emit(token);
+                continue;
             };
-            for definition in definitions {
-                definition.expand(&origin, arguments.as_deref(), &mut add)?;
+            let mut arguments = Vec::new();
+            for written in written.iter().flatten() {
+                charge(made_bytes, written.len() + 1)?;
+                let mut expanded = Vec::new();
+                self.expand(written.clone(), made_bytes, &mut |token| expanded.push(token))?;
+                arguments.push(Argument { written, expanded });
+            }
+            let (origin, start) = (Rc::new(token), pending.len());
+            for definition in definitions.iter().filter(applies) {
+                let given = if std::ptr::eq(definition, longest) { &arguments[..] } else { &[] };
+                definition.substitute(&origin, given, &mut pending, made_bytes)?;
             }
             pending[start..].reverse();
         }
-        Ok(made_bytes)
+        Ok(())
     }
 }
 
+fn charge(made_bytes: &mut u64, more: usize) -> Result<(), String> {
+    *made_bytes += more as u64;
+    match *made_bytes {
+        ..=SHADER_BYTES => Ok(()),
+        _ => Err(format!("its macros expand to more than {} MiB", SHADER_BYTES >> 20)),
+    }
+}
+
+struct Argument<'a> {
+    written: &'a [Token],
+    expanded: Vec<Token>,
+}
+
 impl Definition {
-    fn expand(
+    /// Adds the body to `made`, with the arguments in it.
+    fn substitute(
         &self,
         origin: &Rc<Token>,
-        arguments: Option<&[Vec<Token>]>,
-        add: &mut impl FnMut(Token) -> Result<(), String>,
+        arguments: &[Argument],
+        made: &mut Vec<Token>,
+        made_bytes: &mut u64,
     ) -> Result<(), String> {
-        if self.parameters.is_some() && arguments.is_none() {
-            return Ok(());
-        }
-        let mut by_name = HashMap::new();
-        for (at, argument) in arguments.unwrap_or_default().iter().enumerate() {
-            match self.parameters.iter().flatten().nth(at).filter(|name| self.body.contains(name)) {
-                Some(name) => _ = by_name.insert(name, &argument[..]),
-                // glslang expands an argument even if nothing uses it.
-                None => argument.iter().cloned().try_for_each(&mut *add)?,
-            }
-        }
-        let (mut last, mut pastes) = (None::<Token>, false);
-        for word in &self.body {
-            if &**word == "#" {
-                pastes = true;
-                continue;
-            }
-            let own = [Token { word: word.clone(), origin: Some(origin.clone()) }];
-            for token in by_name.get(word).copied().unwrap_or(&own) {
-                match last.as_mut().filter(|_| std::mem::take(&mut pastes)) {
-                    Some(last) => last.word = [&*last.word, &*token.word].concat().into(),
-                    None => last.replace(token.clone()).map_or(Ok(()), &mut *add)?,
+        let by_name: HashMap<_, _> = self.parameters.iter().flatten().zip(arguments).collect();
+        let is_paste = |at: usize| self.body.get(at).is_some_and(|word| &**word == "#");
+        let start = made.len();
+        charge(made_bytes, self.body.len())?;
+        for (at, word) in self.body.iter().enumerate().filter(|&(at, _)| !is_paste(at)) {
+            let (own, mut pastes) = (
+                [Token { word: word.clone(), origin: Some(origin.clone()) }],
+                is_paste(at.wrapping_sub(1)),
+            );
+            let tokens = match by_name.get(word) {
+                Some(argument) if pastes || is_paste(at + 1) => argument.written,
+                Some(argument) => &argument.expanded,
+                None => &own,
+            };
+            for token in tokens {
+                let mut token = token.clone();
+                if std::mem::take(&mut pastes)
+                    && made.len() > start
+                    && let Some(left) = made.pop()
+                {
+                    token.word = [&*left.word, &*token.word].concat().into();
                 }
+                charge(made_bytes, token.word.len())?;
+                made.push(token);
             }
         }
-        last.map_or(Ok(()), add)
+        Ok(())
     }
 }
 
