@@ -156,7 +156,7 @@ impl<S: Simd> Ellipse<S> {
 }
 
 #[inline]
-pub(super) fn most_probes(sampler: &Sampler) -> f32 {
+fn most_probes(sampler: &Sampler) -> f32 {
     sampler.anisotropy.min(MOST_PROBES) as f32
 }
 

@@ -1,7 +1,7 @@
 //! The colour of an anisotropic fetch as lavapipe finds it: every texel of one level that lies in
 //! the pixel's ellipse, under a Gaussian (Heckbert's elliptical weighted average).
 
-use super::detail::{most_probes, rough_log2};
+use super::detail::rough_log2;
 use super::layout::Mip;
 use super::packed::{self, Sums};
 use super::plan::{Plan, Plans};
@@ -17,8 +17,10 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use fragsim_trace::Numeric;
 
-/// A pixel's step is cut to this many texels, which it reaches only where mip levels are missing.
+/// A pixel's step is cut to this many texels, which bounds the work of one fetch.
 const LONGEST_STEP: f32 = 32.0;
+/// lavapipe truncates the squared radius to a step of 1/1023 before it compares it with 1.
+const RIM: f32 = 1024.0 / 1023.0;
 
 /// Writes the results of the plans, and returns the work done.
 #[simd]
@@ -44,7 +46,7 @@ pub(super) fn run<S: Simd>(
     reads * packed::TAP_WORK / 2
 }
 
-/// The points where `across` × (u − `lean` × v)² + `down` × v² is at most 1, in texels from `center`.
+/// The points where `across` × (u − `lean` × v)² + `down` × v² is below [`RIM`], in texels from `center`.
 struct Ellipse<'a, S: Simd> {
     mip: Mip<'a, S>,
     center: [Floats<S>; 2],
@@ -69,10 +71,9 @@ impl<'a, S: Simd> Ellipse<'a, S> {
                     quad_difference(*step, neighbours, screen, Granularity::Coarse) * side as f32;
             }
         }
-        // The level is that of the shorter step, rounded down.
+        // The level is that of the shorter step, rounded down, whatever anisotropy is allowed.
         let [[xu, xv], [yu, yv]] = steps;
-        let (x, y) = (xu * xu + xv * xv, yu * yu + yv * yv);
-        let shorter = at_least(at_most(x, y), at_least(x, y) / most_probes(sampler).powi(2));
+        let shorter = at_most(xu * xu + xv * xv, yu * yu + yv * yv);
         let [low, high] = sampler.lod_range;
         let high = 0f32.max(high.min((texture.levels - 1) as f32));
         let level =
@@ -107,17 +108,17 @@ impl<'a, S: Simd> Ellipse<'a, S> {
     ) -> (Sums<S>, Floats<S>) {
         let (simd, [u, v]) = (self.lean.simd, self.center);
         let zero = Floats::splat(simd, 0.0);
-        let (mut sums, mut total, reach) = ([zero; _], zero, self.down.recip().sqrt());
+        let (mut sums, mut total, reach) = ([zero; _], zero, (self.down.recip() * RIM).sqrt());
         let mut row = (v - reach).ceil();
         while (lanes & row.simd_le(v + reach)).any_true() {
             let (top, of_row) =
                 (self.mip.row(self.wrapped(bound, row, 1)), (row - v) * (row - v) * self.down);
             let middle = u + self.lean * (row - v);
             let mut column =
-                (middle - (at_least(zero + 1.0 - of_row, 0.0) / self.across).sqrt()).ceil();
+                (middle - (at_least(zero + RIM - of_row, 0.0) / self.across).sqrt()).ceil();
             loop {
                 let squared = (column - middle) * (column - middle) * self.across + of_row;
-                let inside = lanes & squared.simd_le(1.0);
+                let inside = lanes & squared.simd_lt(RIM);
                 if inside.any_true() {
                     let place = top + self.mip.column(self.wrapped(bound, column, 0));
                     let texels =
