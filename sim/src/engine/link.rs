@@ -1,7 +1,6 @@
 //! A bounded, timed queue from one stage to the next.
 
-use super::{Alarm, Count, Cycle, Rate, Throttle, Time, Within};
-use crate::prefetch::prefetch;
+use super::{Count, Cycle, Rate, Throttle, Time, Waker, Within, prefetch};
 use serde::{Deserialize, Serialize};
 
 /// The size and speed of a link. It counts quads after the rasterizer, and triangles before it.
@@ -25,18 +24,18 @@ impl LinkConfig {
 }
 
 /// What a link carries.
-pub trait Load {
+pub trait Payload {
     /// The room that it takes, in quads or triangles.
-    fn load(&self) -> u32;
+    fn size(&self) -> u32;
 
     /// Its draw's index in the pass.
     fn draw(&self) -> usize;
 }
 
-impl<T: Load> Load for Box<T> {
+impl<T: Payload> Payload for Box<T> {
     #[inline(always)]
-    fn load(&self) -> u32 {
-        T::load(self)
+    fn size(&self) -> u32 {
+        T::size(self)
     }
 
     #[inline(always)]
@@ -55,13 +54,13 @@ const UNKNOWN: Cycle = Cycle::MAX;
 /// A message with all that its link and its receiver's server need, so that neither looks inside.
 pub struct Slot<T> {
     pub arrival: Cycle,
-    pub load: u32,
+    pub size: u32,
     pub draw: u32,
     message: Option<T>,
 }
 
 impl<T> Slot<T> {
-    const EMPTY: Self = Self { arrival: UNKNOWN, load: 0, draw: 0, message: None };
+    const EMPTY: Self = Self { arrival: UNKNOWN, size: 0, draw: 0, message: None };
 
     #[inline(always)]
     pub fn message(&self) -> &T {
@@ -85,20 +84,20 @@ pub struct Link<T> {
     popped: usize,
     pushed: usize,
     held: u32,
-    /// The load that left in `freed_in`, which still counts as held during that cycle.
+    /// The size that left in `freed_in`, which still counts as held during that cycle.
     freed: u32,
     freed_in: Cycle,
-    sender: Alarm,
-    receiver: Alarm,
-    /// The load that the sender waits to send, and the first cycle in which it could.
+    sender: Waker,
+    receiver: Waker,
+    /// The size that the sender waits to send, and the first cycle in which it could.
     sender_waits: Option<(u32, Cycle)>,
     /// The first cycle in which a receiver that found the link empty could act.
     receiver_waits: Option<Cycle>,
 }
 
-impl<T: Load> Link<T> {
+impl<T: Payload> Link<T> {
     /// An empty link.
-    pub fn new(config: LinkConfig, sender: Alarm, receiver: Alarm) -> Self {
+    pub fn new(config: LinkConfig, sender: Waker, receiver: Waker) -> Self {
         Self {
             config,
             slots: Box::new([Slot::EMPTY]),
@@ -116,26 +115,26 @@ impl<T: Load> Link<T> {
     }
 
     #[inline(always)]
-    fn fits(&self, held: u32, load: u32) -> bool {
-        held == 0 || held + load <= self.config.capacity.get()
+    fn fits(&self, held: u32, size: u32) -> bool {
+        held == 0 || held + size <= self.config.capacity.get()
     }
 
-    /// The first cycle from `earliest` in which `load` fits, if that is known yet. Otherwise the
+    /// The first cycle from `earliest` in which `size` fits, if that is known yet. Otherwise the
     /// sender is woken when it does fit.
     #[inline(always)]
-    pub fn room_at(&mut self, earliest: Cycle, load: u32) -> Option<Cycle> {
-        if !self.fits(self.held, load) {
-            self.sender_waits = Some((load, earliest));
+    pub fn room_at(&mut self, earliest: Cycle, size: u32) -> Option<Cycle> {
+        if !self.fits(self.held, size) {
+            self.sender_waits = Some((size, earliest));
             return None;
         }
-        let just_freed = self.freed_in == earliest && !self.fits(self.held + self.freed, load);
+        let just_freed = self.freed_in == earliest && !self.fits(self.held + self.freed, size);
         Some(earliest + Cycle::from(just_freed))
     }
 
-    /// Whether `load` fits now. If not, the sender is woken when it does.
+    /// Whether `size` fits now. If not, the sender is woken when it does.
     #[inline(always)]
-    pub fn has_room(&mut self, now: Cycle, load: u32) -> bool {
-        self.room_at(now, load).is_some_and(|cycle| self.sender.has_reached(now, cycle))
+    pub fn has_room(&mut self, now: Cycle, size: u32) -> bool {
+        self.room_at(now, size).is_some_and(|cycle| self.sender.has_reached(now, cycle))
     }
 
     #[inline(always)]
@@ -145,14 +144,14 @@ impl<T: Load> Link<T> {
 
     /// Adds a slot at the end, and returns the place for its message.
     #[inline(always)]
-    fn push(&mut self, arrival: Cycle, load: u32, draw: u32) -> &mut Option<T> {
+    fn push(&mut self, arrival: Cycle, size: u32, draw: u32) -> &mut Option<T> {
         if self.pushed - self.popped == self.slots.len() {
             self.grow();
         }
-        self.held += load;
+        self.held += size;
         self.pushed += 1;
         let slot = self.slot(self.pushed - 1);
-        (slot.arrival, slot.load, slot.draw) = (arrival, load, draw);
+        (slot.arrival, slot.size, slot.draw) = (arrival, size, draw);
         &mut slot.message
     }
 
@@ -167,28 +166,28 @@ impl<T: Load> Link<T> {
 
     /// Like [`Self::push`], for what the sender works on from `start` to `end`.
     #[inline(always)]
-    fn carry(&mut self, start: Time, end: Time, load: u32, draw: u32) -> &mut Option<T> {
-        let carried = self.wire.reserve(start, self.config.width.time_for(load));
+    fn carry(&mut self, start: Time, end: Time, size: u32, draw: u32) -> &mut Option<T> {
+        let carried = self.wire.reserve(start, self.config.width.time_for(size));
         let arrival = carried.max(end).floor() + Cycle::from(self.config.latency_cycles.get());
         if self.pushed == self.popped {
             self.announce(arrival);
         }
-        self.push(arrival, load, draw)
+        self.push(arrival, size, draw)
     }
 
     /// Sends a message that the sender works on from `start` to `end`. The sender has checked for
     /// room.
     #[inline(always)]
     pub fn send(&mut self, start: Time, end: Time, message: T) {
-        let (load, draw) = (message.load(), message.draw() as u32);
-        fill(self.carry(start, end, load, draw), Some(message));
+        let (size, draw) = (message.size(), message.draw() as u32);
+        fill(self.carry(start, end, size, draw), Some(message));
     }
 
-    /// Likewise sends the head of `input`, which now has `load`.
+    /// Likewise sends the head of `input`, which now has `size`.
     #[inline(always)]
-    pub fn send_from(&mut self, now: Cycle, start: Time, end: Time, input: &mut Self, load: u32) {
+    pub fn send_from(&mut self, now: Cycle, start: Time, end: Time, input: &mut Self, size: u32) {
         let from = input.free_head(now);
-        let to = self.carry(start, end, load, from.draw);
+        let to = self.carry(start, end, size, from.draw);
         fill(to, from.message.take());
     }
 
@@ -196,7 +195,7 @@ impl<T: Load> Link<T> {
     #[inline(always)]
     pub fn hold_from(&mut self, now: Cycle, input: &mut Self) -> Ticket {
         let from = input.free_head(now);
-        let to = self.push(UNKNOWN, from.load, from.draw);
+        let to = self.push(UNKNOWN, from.size, from.draw);
         fill(to, from.message.take());
         Ticket(self.pushed - 1)
     }
@@ -207,7 +206,7 @@ impl<T: Load> Link<T> {
         let LinkConfig { width, latency_cycles, .. } = self.config;
         let slot = self.slot(ticket.0);
         let arrival =
-            (ready + width.time_for(slot.load)).floor() + Cycle::from(latency_cycles.get());
+            (ready + width.time_for(slot.size)).floor() + Cycle::from(latency_cycles.get());
         slot.arrival = arrival;
         if ticket.0 == self.popped {
             self.announce(arrival);
@@ -217,7 +216,7 @@ impl<T: Load> Link<T> {
     #[inline(always)]
     fn announce(&mut self, arrival: Cycle) {
         if let Some(earliest) = self.receiver_waits.take() {
-            self.receiver.ring_at(arrival.max(earliest));
+            self.receiver.wake_at(arrival.max(earliest));
         }
     }
 
@@ -257,15 +256,15 @@ impl<T: Load> Link<T> {
     /// Frees the room of the next message, and returns its slot to be emptied.
     #[inline(always)]
     fn free_head(&mut self, now: Cycle) -> &mut Slot<T> {
-        let load = self.arrived().load;
-        self.held -= load;
-        self.freed = if self.freed_in == now { self.freed + load } else { load };
+        let size = self.arrived().size;
+        self.held -= size;
+        self.freed = if self.freed_in == now { self.freed + size } else { size };
         self.freed_in = now;
-        if let Some((load, earliest)) = self.sender_waits
-            && self.fits(self.held, load)
+        if let Some((size, earliest)) = self.sender_waits
+            && self.fits(self.held, size)
         {
             self.sender_waits = None;
-            self.sender.ring_at(earliest.max(now + 1));
+            self.sender.wake_at(earliest.max(now + 1));
         }
         self.popped += 1;
         let slot = self.slot(self.popped - 1);
@@ -289,10 +288,10 @@ fn fill<T>(place: &mut Option<T>, message: Option<T>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Agenda;
+    use crate::engine::EventQueue;
 
-    impl Load for u32 {
-        fn load(&self) -> u32 {
+    impl Payload for u32 {
+        fn size(&self) -> u32 {
             *self
         }
 
@@ -301,25 +300,25 @@ mod tests {
         }
     }
 
-    fn link(agenda: &Agenda) -> Link<u32> {
+    fn link(agenda: &EventQueue) -> Link<u32> {
         let config = LinkConfig {
             capacity: Count::new(8),
             width: 2.0.try_into().unwrap(),
             latency_cycles: Within::new(3),
         };
-        Link::new(config, agenda.alarm(0), agenda.alarm(1))
+        Link::new(config, agenda.waker(0), agenda.waker(1))
     }
 
     #[test]
     fn a_message_arrives_after_its_transfer_and_the_latency() {
-        let agenda = Agenda::new(2);
+        let agenda = EventQueue::new(2);
         link(&agenda).send(Time::cycles(10), Time::cycles(11), 8);
         assert_eq!(agenda.pop(), Some((10 + 4 + 3, vec![1])));
     }
 
     #[test]
     fn an_oversize_message_enters_alone_and_its_room_shows_a_cycle_late() {
-        let agenda = Agenda::new(2);
+        let agenda = EventQueue::new(2);
         let mut link = link(&agenda);
         assert!(link.has_room(0, 20));
         link.send(Time::ZERO, Time::ZERO, 20);

@@ -1,7 +1,6 @@
 //! Config values that are checked as they are read, so that errors point at the text.
 
-use super::Time;
-use super::time::Interval;
+use super::{Interval, Time};
 use serde::{Deserialize, Serialize};
 
 /// A whole number from `MIN` to `MAX`.

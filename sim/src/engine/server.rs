@@ -1,8 +1,8 @@
 //! The part of a stage that takes one message at a time and accounts for its cycles.
 
-use super::{Alarm, Cycle, Link, Load, Slot, Time};
-use crate::message::{Mark, Message};
+use super::{Cycle, Link, Payload, Slot, Time, Waker};
 use crate::stats::{PerDraw, Stats};
+use crate::work::{Message, Token};
 
 /// Where a stage's time went. Each wait is charged to the draw whose work ended it.
 ///
@@ -32,7 +32,7 @@ impl Activity {
 /// Serves a stage's work in order. The stage does a message's work at once, and sends the result
 /// with the time at which it would be done.
 pub struct Server {
-    alarm: Alarm,
+    waker: Waker,
     free_at: Time,
     started_at: Time,
     draw: usize,
@@ -41,9 +41,9 @@ pub struct Server {
 
 impl Server {
     /// An idle server for a pass of `draws` draws.
-    pub fn new(alarm: Alarm, draws: usize) -> Self {
+    pub fn new(waker: Waker, draws: usize) -> Self {
         Self {
-            alarm,
+            waker,
             free_at: Time::ZERO,
             started_at: Time::ZERO,
             draw: 0,
@@ -52,8 +52,8 @@ impl Server {
     }
 
     /// Wakes the server's stage.
-    pub fn alarm(&self) -> &Alarm {
-        &self.alarm
+    pub fn waker(&self) -> &Waker {
+        &self.waker
     }
 
     /// The first cycle from `now` in which the server can start more work.
@@ -64,15 +64,19 @@ impl Server {
 
     /// The next message, if it has arrived and the server is free.
     #[inline(always)]
-    pub fn peek<'a, In: Load>(&self, now: Cycle, input: &'a mut Link<In>) -> Option<&'a Slot<In>> {
+    pub fn peek<'a, In: Payload>(
+        &self,
+        now: Cycle,
+        input: &'a mut Link<In>,
+    ) -> Option<&'a Slot<In>> {
         let free = self.free_cycle(now);
         let head = input.head(free)?;
-        self.alarm.has_reached(now, head.arrival.max(free)).then_some(head)
+        self.waker.has_reached(now, head.arrival.max(free)).then_some(head)
     }
 
     /// Like [`Self::peek`], but `output` must also have room for as much as the message holds.
     #[inline(always)]
-    pub fn peek_into<'a, In: Load, Out: Load>(
+    pub fn peek_into<'a, In: Payload, Out: Payload>(
         &self,
         now: Cycle,
         input: &'a mut Link<In>,
@@ -80,21 +84,25 @@ impl Server {
     ) -> Option<&'a Slot<In>> {
         let free = self.free_cycle(now);
         let head = input.head(free)?;
-        let start = output.room_at(head.arrival.max(free), head.load)?;
-        self.alarm.has_reached(now, start).then_some(head)
+        let start = output.room_at(head.arrival.max(free), head.size)?;
+        self.waker.has_reached(now, start).then_some(head)
     }
 
-    /// Whether the server is free and `output` has room for `load`.
+    /// Whether the server is free and `output` has room for `size`.
     #[inline(always)]
-    pub fn can_send<Out: Load>(&self, now: Cycle, output: &mut Link<Out>, load: u32) -> bool {
+    pub fn can_send<Out: Payload>(&self, now: Cycle, output: &mut Link<Out>, size: u32) -> bool {
         output
-            .room_at(self.free_cycle(now), load)
-            .is_some_and(|start| self.alarm.has_reached(now, start))
+            .room_at(self.free_cycle(now), size)
+            .is_some_and(|start| self.waker.has_reached(now, start))
     }
 
     /// Starts on the message that a peek returned, and leaves it in its link until it is forwarded.
     #[inline(always)]
-    pub fn start<'a, In: Load>(&mut self, now: Cycle, input: &'a mut Link<In>) -> &'a mut Slot<In> {
+    pub fn start<'a, In: Payload>(
+        &mut self,
+        now: Cycle,
+        input: &'a mut Link<In>,
+    ) -> &'a mut Slot<In> {
         let head = input.arrived();
         self.begin(now, head.arrival, head.draw as usize);
         head
@@ -102,7 +110,7 @@ impl Server {
 
     /// Starts on the message that a peek returned, and takes it.
     #[inline(always)]
-    pub fn take<In: Load>(&mut self, now: Cycle, input: &mut Link<In>) -> In {
+    pub fn take<In: Payload>(&mut self, now: Cycle, input: &mut Link<In>) -> In {
         self.start(now, input);
         input.pop(now).1
     }
@@ -125,7 +133,7 @@ impl Server {
     #[inline(always)]
     pub fn work(&mut self, duration: Time) -> Time {
         self.activity[self.draw].busy += duration;
-        self.alarm.note_work(self.draw, self.free_at..self.free_at + duration);
+        self.waker.note_work(self.draw, self.free_at..self.free_at + duration);
         self.free_at += duration;
         self.free_at
     }
@@ -149,32 +157,32 @@ impl Server {
 
     /// Sends the result of the present work.
     #[inline(always)]
-    pub fn send<Out: Load>(&self, output: &mut Link<Out>, message: Out) {
+    pub fn send<Out: Payload>(&self, output: &mut Link<Out>, message: Out) {
         output.send(self.started_at, self.free_at, message);
     }
 
-    /// Sends on the message that it started on, which now has `load`.
+    /// Sends on the message that it started on, which now has `size`.
     #[inline(always)]
-    pub fn forward<T: Load>(
+    pub fn forward<T: Payload>(
         &self,
         now: Cycle,
         input: &mut Link<T>,
         output: &mut Link<T>,
-        load: u32,
+        size: u32,
     ) {
-        output.send_from(now, self.started_at, self.free_at, input, load);
+        output.send_from(now, self.started_at, self.free_at, input, size);
     }
 
-    /// Sends a mark that came in the cycle `arrival`, and takes no time.
-    pub fn pass_on<Out: Load>(
+    /// Sends a token that came in the cycle `arrival`, and takes no time.
+    pub fn pass_on<Out: Payload>(
         &mut self,
         now: Cycle,
         arrival: Cycle,
         output: &mut Link<Message<Out>>,
-        mark: Mark,
+        token: Token,
     ) {
-        self.begin(now, arrival, mark.draw());
-        self.send(output, Message::Mark(mark));
+        self.begin(now, arrival, token.draw());
+        self.send(output, Message::Token(token));
     }
 
     /// Reports the stage's time under its name, once the pass has ended at `end`.

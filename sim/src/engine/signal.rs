@@ -1,6 +1,6 @@
 //! A count that one stage raises and another waits on.
 
-use super::{Alarm, Cycle};
+use super::{Cycle, Waker};
 
 /// A rise shows from the next cycle, as on a link.
 pub struct Signal {
@@ -8,13 +8,13 @@ pub struct Signal {
     /// The value during `raised_in`.
     earlier: u32,
     raised_in: Cycle,
-    waiter: Alarm,
+    waiter: Waker,
     awaited: Option<u32>,
 }
 
 impl Signal {
     /// A count of 0 that can wake `waiter`.
-    pub fn new(waiter: Alarm) -> Self {
+    pub fn new(waiter: Waker) -> Self {
         Self { value: 0, earlier: 0, raised_in: 0, waiter, awaited: None }
     }
 
@@ -28,7 +28,7 @@ impl Signal {
         (self.earlier, self.raised_in) = (self.get(now), now);
         self.value += 1;
         if self.awaited.take_if(|awaited| *awaited <= self.value).is_some() {
-            self.waiter.ring_at(now + 1);
+            self.waiter.wake_at(now + 1);
         }
     }
 
@@ -36,7 +36,7 @@ impl Signal {
     pub fn has_reached(&mut self, now: Cycle, target: u32) -> bool {
         let reached = self.get(now) >= target;
         if !reached && self.value >= target {
-            self.waiter.ring_at(now + 1);
+            self.waiter.wake_at(now + 1);
         } else if !reached {
             self.awaited = Some(target);
         }

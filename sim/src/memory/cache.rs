@@ -1,8 +1,7 @@
 //! The tags of a set-associative cache that evicts the least recently used line.
 
 use super::Client;
-use crate::engine::Within;
-use crate::prefetch::prefetch;
+use crate::engine::{Within, prefetch};
 use serde::{Deserialize, Serialize};
 use std::hint::select_unpredictable;
 
@@ -19,8 +18,8 @@ pub struct CacheConfig {
 /// What an access found.
 #[derive(Clone, Copy)]
 pub struct Outcome {
-    /// Where the line now lies, below [`Cache::places`].
-    pub place: usize,
+    /// Where the line now lies, below [`Cache::slots`].
+    pub slot: usize,
     /// If not, the caller fills it.
     pub is_hit: bool,
     /// The line that it replaced and who wrote to that, if it must be written back.
@@ -129,7 +128,7 @@ impl Sets {
         let (kept, lost) = select_unpredictable(is_hit, (old_writer, None), (None, old_writer));
         ways.written_by[way] = writer.or(kept);
         Outcome {
-            place: GROUP_WAYS * group + way,
+            slot: GROUP_WAYS * group + way,
             is_hit,
             evicted: lost.map(|client| (old_number, client)),
         }
@@ -154,8 +153,8 @@ impl Cache {
         })
     }
 
-    /// How many places it has for lines. A user may keep more about each, in a list of its own.
-    pub fn places(&self) -> usize {
+    /// How many slots it has for lines. A user may keep more about each, in a list of its own.
+    pub fn slots(&self) -> usize {
         match self {
             Self::Whole(lines) => lines.len(),
             Self::Sets(sets) => GROUP_WAYS * sets.groups.len(),
@@ -177,10 +176,10 @@ impl Cache {
     pub fn access(&mut self, number: u32, writer: Option<Client>) -> Outcome {
         match self {
             Self::Whole(lines) => {
-                let place = (number as usize).min(lines.len() - 1);
-                let held = lines[place];
-                lines[place] = Some(writer.or(held.flatten()));
-                Outcome { place, is_hit: held.is_some(), evicted: None }
+                let slot = (number as usize).min(lines.len() - 1);
+                let held = lines[slot];
+                lines[slot] = Some(writer.or(held.flatten()));
+                Outcome { slot, is_hit: held.is_some(), evicted: None }
             }
             Self::Sets(sets) => sets.access(number, writer),
         }
@@ -220,7 +219,7 @@ mod tests {
         for ways in [1, 2, 4, 8, 12, 16, 64] {
             let config = CacheConfig { bytes: Within::new(ways * 64), ways: Within::new(ways) };
             let mut cache = Cache::new(config, 64, 1000);
-            // Newest first, each with its writer and its place.
+            // Newest first, each with its writer and its slot.
             let mut recent: Vec<(u32, Option<Client>, usize)> = Vec::new();
             for step in 0..3000u32 {
                 let random = step.wrapping_mul(step).wrapping_mul(2_654_435_761) >> 8;
@@ -233,9 +232,9 @@ mod tests {
                     (recent.len() == ways as usize).then(|| recent.remove(recent.len() - 1));
                 assert_eq!(outcome.is_hit, held.is_some());
                 assert_eq!(outcome.evicted, oldest.and_then(|line| Some((line.0, line.1?))));
-                assert!(recent.iter().all(|line| line.2 != outcome.place));
-                assert!(held.is_none_or(|line| line.2 == outcome.place));
-                recent.insert(0, (number, writer.or(held.and_then(|line| line.1)), outcome.place));
+                assert!(recent.iter().all(|line| line.2 != outcome.slot));
+                assert!(held.is_none_or(|line| line.2 == outcome.slot));
+                recent.insert(0, (number, writer.or(held.and_then(|line| line.1)), outcome.slot));
             }
             let mut written = Vec::new();
             cache.clean(|number, _| written.push(number));

@@ -1,12 +1,12 @@
 //! What each pixel of a pass cost.
 
-use super::outline::Outlines;
-use crate::PassResult;
-use crate::cores::BlockCost;
-use crate::engine::{Load, Time};
-use crate::in_flight::{Packed, PackedWork, Span, WarpBatch};
-use crate::message::TileQuads;
-use crate::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, set_bits, words_of};
+use super::Outlines;
+use crate::driver::schedule::BlockCost;
+use crate::engine::{Payload, Time};
+use crate::gpu::PassResult;
+use crate::work::TileQuads;
+use crate::work::in_flight::{Packed, PackedWork, Span, WarpBatch};
+use crate::work::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, set_bits, words_of};
 use fragsim_shader::VECTOR_LANES;
 
 /// One number for each pixel of a pass.

@@ -12,18 +12,19 @@ mod recorder;
 mod samples;
 
 pub use maps::PixelMap;
-pub use profile::{LineProfile, ShaderProfile};
+pub use outline::Outlines;
+pub use profile::{LineProfile, Lines, ShaderProfile};
 pub use quad::{Fate, Invocation, LaneTrace, QuadTrace, QuadValues, Role, Scalar};
 pub use recorder::{Recorder, Stretch, Track};
-pub use samples::{Samples, Series};
+pub use samples::{MOST_INTERVALS, Sampler, Samples, Series};
 
-use crate::cores::Path;
-use crate::draw_state::DrawState;
-use crate::engine::{Cycle, Load};
-use crate::in_flight::{Packed, PackedWork, Span, WarpBatch};
-use crate::message::TileQuads;
-use crate::screen::{Grid, Run};
-use crate::{Config, PassResult};
+use crate::engine::{Cycle, Payload};
+use crate::gpu::PassResult;
+use crate::units::Config;
+use crate::units::cores::Path;
+use crate::work::in_flight::{Packed, PackedWork, Span, WarpBatch};
+use crate::work::screen::{Grid, Run};
+use crate::work::{DrawState, TileQuads};
 use fragsim_shader::{Lanes, Watch};
 use maps::{Maps, WarpCost};
 use pixel::Follower;

@@ -1,6 +1,6 @@
 //! The pixels of each draw, as runs along the rows.
 
-use crate::screen::{Grid, TILE_SIDE, Tile, lane_at};
+use crate::work::screen::{Grid, TILE_SIDE, Tile, lane_at};
 use fragsim_shader::LaneMask;
 
 /// Runs of pixels, each a first index and a length.

@@ -2,12 +2,12 @@
 //!
 //! A quad's samples are bits of one word: four for each sample, one for each lane.
 
-use super::quad::{Fate, Invocation, LaneTrace, QuadTrace, Role};
+use super::{Fate, Invocation, LaneTrace, QuadTrace, Role};
 use crate::engine::Cycle;
-use crate::geometry::Primitive;
-use crate::in_flight::{Packed, Span, WarpBatch};
-use crate::message::TileQuads;
-use crate::screen::{EACH_SAMPLE, Grid, TILE_SIDE, Tile, lane_at, set_bits};
+use crate::work::TileQuads;
+use crate::work::geometry::Primitive;
+use crate::work::in_flight::{Packed, Span, WarpBatch};
+use crate::work::screen::{EACH_SAMPLE, Grid, TILE_SIDE, Tile, lane_at, set_bits};
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::Program;
 

@@ -1,7 +1,7 @@
 //! What each line of a fragment shader cost.
 
-use crate::cores::BlockLanes;
-use crate::draw_state::DrawState;
+use crate::units::cores::BlockLanes;
+use crate::work::DrawState;
 use fragsim_shader::ir::{BlockId, Program, SourceLine};
 use fragsim_trace::ShaderId;
 use std::collections::{BTreeMap, HashMap};

@@ -1,7 +1,7 @@
 //! The story of one primitive's quad, and the values that its shader saw.
 
-use super::profile::Lines;
-use crate::in_flight::WarpBatch;
+use super::Lines;
+use crate::work::in_flight::WarpBatch;
 use fragsim_shader::ir::{Axis, Input, Location, Op, Output, Program};
 use fragsim_shader::{Lanes, Quantity, Sighting};
 use serde::Serialize;

@@ -1,10 +1,11 @@
 //! Records when things happen in a frame, for the timeline and the samples.
 
-use super::samples::{MOST_INTERVALS, Sampler, Samples};
-use crate::cores::{Cores, LaneCounters};
-use crate::engine::{Cycle, Time};
-use crate::pipeline::STAGES;
-use crate::{Config, Probe, SimError, Stats};
+use super::{MOST_INTERVALS, Probe, Sampler, Samples};
+use crate::engine::{Cycle, SimError, Time};
+use crate::gpu::STAGES;
+use crate::stats::Stats;
+use crate::units::Config;
+use crate::units::cores::{Cores, LaneCounters};
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;

@@ -1,6 +1,7 @@
 //! The list of all counters, and the ratios among them.
 
 use super::{Counter, Kind, Stats};
+use crate::gpu::stage_counters;
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -8,8 +9,7 @@ use std::sync::LazyLock;
 /// Every counter: the headline ones, the pipeline's in its order, then each stage's own.
 pub fn counters() -> &'static [Counter] {
     static COUNTERS: LazyLock<Vec<Counter>> = LazyLock::new(|| {
-        let mut all: Vec<_> =
-            HEADLINES.iter().cloned().chain(crate::pipeline::counters()).collect();
+        let mut all: Vec<_> = HEADLINES.iter().cloned().chain(stage_counters()).collect();
         all.sort_by_key(|counter| counter.name.contains('.'));
         all
     });

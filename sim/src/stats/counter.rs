@@ -1,7 +1,6 @@
 //! Declaring counters.
 
-use super::Stats;
-use super::catalogue::position;
+use super::{Stats, position};
 use crate::engine::{Activity, Time};
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut};

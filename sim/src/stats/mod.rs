@@ -8,3 +8,5 @@ pub use catalogue::counters;
 pub use counter::{Counter, Kind};
 pub(crate) use counter::{CounterSet, PerDraw, Tally, declare_counters};
 pub use table::{Limiter, Stats, Value};
+
+use catalogue::{busy_counters, find, position};

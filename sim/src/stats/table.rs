@@ -1,7 +1,6 @@
 //! The value of every counter for one draw, pass, frame or run.
 
-use super::catalogue::{busy_counters, find, position};
-use super::{Counter, Kind, counters};
+use super::{Counter, Kind, busy_counters, counters, find, position};
 use crate::engine::Cycle;
 use serde::{Serialize, Serializer};
 use std::ops::AddAssign;

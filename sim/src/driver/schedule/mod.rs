@@ -1,0 +1,11 @@
+//! Costs a shader for the cores of one config.
+
+mod contention;
+mod machine;
+mod rates;
+mod segments;
+
+pub use contention::idle_times;
+pub use machine::{MachineBlock, Pipe, Request, Step, lower};
+pub use rates::Rates;
+pub use segments::{BlockCost, Schedule, Segment};

@@ -1,0 +1,292 @@
+//! Cuts a shader into the segments that a scheduler issues, and costs each once.
+//!
+//! A segment is a straight run that starts at a block, a memory request or the first use of a
+//! request's result. Inside it a warp issues in order, stalling on its own results and pipes.
+
+use super::{Pipe, Rates, Request, Step, idle_times, lower};
+use crate::engine::Time;
+use crate::units::Config;
+use crate::units::cores::{HelperPolicy, reconvergence_points};
+use fragsim_shader::Visit;
+use fragsim_shader::ir::{BlockId, Exit, Op, Program, Register};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+/// A run of machine instructions that issues without another warp's in between.
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    /// How long it holds the scheduler's issue port.
+    pub issue: Time,
+    /// How long until the warp's next segment may start, with no other warp about.
+    pub span: Time,
+    /// What it asks of each pipe that it uses.
+    pub pipes: Vec<PipeUse>,
+    /// Registers that may still be on their way, each with when it is first read.
+    pub needs: Vec<(Register, Time)>,
+    /// Results that arrive after its span, each with when.
+    pub produces: Vec<(Register, Time)>,
+    /// The request that its first instruction makes.
+    pub request: Option<Request>,
+}
+
+/// One segment's work for one pipe.
+#[derive(Clone, Copy, Debug)]
+pub struct PipeUse {
+    pub pipe: Pipe,
+    pub busy: Time,
+    /// When the pipe would be done with no other warp about. Any later, and the warp is held up.
+    pub done: Time,
+}
+
+/// What the core needs to know of one block.
+#[derive(Clone, Debug, Default)]
+pub struct BlockCost {
+    pub segments: Range<u32>,
+    /// How long its segments hold the issue port.
+    pub issue: Time,
+    /// For each machine instruction, the index of the instruction behind it and its part of `issue`.
+    pub steps: Vec<(usize, Time)>,
+    /// Machine instructions.
+    pub instructions: u32,
+    /// How many of them come up to the last that needs helper lanes, here or in a later block.
+    pub instructions_needing_helpers: u32,
+    /// How many of them helpers run, under the helper policy.
+    pub helper_instructions: u32,
+    /// Whether a block that may follow needs helper lanes.
+    pub needs_helpers_after: bool,
+    /// Instructions that leave a footprint.
+    pub footprints: u32,
+    pub derivatives: u32,
+    /// Whether its exit is a conditional branch.
+    pub ends_in_branch: bool,
+    /// Where lanes that part at its exit all meet again.
+    pub reconverges_at: BlockId,
+}
+
+impl BlockCost {
+    fn needs_helpers(&self) -> bool {
+        self.instructions_needing_helpers > 0 || self.needs_helpers_after
+    }
+}
+
+/// A shader as one config's cores issue it.
+pub struct Schedule {
+    pub blocks: Vec<BlockCost>,
+    pub segments: Vec<Segment>,
+    /// Whether the helper policy ever stops a lane.
+    pub stops_helpers: bool,
+    /// The time of a memory request that hits, for warps that are only estimated.
+    request_latency: Time,
+}
+
+impl Schedule {
+    pub fn new(program: &Program, config: &Config, warp_width: u32) -> Self {
+        let (core, rates, machine) =
+            (&config.core, Rates::new(config, warp_width), lower(program, config));
+        let quantum = core.issue_quantum.get() as usize;
+        // Stepping finds the contention for itself.
+        let idle = core
+            .warps_in_step
+            .filter(|_| quantum > 1)
+            .map(|warps| idle_times(program, &machine, &rates, warps.get() as usize));
+        // A result that one block leaves unread may be awaited in any other.
+        let carried: HashSet<Register> = machine
+            .iter()
+            .flat_map(|block| cut(&block.steps, usize::MAX, &HashSet::new()).1)
+            .collect();
+        let (mut blocks, mut segments) = (Vec::new(), Vec::new());
+        for (id, (block, reconverges_at)) in
+            machine.iter().zip(reconvergence_points(program)).enumerate()
+        {
+            let first = segments.len();
+            let mut issues: Vec<_> = block.steps.iter().map(|step| rates.issue(step)).collect();
+            let lost = idle.iter().flat_map(|idle| &idle[id]);
+            issues.iter_mut().zip(lost).for_each(|(issue, &lost)| *issue += lost);
+            if let Some(exit) = issues.last_mut().filter(|_| id + 1 == machine.len()) {
+                *exit += core.overhead_slots.time().scaled(rates.slot.as_cycles());
+            }
+            for run in cut(&block.steps, quantum, &carried).0 {
+                let issue = issues[run.clone()].iter().copied().sum();
+                segments.push(Segment { issue, ..cost_segment(&block.steps[run], &rates) });
+            }
+            let derivatives = program.blocks[id]
+                .instructions
+                .iter()
+                .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
+            blocks.push(BlockCost {
+                segments: first as u32..segments.len() as u32,
+                issue: issues.iter().copied().sum(),
+                steps: block.origins.iter().copied().zip(issues).collect(),
+                instructions: block.steps.len() as u32,
+                instructions_needing_helpers: block.steps_needing_helpers as u32,
+                helper_instructions: 0,
+                needs_helpers_after: false,
+                ends_in_branch: matches!(program.blocks[id].exit, Exit::Branch { .. }),
+                footprints: block.footprints as u32,
+                derivatives: derivatives.count() as u32,
+                reconverges_at,
+            });
+        }
+        propagate_helper_needs(program, &mut blocks);
+        let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
+        drop_needless_waits(&mut segments);
+        Self {
+            blocks,
+            segments,
+            stops_helpers,
+            request_latency: config.texture.latency_cycles.time(),
+        }
+    }
+
+    /// Whether the helper policy launches helper lanes at all.
+    #[inline]
+    pub fn starts_helpers(&self) -> bool {
+        !self.stops_helpers || self.blocks[0].needs_helpers()
+    }
+
+    /// What a warp that takes this path costs its scheduler, and how long it runs alone.
+    pub fn cost_alone(&self, visits: impl Iterator<Item = Visit>) -> (Time, Time) {
+        let (mut issue, mut latency, mut pipes) =
+            (Time::ZERO, Time::ZERO, [Time::ZERO; Pipe::LIMITED]);
+        for segment in visits
+            .flat_map(|visit| self.blocks[visit.block as usize].segments.clone())
+            .map(|segment| &self.segments[segment as usize])
+        {
+            issue += segment.issue;
+            latency += segment.span
+                + segment.request.as_ref().map_or(Time::ZERO, |_| self.request_latency);
+            segment.pipes.iter().for_each(|used| pipes[used.pipe as usize] += used.busy);
+        }
+        (pipes.into_iter().fold(issue, Time::max), latency)
+    }
+}
+
+fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (id, block) in program.blocks.iter().enumerate().rev() {
+            let needs = |next: BlockId| blocks[next as usize].needs_helpers();
+            if !blocks[id].needs_helpers_after && block.exit.targets(id as BlockId).any(needs) {
+                blocks[id].needs_helpers_after = true;
+                blocks[id].instructions_needing_helpers = blocks[id].instructions;
+                changed = true;
+            }
+        }
+    }
+}
+
+/// Sets the instructions that helpers run, and returns whether they are ever stopped.
+fn apply_helper_policy(policy: HelperPolicy, blocks: &mut [BlockCost]) -> bool {
+    let stops = match policy {
+        HelperPolicy::RunToEnd => false,
+        HelperPolicy::OnlyWhereNeeded => !blocks[0].needs_helpers(),
+        HelperPolicy::RetireEarly => true,
+    };
+    for block in blocks {
+        block.helper_instructions = match policy {
+            _ if !stops => block.instructions,
+            HelperPolicy::RetireEarly => block.instructions_needing_helpers,
+            _ => 0,
+        };
+    }
+    stops
+}
+
+/// The segments of a block, and the results of requests that it leaves unread.
+fn cut(
+    steps: &[Step],
+    quantum: usize,
+    carried: &HashSet<Register>,
+) -> (Vec<Range<usize>>, Vec<Register>) {
+    // Each register on its way, with the request that fills it.
+    let mut awaited: HashMap<Register, usize> =
+        carried.iter().map(|&register| (register, usize::MAX)).collect();
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (at, step) in steps.iter().enumerate() {
+        let used: Vec<_> = step.reads.iter().filter_map(|read| awaited.remove(read)).collect();
+        if !used.is_empty() {
+            awaited.retain(|_, request| *request == usize::MAX || !used.contains(request));
+        }
+        step.writes.iter().for_each(|written| _ = awaited.remove(written));
+        match runs.last_mut() {
+            Some(run)
+                if used.is_empty()
+                    && step.request.is_none()
+                    && (run.len() < quantum || step.reads.is_empty() && step.chained) =>
+            {
+                run.end += 1
+            }
+            _ => runs.push(at..at + 1),
+        }
+        awaited.extend(
+            step.request.iter().flat_map(|request| &request.results).map(|&result| (result, at)),
+        );
+    }
+    (runs, awaited.into_keys().collect())
+}
+
+/// All of a segment but its issue time.
+fn cost_segment(steps: &[Step], rates: &Rates) -> Segment {
+    let mut segment = Segment { request: steps[0].request.clone(), ..Segment::default() };
+    if let Some(request) = segment.request.as_mut().filter(|request| request.op.needs_helpers()) {
+        request.exchanging = rates.mip_selection;
+    }
+    let mut ready: HashMap<Register, Time> = HashMap::new();
+    let mut previous_result = Time::ZERO;
+    for step in steps {
+        let mut start = if step.chained { segment.span.max(previous_result) } else { segment.span };
+        start =
+            step.reads.iter().filter_map(|read| ready.get(read).copied()).fold(start, Time::max);
+        if let Some(interval) = rates.interval(step) {
+            let known =
+                segment.pipes.iter().position(|used| used.pipe == step.pipe).unwrap_or_else(|| {
+                    segment.pipes.push(PipeUse {
+                        pipe: step.pipe,
+                        busy: Time::ZERO,
+                        done: Time::ZERO,
+                    });
+                    segment.pipes.len() - 1
+                });
+            let used = &mut segment.pipes[known];
+            start = start.max(used.done);
+            (used.busy, used.done) = (used.busy + interval, start + interval);
+        }
+        for &read in &step.reads {
+            if !ready.contains_key(&read) && segment.needs.iter().all(|need| need.0 != read) {
+                segment.needs.push((read, start));
+            }
+        }
+        previous_result = start + rates.latency(step.pipe);
+        ready.extend(step.writes.iter().map(|&written| (written, previous_result)));
+        segment.span = (start + rates.issue(step)).max(if step.pipe == Pipe::Control {
+            previous_result
+        } else {
+            Time::ZERO
+        });
+    }
+    segment.produces = ready.into_iter().filter(|&(_, at)| at > segment.span).collect();
+    segment
+}
+
+/// Forgets the needs that no result can be late for.
+fn drop_needless_waits(segments: &mut [Segment]) {
+    let mut lateness: HashMap<Register, Time> = HashMap::new();
+    for segment in segments.iter() {
+        let requested = segment
+            .request
+            .iter()
+            .flat_map(|request| &request.results)
+            .map(|&result| (result, Time::cycles(u32::MAX.into())));
+        for (register, late) in segment
+            .produces
+            .iter()
+            .map(|&(register, at)| (register, at - segment.span))
+            .chain(requested)
+        {
+            lateness.entry(register).and_modify(|known| *known = late.max(*known)).or_insert(late);
+        }
+    }
+    for segment in segments {
+        segment.needs.retain(|(register, at)| lateness.get(register).is_some_and(|late| late > at));
+    }
+}

@@ -1,0 +1,147 @@
+//! The description of a GPU.
+
+use crate::engine::{ConfigError, Rate, Within};
+use crate::memory::{DramConfig, L2Config};
+use crate::units::cores::{
+    AttributeSetupConfig, CoreConfig, CrossbarConfig, ReconvergenceConfig, TextureConfig,
+};
+use crate::units::front_end::{BinnerConfig, CommandConfig, GeometryConfig, SetupConfig};
+use crate::units::partition::backend::PixelPathConfig;
+use crate::units::partition::hidden_surface::{HiddenSurfaceConfig, Method};
+use crate::units::partition::hiz::HiZConfig;
+use crate::units::partition::packer::PackerConfig;
+use crate::units::partition::rop::RopConfig;
+use crate::units::partition::{
+    CoarseRasterConfig, EarlyDepthConfig, FineRasterConfig, LateDepthConfig, MergerConfig,
+};
+use serde::{Deserialize, Serialize};
+
+/// A GPU, with its stages in pipeline order. Every rate and latency is at the core clock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "each stage's own config says what it is")]
+pub struct Config {
+    /// The core clock, which turns cycles into microseconds.
+    pub clock_mhz: Rate,
+    pub command: CommandConfig,
+    pub geometry: GeometryConfig,
+    pub setup: SetupConfig,
+    pub binner: BinnerConfig,
+    pub coarse_raster: CoarseRasterConfig,
+    pub hiz: HiZConfig,
+    pub fine_raster: FineRasterConfig,
+    pub early_depth: EarlyDepthConfig,
+    pub hidden_surface: HiddenSurfaceConfig,
+    pub merger: MergerConfig,
+    pub packer: PackerConfig,
+    pub attribute_setup: AttributeSetupConfig,
+    pub core: CoreConfig,
+    pub compiler: CompilerConfig,
+    pub reconvergence: ReconvergenceConfig,
+    pub crossbar: CrossbarConfig,
+    pub texture: TextureConfig,
+    pub late_depth: LateDepthConfig,
+    pub rop: RopConfig,
+    pub pixel_path: PixelPathConfig,
+    pub l2: L2Config,
+    pub dram: DramConfig,
+}
+
+/// What the driver's shader compiler does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompilerConfig {
+    /// A loop with a constant trip count is unrolled if that gives at most this many instructions.
+    pub unroll_instructions: Within<0, 65_536>,
+    /// Turns of any other counted loop that share one comparison and branch.
+    pub turns_per_branch: Within<1, 64>,
+}
+
+impl Config {
+    /// Checks that the values go together. Each one's own range is checked as it is read.
+    pub fn check(&self) -> Result<(), ConfigError> {
+        let require = |holds: bool, fields: &[&str], cause: String| {
+            holds.then_some(()).ok_or_else(|| ConfigError {
+                fields: fields.iter().map(|&field| field.into()).collect(),
+                cause,
+            })
+        };
+        let core = &self.core;
+        let (schedulers, width) = (core.schedulers(), core.warp_width.get());
+        require(
+            core.max_resident_lanes.get() >= schedulers * width,
+            &["core.max_resident_lanes", "core.alu_lanes", "core.warp_width"],
+            format!(
+                "{schedulers} schedulers need at least {} resident lanes, a warp each",
+                schedulers * width
+            ),
+        )?;
+        let least_bytes = schedulers * width * 4 * core.register_granule.get();
+        require(
+            core.register_file_bytes.get() >= least_bytes,
+            &["core.register_file_bytes", "core.register_granule", "core.alu_lanes"],
+            format!(
+                "{schedulers} schedulers need a register file of at least {least_bytes} bytes, for a warp each"
+            ),
+        )?;
+        const MOST_SCHEDULERS: u32 = 16_384;
+        require(
+            core.all_schedulers() <= MOST_SCHEDULERS,
+            &["core.count", "core.alu_lanes", "core.warp_width"],
+            format!(
+                "they make {} schedulers, and the limit is {MOST_SCHEDULERS}",
+                core.all_schedulers()
+            ),
+        )?;
+        require(
+            self.pixel_path.block_bytes.get() <= self.pixel_path.packet_bytes.get(),
+            &["pixel_path.block_bytes", "pixel_path.packet_bytes"],
+            "a packet must hold at least one block".into(),
+        )?;
+        let binner = &self.binner;
+        for (path, side) in [
+            ("binner.bin_width", binner.bin_width.get()),
+            ("binner.bin_height", binner.bin_height.get()),
+        ] {
+            require(
+                side.is_multiple_of(16),
+                &[path],
+                format!("{side} is not a multiple of 16, the side of a tile"),
+            )?;
+        }
+        require(
+            binner.enabled
+                || !self.hidden_surface.enabled
+                || matches!(self.hidden_surface.method, Method::ForwardKill(_)),
+            &["hidden_surface.enabled", "hidden_surface.method", "binner.enabled"],
+            "this method works on bins; switch the binner on, or choose ForwardKill".into(),
+        )?;
+        require(
+            self.hiz.block_pixels.get() << (2 * (self.hiz.levels.get() - 1)) <= 256,
+            &["hiz.levels", "hiz.block_pixels"],
+            "the coarsest block would be larger than a tile of 256 pixels".into(),
+        )?;
+        require(
+            core.min_warp_width.get() <= width || core.warp_register_bytes.is_none(),
+            &["core.min_warp_width", "core.warp_width"],
+            "the narrowest warp is wider than the widest".into(),
+        )?;
+        let caches = [
+            ("texture.cache", self.texture.cache),
+            ("pixel_path.color_cache", self.pixel_path.color_cache),
+            ("pixel_path.depth_cache", self.pixel_path.depth_cache),
+            ("l2.cache", self.l2.cache),
+        ];
+        caches.into_iter().try_for_each(|(path, cache)| {
+            let set_bytes = cache.ways.get() * self.l2.line_bytes.get();
+            require(
+                cache.bytes.get().is_multiple_of(set_bytes),
+                &[&format!("{path}.bytes"), &format!("{path}.ways"), "l2.line_bytes"],
+                format!(
+                    "{} bytes is not a whole number of sets of {set_bytes} bytes",
+                    cache.bytes.get()
+                ),
+            )
+        })
+    }
+}

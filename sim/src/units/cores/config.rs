@@ -1,0 +1,130 @@
+//! The resources of a core, and what follows from them.
+
+use crate::engine::{Count, Cycles, Delay, LinkConfig, PowerOfTwo, Rate, Within};
+use crate::units::cores::scheduling::SchedulingPolicy;
+use fragsim_shader::ir::Program;
+use serde::{Deserialize, Serialize};
+
+/// The shader cores. Resources are those of one core and do not depend on the warp width, so a
+/// sweep over the width compares equal hardware.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CoreConfig {
+    /// How many cores there are.
+    pub count: Within<1, 256>,
+    /// Lanes in a warp.
+    pub warp_width: PowerOfTwo<4, 128>,
+    /// The most that one warp takes of the register file: a shader that needs more runs in warps of
+    /// half the width, and so on. With `None`, every warp has the full width.
+    pub warp_register_bytes: Option<Count>,
+    /// The narrowest that this makes a warp.
+    pub min_warp_width: PowerOfTwo<4, 128>,
+    /// Lanes that multiply and add.
+    pub alu_lanes: Within<1, 1024>,
+    /// Cycles in which a warp passes through its ALU: above 1, the ALU is narrower than the warp.
+    pub alu_cycles: PowerOfTwo<1, 32>,
+    /// Instructions that a scheduler issues in one cycle, each to an ALU of its own.
+    pub issue_width: PowerOfTwo<1, 4>,
+    /// Cycles from an arithmetic instruction to one that uses its result.
+    pub alu_latency_cycles: Cycles,
+    /// Issue slots that a multiply-add of three different registers loses to the register file's banks.
+    pub bank_conflict_slots: Delay,
+    /// The pipe for integer and logic operations, comparisons, minimum and maximum.
+    pub logic: PipeConfig,
+    /// The pipe for integer multiplication.
+    pub multiplier: PipeConfig,
+    /// The pipe for reciprocals, roots, exponentials, sines, rounding and conversions.
+    pub special: PipeConfig,
+    /// The pipe that interpolates one component of an input.
+    pub interpolator: PipeConfig,
+    /// Cycles from a jump or branch to the warp's next instruction.
+    pub branch_cycles: Cycles,
+    /// Issue slots that a conditional branch takes beyond its own.
+    pub branch_slots: Delay,
+    /// The size of the register file.
+    pub register_file_bytes: Within<1, { 1 << 28 }>,
+    /// A warp's registers per lane are rounded up to a multiple of this.
+    pub register_granule: Within<1, 256>,
+    /// The most lanes that are resident at once.
+    pub max_resident_lanes: Within<4, { 1 << 16 }>,
+    /// Lanes launched in one cycle, over all cores.
+    pub launch_lanes_per_cycle: Rate,
+    /// Cycles from a warp's launch to its first instruction.
+    pub launch_cycles: Within<1, 1_000_000>,
+    /// Issue slots that starting and ending a warp take from its scheduler. They are charged at
+    /// the shader's end, which a warp does not reach if all its lanes are discarded.
+    pub overhead_slots: Delay,
+    /// Which core takes a warp.
+    pub dealing: Dealing,
+    /// Warps that may wait at a scheduler for a place.
+    pub queued_warps: Within<1, 1024>,
+    /// How a scheduler picks among its ready warps.
+    pub scheduler: SchedulingPolicy,
+    /// The most instructions issued as one segment. At 1, each is scheduled on its own.
+    pub issue_quantum: Count,
+    /// Warps that take turns at a scheduler closely enough to want each pipe together, which
+    /// segments are charged for. With `None`, pipes overlap perfectly.
+    pub warps_in_step: Option<Within<2, 64>>,
+    /// The reorder buffer. Its capacity is the quads that may be launched and not yet passed on,
+    /// over all cores.
+    pub reorder: LinkConfig,
+}
+
+/// Which core takes a warp. Within a core, the schedulers take turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dealing {
+    /// The next core in turn that has room.
+    NextWithRoom,
+    /// The next in turn of those with the shortest queues, once for all warps that the packer
+    /// closed together.
+    GroupsInTurn,
+    /// The one with the fewest warps, once for each bin. Without the binner it is `NextWithRoom`.
+    Bins,
+}
+
+/// A pipe beside the ALU. Each scheduler has an equal share of it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PipeConfig {
+    /// Lanes that it takes in one cycle, for the whole core.
+    pub lanes: Rate,
+    /// Cycles from an instruction to one that uses its result.
+    pub latency_cycles: Cycles,
+}
+
+impl CoreConfig {
+    /// The warp schedulers of one core.
+    pub fn schedulers(&self) -> u32 {
+        (self.alu_lanes.get() * self.alu_cycles.get()
+            / (self.warp_width.get() * self.issue_width.get()))
+        .max(1)
+    }
+
+    /// The lanes in a warp of this shader.
+    pub(crate) fn warp_width_for(&self, program: &Program) -> u32 {
+        let mut width = self.warp_width.get();
+        while width > self.min_warp_width.get()
+            && self
+                .warp_register_bytes
+                .is_some_and(|most| self.register_bytes(program, width) > most.get())
+        {
+            width /= 2;
+        }
+        width
+    }
+
+    /// The bytes of register file that one warp of a shader takes.
+    pub(crate) fn register_bytes(&self, program: &Program, warp_width: u32) -> u32 {
+        4 * warp_width * program.register_count.max(1).next_multiple_of(self.register_granule.get())
+    }
+
+    /// The schedulers of all cores.
+    pub(crate) fn all_schedulers(&self) -> u32 {
+        self.count.get() * self.schedulers()
+    }
+
+    /// The bytes of register file that one scheduler has.
+    pub(crate) fn scheduler_register_bytes(&self) -> u32 {
+        self.register_file_bytes.get() / self.schedulers()
+    }
+}

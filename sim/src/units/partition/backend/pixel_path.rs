@@ -1,0 +1,356 @@
+//! The path that colour and depth share on their way to memory, and their caches.
+//!
+//! An attachment lies in memory by tile and then by lane, with a pixel's samples together. Under
+//! per-sample shading its tiles are taken to lie by sample, so that each block is still written once.
+
+use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
+use crate::memory::{Cache, CacheConfig, Client, Memory};
+use crate::stats::{PerDraw, Stats, declare_counters};
+use crate::work::Surface;
+use crate::work::screen::{Groups, TILE_LANES, Tile, set_bits};
+use fragsim_shader::LaneMask;
+use serde::{Deserialize, Serialize};
+
+/// The path from the depth tests and the ROP to their caches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PixelPathConfig {
+    /// The unit of work and transfer: a block costs the same however few of its pixels are covered.
+    pub block_bytes: PowerOfTwo<16, 256>,
+    /// The aligned range whose blocks travel as one packet. Like a block, it has 64 pixels at most.
+    pub packet_bytes: PowerOfTwo<16, 1024>,
+    /// What a packet, or the request for one, adds to the outgoing bytes.
+    pub header_bytes: Within<0, 1024>,
+    /// Packets held open, for colour and for depth each, in places that follow their addresses.
+    /// A block travels once while its packet is open.
+    pub open_packets: PowerOfTwo<1, 1024>,
+    /// Cycles lost when a primitive reads a block that was written in a packet still open.
+    pub turnaround_cycles: Delay,
+    /// Bytes sent out in one cycle.
+    pub write_bytes_per_cycle: Rate,
+    /// Bytes that come back in one cycle.
+    pub read_bytes_per_cycle: Rate,
+    /// The cache of all colour attachments.
+    pub color_cache: CacheConfig,
+    /// The cache of depth and stencil.
+    pub depth_cache: CacheConfig,
+}
+
+declare_counters! {
+    pub struct PixelPathCounters {
+        "pixel_write." {
+            /// Time in which colour, depth and requests for them were sent out.
+            busy_cycles: Time = "cycles",
+        }
+        "pixel_path." {
+            /// Bytes of depth and stencil read, in whole blocks.
+            depth_read_bytes: u64 = "bytes",
+            /// Bytes of depth and stencil written, in whole blocks.
+            depth_written_bytes: u64 = "bytes",
+            /// Bytes of colour read for blending or a partial write, in whole blocks.
+            color_read_bytes: u64 = "bytes",
+            /// Bytes of colour written, in whole blocks.
+            color_written_bytes: u64 = "bytes",
+            /// Lines that were absent from the depth or colour cache.
+            cache_misses: u64 = "lines",
+        }
+    }
+}
+
+declare_counters! {
+    pub struct PixelReadCounters {
+        "pixel_read." {
+            /// Time in which colour and depth came back.
+            busy_cycles: Time = "cycles",
+        }
+    }
+}
+
+/// The pixels of one tile that one primitive reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// A bit for each word of the masks that has any lane.
+    words: u64,
+    read: LaneMask,
+    written: LaneMask,
+}
+
+impl Access {
+    pub const NONE: Self = Self { words: 0, read: LaneMask::NONE, written: LaneMask::NONE };
+
+    /// Each word that has any lane, with those read and those written.
+    #[inline(always)]
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64, u64)> {
+        set_bits(self.words).map(
+            #[inline(always)]
+            |word| (word, self.read.0[word], self.written.0[word]),
+        )
+    }
+
+    /// Adds lanes of one word of the tile.
+    #[inline(always)]
+    pub fn add(&mut self, word: usize, read: u64, written: u64) {
+        self.words |= u64::from(read | written != 0) << word;
+        self.read.0[word] |= read;
+        self.written.0[word] |= written;
+    }
+}
+
+/// What an access cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Transfer {
+    /// Blocks read or written.
+    pub blocks: u32,
+    /// Blocks read.
+    pub blocks_read: u32,
+    /// What the stage loses to reading what it has just written.
+    pub turnaround: Time,
+    /// When the path has taken it.
+    pub done: Time,
+}
+
+/// Where an attachment lies, and how many of its pixels make each unit of transfer.
+#[derive(Clone, Copy, Debug)]
+struct Shape {
+    address: u64,
+    /// The bytes of a pixel, as a power of two.
+    pixel_shift: u32,
+    blocks: Groups,
+    /// Blocks in one of those groups: more than 1 where a pixel is larger than a block.
+    blocks_each: u32,
+    /// What one of those groups moves.
+    group_bytes: u32,
+    packets: Groups,
+    lines: Groups,
+    /// Likewise for lines.
+    lines_each: u32,
+}
+
+/// The blocks of an open packet that have travelled, each as the bit of its first lane.
+#[derive(Clone, Copy, Default)]
+struct Packet {
+    address: u64,
+    read: u64,
+    written: u64,
+}
+
+/// What colour and depth each have of their own.
+struct Channel {
+    client: Client,
+    packets: Vec<Packet>,
+    cache: Cache,
+    /// The line that the last access wrote. Narrow warps come back to it, which changes nothing.
+    last_written: Option<u32>,
+}
+
+pub struct PixelPath {
+    config: PixelPathConfig,
+    reads: Throttle,
+    writes: Throttle,
+    on_chip: bool,
+    samples: usize,
+    /// For each surface: its shape by pixel, then by sample.
+    shapes: Vec<[Shape; 2]>,
+    /// Depth, then colour.
+    channels: [Channel; 2],
+    counters: PerDraw<PixelPathCounters>,
+    read_counters: PerDraw<PixelReadCounters>,
+}
+
+impl PixelPath {
+    /// `surfaces` are the pass's colour attachments in order, then any depth. Those `on_chip` lie in
+    /// tile memory, behind no cache.
+    pub fn new(
+        config: &PixelPathConfig,
+        surfaces: &[Surface],
+        samples: usize,
+        on_chip: bool,
+        memory: &Memory,
+        draws: usize,
+    ) -> Self {
+        let shape = |surface: &Surface, samples: usize| {
+            let (address, pixel_bytes) =
+                (surface.bytes.start, surface.pixel_bytes / samples as u32);
+            let lanes_in = |bytes: u32| Groups::of((bytes / pixel_bytes).clamp(1, 64));
+            Shape {
+                address,
+                pixel_shift: pixel_bytes.ilog2(),
+                blocks: lanes_in(config.block_bytes.get()),
+                blocks_each: pixel_bytes.div_ceil(config.block_bytes.get()),
+                group_bytes: pixel_bytes
+                    .next_multiple_of(config.block_bytes.get())
+                    .min(64 * pixel_bytes),
+                packets: lanes_in(config.packet_bytes.get()),
+                lines: lanes_in(memory.line_bytes()),
+                lines_each: pixel_bytes.div_ceil(memory.line_bytes()),
+            }
+        };
+        let channel = |client, cache| Channel {
+            client,
+            packets: vec![Packet::default(); config.open_packets.get() as usize],
+            cache: memory.new_cache(cache),
+            last_written: None,
+        };
+        Self {
+            config: config.clone(),
+            reads: Throttle::default(),
+            writes: Throttle::default(),
+            on_chip,
+            samples,
+            shapes: surfaces
+                .iter()
+                .map(|surface| [shape(surface, 1), shape(surface, samples)])
+                .collect(),
+            channels: [
+                channel(Client::Depth, config.depth_cache),
+                channel(Client::Color, config.color_cache),
+            ],
+            counters: PerDraw::new(draws),
+            read_counters: PerDraw::new(draws),
+        }
+    }
+
+    /// Moves the pixels of a colour attachment, or with `None` of depth and stencil. They lie in
+    /// one tile, under per-sample shading for one sample, and come as [`Access::words`] gives them.
+    #[inline(always)]
+    pub fn transfer(
+        &mut self,
+        from: Time,
+        color: Option<usize>,
+        (tile, sample): (Tile, Option<u8>),
+        words: impl Iterator<Item = (usize, u64, u64)>,
+        draw: usize,
+        memory: &mut Memory,
+    ) -> Transfer {
+        let mut transfer = Transfer { done: from, ..Transfer::default() };
+        // With no depth attachment, no access to it holds any pixel.
+        let Some(shapes) = self.shapes.get(color.unwrap_or(self.shapes.len().wrapping_sub(1)))
+        else {
+            return transfer;
+        };
+        let (surface, plane) = match sample {
+            None => (&shapes[0], tile.index as usize),
+            Some(sample) => (&shapes[1], tile.index as usize * self.samples + usize::from(sample)),
+        };
+        let (channel, counters) =
+            (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
+        let (mut sent, mut fetched, mut headers) = (0, 0, 0);
+        for (word, read, written) in words {
+            let first_lane = plane * TILE_LANES + 64 * word;
+            let address_of = |lane: usize| {
+                surface.address + (((first_lane + lane) as u64) << surface.pixel_shift)
+            };
+            let read = surface.blocks.occupied(read);
+            let written = surface.blocks.occupied(written);
+            transfer.blocks += (read | written).count_ones() * surface.blocks_each;
+            transfer.blocks_read += read.count_ones() * surface.blocks_each;
+            let (mut newly_read, mut newly_written) = (0, 0);
+            for lane in set_bits(surface.packets.occupied(read | written)) {
+                let (address, lanes) = (address_of(lane), surface.packets.bits_from(lane));
+                let slot =
+                    surface.packets.number_of(first_lane + lane) & (channel.packets.len() - 1);
+                let packet = &mut channel.packets[slot];
+                if packet.address != address {
+                    *packet = Packet { address, read: 0, written: 0 };
+                }
+                if read & packet.written != 0 {
+                    transfer.turnaround = self.config.turnaround_cycles.time();
+                }
+                let (to_read, to_write) = (
+                    read & lanes & !(packet.read | packet.written),
+                    written & lanes & !packet.written,
+                );
+                headers += u32::from(to_read != 0 && packet.read == 0)
+                    + u32::from(to_write != 0 && packet.written == 0);
+                (packet.read, packet.written) = (packet.read | to_read, packet.written | to_write);
+                (newly_read, newly_written) = (newly_read | to_read, newly_written | to_write);
+            }
+            fetched += newly_read.count_ones();
+            sent += newly_written.count_ones();
+            if self.on_chip {
+                continue;
+            }
+            let lines_read = surface.lines.occupied(newly_read);
+            let lines_written = surface.lines.occupied(newly_written);
+            let line_shift = memory.line_bytes().trailing_zeros();
+            for lane in set_bits(lines_read | lines_written) {
+                let first = (address_of(lane) >> line_shift) as u32;
+                let (reads, writes) = (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
+                for line in first..first + surface.lines_each {
+                    if let Some(done) = channel.access_line(from, line, reads, writes, draw, memory)
+                    {
+                        counters.cache_misses += 1;
+                        transfer.done = transfer.done.max(done);
+                    }
+                }
+            }
+        }
+
+        let (fetched, sent) = (fetched * surface.group_bytes, sent * surface.group_bytes);
+        *if color.is_some() {
+            &mut counters.color_read_bytes
+        } else {
+            &mut counters.depth_read_bytes
+        } += u64::from(fetched);
+        *if color.is_some() {
+            &mut counters.color_written_bytes
+        } else {
+            &mut counters.depth_written_bytes
+        } += u64::from(sent);
+        let outgoing = sent + headers * self.config.header_bytes.get();
+        if outgoing > 0 {
+            let busy = self.config.write_bytes_per_cycle.time_for(outgoing);
+            counters.busy_cycles += busy;
+            transfer.done = transfer.done.max(self.writes.reserve(from, busy));
+        }
+        if fetched > 0 {
+            let busy = self.config.read_bytes_per_cycle.time_for(fetched);
+            self.read_counters[draw].busy_cycles += busy;
+            transfer.done = transfer.done.max(self.reads.reserve(from, busy));
+        }
+        transfer
+    }
+
+    /// Hands what is left in the caches to L2, as work of `draw` that overlaps what follows.
+    pub fn flush(&mut self, from: Time, draw: usize, memory: &mut Memory) {
+        for channel in &mut self.channels {
+            channel.last_written = None;
+            channel.cache.clean(|line, client| _ = memory.write(from, line, client, draw));
+        }
+    }
+
+    pub fn report(&self, stats: &mut [Stats]) {
+        self.counters.report(stats);
+        self.read_counters.report(stats);
+    }
+}
+
+impl Channel {
+    /// Reads or writes one line. On a miss it returns when the path may go on.
+    #[inline(always)]
+    fn access_line(
+        &mut self,
+        from: Time,
+        number: u32,
+        reads: bool,
+        writes: bool,
+        draw: usize,
+        memory: &mut Memory,
+    ) -> Option<Time> {
+        if self.last_written == Some(number) {
+            return None;
+        }
+        self.last_written = writes.then_some(number);
+        let outcome = self.cache.access(number, writes.then_some(self.client));
+        if outcome.is_hit {
+            return None;
+        }
+        memory.prefetch(number);
+        let filled = if reads { memory.read(from, number, self.client, draw) } else { from };
+        let emptied = match outcome.evicted {
+            Some((number, client)) => memory.write(from, number, client, draw),
+            None => from,
+        };
+        Some(memory.queued_until(filled.max(emptied)))
+    }
+}

@@ -1,0 +1,134 @@
+//! Where a frame's resources lie in simulated memory.
+
+use crate::memory::Client;
+use crate::work::screen::{Grid, TILE_LANES};
+use fragsim_shader::Texture;
+use fragsim_trace::{Attachment, BufferId, Frame, Image, ImageId, Subresource};
+use std::ops::Range;
+
+/// Resources start on a multiple of this, so that no two share a cache line.
+const ALIGNMENT_BYTES: u64 = 256;
+
+/// The room below all resources, for push constants and shaders' own tables.
+const CONSTANT_BYTES: u64 = 4096;
+
+/// The first byte of each resource. They lie end to end.
+pub struct Addresses {
+    buffers: Vec<u64>,
+    images: Vec<u64>,
+    parameter_buffer: u64,
+    end: u64,
+}
+
+/// The tiles in which one slice of a level lies when it is drawn into or copied. A compressed
+/// block counts as a pixel.
+pub fn stored_grid(image: &Image, level: u32) -> Grid {
+    let [columns, rows, _] = image.format.blocks(image.level_size(level));
+    Grid { size: [columns as u32, rows as u32], samples: image.samples as usize }
+}
+
+/// What all samples of one pixel take there.
+pub fn stored_texel_bytes(image: &Image) -> u32 {
+    image.format.bytes().next_power_of_two() as u32 * image.samples
+}
+
+fn grid_bytes(grid: Grid, image: &Image) -> u64 {
+    (grid.tiles() * TILE_LANES) as u64 * u64::from(stored_texel_bytes(image))
+}
+
+/// The size of one layer of a level there.
+fn attachment_bytes(image: &Image, level: u32) -> u64 {
+    grid_bytes(stored_grid(image, level), image) * u64::from(image.level_size(level)[2])
+}
+
+/// Where a layer of a level starts in an image that is drawn into.
+fn attachment_offset(image: &Image, level: u32, layer: u32) -> u64 {
+    let earlier_levels: u64 = (0..level).map(|level| attachment_bytes(image, level)).sum();
+    earlier_levels * u64::from(image.layers) + attachment_bytes(image, level) * u64::from(layer)
+}
+
+impl Addresses {
+    /// The address of push constants and tables.
+    pub const CONSTANTS: u64 = 0;
+
+    /// `parameter_bytes` is the size of the binner's buffer, which comes last.
+    pub fn new(frame: &Frame, parameter_bytes: u64) -> Self {
+        let mut end = CONSTANT_BYTES;
+        let mut place = |bytes: u64| {
+            let start = end;
+            end += bytes.next_multiple_of(ALIGNMENT_BYTES);
+            start
+        };
+        let buffers = frame.buffers.iter().map(|buffer| place(buffer.bytes.len() as u64)).collect();
+        let images = (frame.images.iter())
+            .map(|image| {
+                place(Texture::address_bytes(image).max(attachment_offset(image, image.levels, 0)))
+            })
+            .collect();
+        Self { buffers, images, parameter_buffer: place(parameter_bytes), end }
+    }
+
+    pub fn buffer(&self, buffer: BufferId) -> u64 {
+        self.buffers[buffer.0]
+    }
+
+    pub fn image(&self, image: ImageId) -> u64 {
+        self.images[image.0]
+    }
+
+    /// The bytes of an image's part when it is drawn into or copied.
+    pub fn attachment(&self, frame: &Frame, part: Subresource) -> Range<u64> {
+        let image = &frame.images[part.image.0];
+        let start = self.image(part.image) + attachment_offset(image, part.level, part.layer);
+        start..start + attachment_bytes(image, part.level)
+    }
+
+    pub fn parameter_buffer(&self) -> Range<u64> {
+        self.parameter_buffer..self.end
+    }
+
+    /// The address after the last resource.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+}
+
+/// An attachment of a pass, as memory sees it.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    /// Colour or depth.
+    pub client: Client,
+    pub bytes: Range<u64>,
+    /// The size of all samples of one pixel, a power of two.
+    pub pixel_bytes: u32,
+    /// Whether the pass starts it from a clear value.
+    pub is_cleared: bool,
+    /// Whether it is wanted after the pass.
+    pub is_kept: bool,
+    /// Where the mean of its samples goes when the pass ends.
+    pub resolved: Option<Range<u64>>,
+}
+
+impl Addresses {
+    /// A pass that is smaller than its attachment takes the attachment's first tiles.
+    pub fn surface<Value>(
+        &self,
+        frame: &Frame,
+        grid: Grid,
+        attachment: &Attachment<Value>,
+        client: Client,
+    ) -> Surface {
+        let bytes = |part: Subresource| {
+            let start = self.attachment(frame, part).start;
+            start..start + grid_bytes(grid, &frame.images[part.image.0])
+        };
+        Surface {
+            client,
+            bytes: bytes(attachment.target),
+            pixel_bytes: stored_texel_bytes(&frame.images[attachment.target.image.0]),
+            is_cleared: attachment.clear.is_some(),
+            is_kept: attachment.store,
+            resolved: attachment.resolve.map(bytes),
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! From a draw's vertices to primitives that are ready to rasterize.
+
+mod assembly;
+mod chunk;
+mod clip;
+mod depth_rule;
+mod edge_test;
+mod fetch;
+mod fit;
+mod lavapipe_planes;
+mod planes;
+mod primitive;
+mod projection;
+mod shapes;
+mod vertices;
+
+pub use assembly::{Assembled, Assembler, Invocation, Triangle, VertexBatch};
+pub use chunk::{Chunk, Chunker, Effort, Next, ShadedBatch, ShadedBatches};
+pub use clip::{Clipper, Corner, OWN_WEIGHTS};
+pub use depth_rule::DepthRule;
+pub use edge_test::{cover, inside};
+pub use fetch::{LineFinder, Stream, fill_inputs};
+pub use fit::{InView, Pieces};
+pub use lavapipe_planes::LavapipePlanes;
+pub use planes::{Plane, Planes};
+pub use primitive::{Edge, Placed, Primitive, PrimitiveRef, SUBPIXEL_BITS};
+pub use projection::{CUTTING_PLANES, MOST_DEPTH, Projection, Vertex};
+pub use shapes::{SampleReach, Shape, Shaper, signed_area};
+pub use vertices::{Vertices, WarpCosts, shade};

@@ -1,0 +1,231 @@
+//! The work that the packer has taken, and the spans of it that warps hold.
+
+use crate::work::TileQuads;
+use crate::work::geometry::PrimitiveRef;
+use crate::work::screen::{Run, Tile, add_word_at, runs, word_at, words_of};
+use fragsim_shader::LaneMask;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+/// One primitive's quads in one tile; under per-sample shading, those of one sample.
+pub struct Packed {
+    pub primitive: PrimitiveRef,
+    pub tile: Tile,
+    /// The one sample that its lanes shade, under per-sample shading.
+    pub sample: Option<u8>,
+    /// Whether Hi-Z knows that all of it passes the depth test.
+    pub is_sure_to_pass: bool,
+    /// For a quad merged from several primitives, the one that gives each lane its inputs.
+    pub merged: Option<Rc<[PrimitiveRef; 4]>>,
+    live: LaneMask,
+    /// Empty where a lane stands for a single sample, whose mask `live` then is.
+    samples: Vec<LaneMask>,
+    /// The quads that have not retired.
+    in_flight: u64,
+}
+
+impl Packed {
+    /// Lanes with a covered sample.
+    #[inline(always)]
+    pub fn live(&self) -> &LaneMask {
+        &self.live
+    }
+
+    /// The number and the mask of each sample that its lanes stand for.
+    #[inline(always)]
+    pub fn planes(&self) -> impl Iterator<Item = (usize, &LaneMask)> {
+        let planes =
+            if self.samples.is_empty() { std::slice::from_ref(&self.live) } else { &self.samples };
+        (usize::from(self.sample.unwrap_or(0))..).zip(planes)
+    }
+
+    /// The covered samples of a span's quads.
+    #[inline(always)]
+    pub fn samples_in(&self, span: &Span) -> u64 {
+        let mut samples = 0;
+        for (word, lanes) in words_of(span.quads) {
+            for (_, plane) in self.planes() {
+                samples += u64::from((plane.0[word] & lanes).count_ones());
+            }
+        }
+        samples
+    }
+
+    /// Keeps of each sample of a run the lanes that `keep` returns, given the sample's number and
+    /// its lanes. It returns how many lanes lost their last sample.
+    #[inline(always)]
+    pub fn retain(&mut self, run: Run, mut keep: impl FnMut(usize, u16) -> u16) -> u32 {
+        let (were_live, mut live) = (run.bits(&self.live), 0);
+        let planes = if self.samples.is_empty() {
+            std::slice::from_mut(&mut self.live)
+        } else {
+            &mut self.samples
+        };
+        for (sample, plane) in (usize::from(self.sample.unwrap_or(0))..).zip(planes) {
+            let covered = run.bits(plane);
+            let kept = covered & u64::from(keep(sample, covered as u16));
+            run.remove(plane, covered & !kept);
+            live |= kept;
+        }
+        run.remove(&mut self.live, were_live & !live);
+        (were_live & !live).count_ones()
+    }
+}
+
+/// Some quads of one [`Packed`]. They take lanes of a warp side by side, in the order of the tile.
+#[derive(Clone, Copy)]
+pub struct Span {
+    /// A bit for each quad of the tile. Each of them had a live lane when it was packed.
+    pub quads: u64,
+    /// The sequence number of the primitive.
+    pub sequence: u64,
+    /// The index of the tile.
+    pub tile: u32,
+    /// Rises with each message that the packer takes.
+    pub serial: u32,
+    slot: u32,
+    /// The sample under per-sample shading, and otherwise 0.
+    sample: u16,
+    /// Its first lane in its batch, once it is in a warp.
+    lane: u16,
+}
+
+impl Span {
+    /// How many quads it holds.
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.quads.count_ones()
+    }
+
+    /// Its first lane in its batch.
+    #[inline(always)]
+    pub fn lane(&self) -> usize {
+        self.lane.into()
+    }
+
+    /// The same quads, from a lane of a batch on.
+    #[inline(always)]
+    pub fn at_lane(self, lane: usize) -> Self {
+        Self { lane: lane as u16, ..self }
+    }
+
+    /// The lanes of its quads.
+    #[inline(always)]
+    pub fn lanes(&self) -> usize {
+        4 * self.count() as usize
+    }
+
+    /// Whether both hold quads of one primitive in one tile, for the same samples.
+    #[inline(always)]
+    pub fn continues(&self, other: &Self) -> bool {
+        (self.sequence, self.tile, self.sample) == (other.sequence, other.tile, other.sample)
+    }
+
+    /// Takes the quads of a span of the same [`Packed`] that starts in the batch where this one
+    /// ends, and returns whether it was one.
+    #[inline(always)]
+    pub fn absorb(&mut self, later: &Self) -> bool {
+        let is_same = self.slot == later.slot && self.lane() + self.lanes() == later.lane();
+        if is_same {
+            self.quads |= later.quads;
+        }
+        is_same
+    }
+
+    /// Removes its first `count` quads, from 1 to 32 and no more than it has, and returns them.
+    #[inline(always)]
+    pub fn take_first(&mut self, count: u32) -> Self {
+        let mut first = ((1 << count) - 1) << self.quads.trailing_zeros();
+        if first & !self.quads != 0 {
+            first = self.quads & !(0..count).fold(self.quads, |rest, _| rest & (rest - 1));
+        }
+        self.quads &= !first;
+        Self { quads: first, ..*self }
+    }
+
+    /// Copies its lanes of a tile's mask into a batch's mask, from `lane` on.
+    #[inline(always)]
+    pub fn gather(&self, tile: &LaneMask, batch: &mut LaneMask, lane: usize) {
+        for run in runs(self.quads, Run::WORD) {
+            add_word_at(batch, lane + run.lanes_before, run.bits(tile));
+        }
+    }
+
+    /// The reverse of [`Self::gather`].
+    #[inline(always)]
+    pub fn scatter(&self, batch: &LaneMask) -> LaneMask {
+        let mut tile = LaneMask::NONE;
+        for run in runs(self.quads, Run::WORD) {
+            tile.0[run.word()] |= run.in_word(word_at(batch, self.lane() + run.lanes_before));
+        }
+        tile
+    }
+}
+
+/// All work between the packer and the end of the ROP.
+#[derive(Default)]
+pub struct PackedWork {
+    slots: Vec<Packed>,
+    vacant: Vec<u32>,
+}
+
+impl PackedWork {
+    /// Keeps the `quads` of some work, or of one sample of it, until they retire.
+    #[inline(always)]
+    pub fn add(&mut self, work: &TileQuads, quads: u64, sample: Option<u8>, serial: u32) -> Span {
+        let slot = self.vacant.pop().unwrap_or_else(|| self.add_slot(work));
+        let (packed, planes) = (&mut self.slots[slot as usize], work.coverage.planes());
+        packed.primitive.clone_from(&work.primitive);
+        packed.merged.clone_from(&work.merged);
+        (packed.tile, packed.sample) = (work.tile, sample);
+        (packed.is_sure_to_pass, packed.in_flight) = (work.is_sure_to_pass, quads);
+        packed.live = sample.map_or(*work.coverage.pixels(), |sample| planes[usize::from(sample)]);
+        packed.samples.clear();
+        if sample.is_none() && planes.len() > 1 {
+            packed.samples.extend_from_slice(planes);
+        }
+        let (sequence, sample) = (work.primitive.sequence, sample.unwrap_or(0).into());
+        Span { quads, sequence, tile: work.tile.index, serial, slot, sample, lane: 0 }
+    }
+
+    #[cold]
+    fn add_slot(&mut self, work: &TileQuads) -> u32 {
+        self.slots.push(Packed {
+            primitive: work.primitive.clone(),
+            tile: work.tile,
+            sample: None,
+            is_sure_to_pass: false,
+            merged: None,
+            live: LaneMask::NONE,
+            samples: Vec::new(),
+            in_flight: 0,
+        });
+        self.slots.len() as u32 - 1
+    }
+
+    /// Ends a span's quads. With the last of them, their work's slot is free again.
+    #[inline(always)]
+    pub fn retire(&mut self, span: &Span) {
+        let packed = &mut self[span];
+        packed.in_flight &= !span.quads;
+        if packed.in_flight == 0 {
+            self.vacant.push(span.slot);
+        }
+    }
+}
+
+impl Index<&Span> for PackedWork {
+    type Output = Packed;
+
+    #[inline(always)]
+    fn index(&self, span: &Span) -> &Packed {
+        &self.slots[span.slot as usize]
+    }
+}
+
+impl IndexMut<&Span> for PackedWork {
+    #[inline(always)]
+    fn index_mut(&mut self, span: &Span) -> &mut Packed {
+        &mut self.slots[span.slot as usize]
+    }
+}
