@@ -15,10 +15,10 @@ mod stats;
 mod units;
 mod work;
 
-pub use driver::Picture;
+pub use driver::{CompiledFrame, Picture};
 pub use engine::{ConfigError, SimError};
 pub use fragsim_shader::{SimdLevel, simd_levels};
-pub use gpu::{CompiledFrame, DrawResult, FrameResult, Options, PassResult, simulate};
+pub use gpu::{DrawResult, FrameResult, Gpu, Options, PassResult, simulate};
 pub use probe::{
     Fate, Invocation, LaneTrace, LineProfile, PixelMap, Probe, QuadTrace, QuadValues, Role,
     Samples, Scalar, Series, ShaderProfile, Stretch, Track,

@@ -1,31 +1,14 @@
 //! A frame's shaders, compiled and costed for one config.
 
-use crate::driver::schedule::Schedule;
+use crate::driver::schedule::schedule;
 use crate::units::Config;
 use crate::units::cores::{Divergence, KillMode};
-use fragsim_shader::ir::{DiscardKind, Output, Program, Stage};
+use crate::work::ShaderCode;
+use fragsim_shader::ir::{DiscardKind, Output, Stage};
 use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
 use fragsim_trace::{Frame, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
-
-/// A shader compiled and costed for one config.
-pub struct ShaderCode {
-    pub executable: Executable,
-    pub schedule: Schedule,
-    /// An unused checker, if the shader could give it anything to report.
-    pub checker: Option<Box<DerivativeChecker>>,
-    pub warp_width: u32,
-    /// What one warp takes of the register file.
-    pub register_bytes: u32,
-}
-
-impl ShaderCode {
-    #[inline]
-    pub fn program(&self) -> &Program {
-        self.executable.program()
-    }
-}
 
 /// Compiles each shader of a frame once for each set of outputs that draws use.
 pub struct Compiler<'a> {
@@ -68,7 +51,7 @@ impl<'a> Compiler<'a> {
             compile(&self.frame.shaders[shader.0], &options).map_err(|error| error.to_string())?;
         let warp_width = config.core.warp_width_for(&program);
         let code = Arc::new(ShaderCode {
-            schedule: Schedule::new(&program, config, warp_width),
+            schedule: schedule(&program, config, warp_width),
             register_bytes: config.core.register_bytes(&program, warp_width),
             checker: Some(Box::new(DerivativeChecker::new(&program)))
                 .filter(|checker| !checker.is_idle()),

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub struct Resources<'a> {
     pub frame: &'a Frame,
     pub addresses: &'a Addresses,
-    /// The frame's buffers, then the constants and storage images of the present pass.
+    /// The frame's buffers, then the constants and storage images of the passes in flight.
     pub buffers: Vec<Arc<Vec<u8>>>,
     images: Vec<Image>,
     /// The top left of some parts, as large as the pass that last used each.
@@ -61,15 +61,19 @@ impl<'a> Resources<'a> {
         self.buffers.len() - 1
     }
 
-    /// Takes back what was lent to a pass's shaders, and drops their constants.
-    pub fn unbind(&mut self) {
+    /// Takes back what was lent to a pass's shaders.
+    pub fn take_back_images(&mut self) {
         for (id, index) in self.lent.drain(..) {
             self.textures.forget(id);
-            self.images[id.0].bytes = Some(self.buffers[index].clone());
+            self.images[id.0].bytes = Some(std::mem::take(&mut self.buffers[index]));
             // Only what this same pass drew into is newer than what its shaders stored.
             let newer = &self.newer_in_tiles[id.0];
             self.tiles.retain(|part, _| part.image != id || newer.contains(part));
         }
+    }
+
+    /// Drops the constants of all passes so far.
+    pub fn unbind(&mut self) {
         self.buffers.truncate(self.frame.buffers.len());
     }
 

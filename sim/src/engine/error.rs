@@ -10,12 +10,6 @@ pub struct SimError {
     pub cause: String,
 }
 
-impl From<fragsim_trace::FrameError> for SimError {
-    fn from(error: fragsim_trace::FrameError) -> Self {
-        Self { place: error.place, cause: error.cause }
-    }
-}
-
 /// Values of a config that do not go together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {cause}", fields.join(", "))]
@@ -24,4 +18,10 @@ pub struct ConfigError {
     pub fields: Vec<String>,
     /// Why they are.
     pub cause: String,
+}
+
+impl From<ConfigError> for SimError {
+    fn from(error: ConfigError) -> Self {
+        Self { place: error.fields.join(", "), cause: error.cause }
+    }
 }

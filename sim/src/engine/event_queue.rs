@@ -1,44 +1,37 @@
 //! Who wakes next.
 
-use super::{Cycle, Time};
-use crate::probe::Recorder;
-use std::cell::Cell;
+use super::{Cycle, Time, set_bits};
+use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// How far ahead a wake-up is kept. A later one comes early, and its sleeper then asks again.
+/// How far ahead the timing wheel reaches. Later wake-ups wait in a heap.
 const HORIZON_CYCLES: usize = 512;
 
-/// A bit for each sleeper in each cycle up to the horizon. The cycles' slots go round.
-struct Wheel {
-    /// The last cycle before the horizon.
-    limit: Cell<Cycle>,
-    /// A bit for each slot in which anyone is due.
-    occupied: [Cell<u64>; HORIZON_CYCLES / 64],
-    /// By slot: the first 64 sleepers, among whom are all stages.
-    first: [Cell<u64>; HORIZON_CYCLES],
-    /// The same for each further 64.
-    further: Box<[[Cell<u64>; HORIZON_CYCLES]]>,
+/// For each slot of the wheel, a bit for each of 64 wakers.
+type Group = [Cell<u64>; HORIZON_CYCLES];
+
+/// Is told when each waker's hardware works.
+pub trait BusyObserver {
+    /// The hardware behind the waker of this number worked for a draw.
+    fn busy(&self, waker: usize, draw: usize, span: Range<Time>);
 }
 
-impl Wheel {
-    #[inline(always)]
-    fn now(&self) -> Cycle {
-        self.limit.get() - (HORIZON_CYCLES as Cycle - 1)
-    }
-
-    #[inline(always)]
-    fn wake(&self, words: &[Cell<u64>; HORIZON_CYCLES], bit: u64, cycle: Cycle) {
-        debug_assert!(cycle > self.now() || cycle == 0, "a wake-up must lie ahead");
-        let slot = slot(cycle.min(self.limit.get()));
-        words[slot].update(|due| due | bit);
-        self.occupied[slot / 64].update(|slots| slots | 1 << (slot % 64));
-    }
-
-    #[inline(always)]
-    fn words(&self, group: usize) -> &[Cell<u64>; HORIZON_CYCLES] {
-        if group == 0 { &self.first } else { &self.further[group - 1] }
-    }
+struct Wheel {
+    now: Cell<Cycle>,
+    /// A bit for each slot in which anyone is due.
+    occupied: [Cell<u64>; HORIZON_CYCLES / 64],
+    /// By slot: a bit for each group with anyone due, by its number modulo 64.
+    groups_due: Group,
+    far: RefCell<BinaryHeap<Reverse<(Cycle, usize)>>>,
+    /// The first cycle in `far`, or `Cycle::MAX`.
+    next_far: Cell<Cycle>,
+    /// The wakers that asked for a turn at the end of this cycle.
+    turns: RefCell<Vec<usize>>,
+    accounted_from: Cell<Time>,
+    observer: Option<Rc<dyn BusyObserver>>,
 }
 
 #[inline(always)]
@@ -46,110 +39,184 @@ fn slot(cycle: Cycle) -> usize {
     cycle as usize % HORIZON_CYCLES
 }
 
-/// The wake-ups of all sleepers. Those of one cycle come in the order of their numbers.
-///
-/// None is ever withdrawn, since a sleeper that wakes for nothing changes nothing.
-#[derive(Clone)]
+impl Wheel {
+    #[inline(always)]
+    fn wake(&self, group: &Group, number: usize, cycle: Cycle) {
+        if cycle - self.now.get() >= HORIZON_CYCLES as Cycle {
+            return self.wake_far(number, cycle);
+        }
+        let slot = slot(cycle);
+        group[slot].update(|due| due | 1 << (number % 64));
+        self.groups_due[slot].update(|groups| groups | 1 << (number / 64 % 64));
+        self.occupied[slot / 64].update(|slots| slots | 1 << (slot % 64));
+    }
+
+    #[inline(never)]
+    fn wake_far(&self, number: usize, cycle: Cycle) {
+        self.far.borrow_mut().push(Reverse((cycle, number)));
+        self.next_far.update(|next| next.min(cycle));
+    }
+
+    /// The first cycle on the wheel in which anyone is due, or `Cycle::MAX`.
+    #[inline(always)]
+    fn next_near(&self) -> Cycle {
+        let mut cycle = self.now.get();
+        while cycle < self.now.get() + HORIZON_CYCLES as Cycle {
+            let ahead = self.occupied[slot(cycle) / 64].get() >> (cycle % 64);
+            if ahead != 0 {
+                return cycle + Cycle::from(ahead.trailing_zeros());
+            }
+            cycle = (cycle + 1).next_multiple_of(64);
+        }
+        Cycle::MAX
+    }
+}
+
+/// All wake-ups. None is ever withdrawn, since a unit that wakes for nothing changes nothing.
 pub struct EventQueue {
     wheel: Rc<Wheel>,
-    recorder: Option<Recorder>,
+    groups: Vec<Rc<Group>>,
+    wakers: usize,
 }
 
 impl EventQueue {
-    /// An agenda with nobody due.
-    pub fn new(sleepers: usize) -> Self {
-        let empty = || [const { Cell::new(0) }; _];
+    pub fn new(observer: Option<Rc<dyn BusyObserver>>) -> Self {
         let wheel = Wheel {
-            limit: Cell::new(HORIZON_CYCLES as Cycle - 1),
+            now: Cell::new(0),
             occupied: Default::default(),
-            first: empty(),
-            further: (1..sleepers.div_ceil(64)).map(|_| empty()).collect(),
+            groups_due: [const { Cell::new(0) }; _],
+            far: RefCell::default(),
+            next_far: Cell::new(Cycle::MAX),
+            turns: RefCell::default(),
+            accounted_from: Cell::default(),
+            observer,
         };
-        Self { wheel: Rc::new(wheel), recorder: None }
+        Self { wheel: Rc::new(wheel), groups: Vec::new(), wakers: 0 }
     }
 
-    /// Has the work of its sleepers recorded.
-    pub fn recorded_by(self, recorder: Option<Recorder>) -> Self {
-        Self { recorder, ..self }
+    /// A waker with the next number.
+    pub fn add_waker(&mut self) -> Waker {
+        let number = self.wakers;
+        self.wakers += 1;
+        if number / 64 == self.groups.len() {
+            self.groups.push(Rc::new([const { Cell::new(0) }; _]));
+        }
+        Waker { wheel: self.wheel.clone(), group: self.groups[number / 64].clone(), number }
     }
 
-    pub fn recorder(&self) -> Option<Recorder> {
-        self.recorder.clone()
+    /// The last cycle that [`Self::advance`] returned.
+    pub fn now(&self) -> Cycle {
+        self.wheel.now.get()
     }
 
-    /// The handle by which others wake a stage, whose number is below 64.
-    pub fn waker(&self, sleeper: usize) -> Waker {
-        Waker { agenda: self.clone(), bit: 1 << sleeper }
-    }
-
-    /// Whether nobody is due.
-    pub fn is_empty(&self) -> bool {
-        self.wheel.occupied.iter().all(|slots| slots.get() == 0)
+    /// Waits before this cycle are charged to nobody from now on.
+    pub fn account_from(&self, cycle: Cycle) {
+        self.wheel.accounted_from.set(Time::cycles(cycle));
     }
 
     /// Moves on to the next cycle in which anyone is due, and returns it.
     #[inline(always)]
     pub fn advance(&self) -> Option<Cycle> {
-        let (wheel, mut now) = (&*self.wheel, self.wheel.now());
-        loop {
-            let ahead = wheel.occupied[slot(now) / 64].get() >> (now % 64);
-            if ahead != 0 {
-                now += Cycle::from(ahead.trailing_zeros());
-                break;
-            }
-            now = (now + 1).next_multiple_of(64);
-            if now > wheel.limit.get() {
-                return None;
-            }
+        let wheel = &*self.wheel;
+        let now = wheel.next_near().min(wheel.next_far.get());
+        if now == Cycle::MAX {
+            return None;
+        }
+        wheel.now.set(now);
+        if now == wheel.next_far.get() {
+            self.take_far(now);
         }
         wheel.occupied[slot(now) / 64].update(|slots| slots & !(1 << (now % 64)));
-        wheel.limit.set(now + HORIZON_CYCLES as Cycle - 1);
         Some(now)
     }
 
-    /// How many groups of 64 the sleepers make.
-    #[inline(always)]
-    pub fn groups(&self) -> usize {
-        1 + self.wheel.further.len()
+    #[inline(never)]
+    fn take_far(&self, now: Cycle) {
+        let far = &mut *self.wheel.far.borrow_mut();
+        while let Some(&Reverse((_, number))) = far.peek().filter(|next| next.0.0 == now) {
+            far.pop();
+            self.wheel.wake(&self.groups[number / 64], number, now);
+        }
+        self.wheel.next_far.set(far.peek().map_or(Cycle::MAX, |next| next.0.0));
     }
 
-    /// Takes the wake-ups of the present cycle for one group, as a bit for each of its sleepers.
+    /// Visits the number of each waker that is due now.
     #[inline(always)]
-    pub fn take_due(&self, now: Cycle, group: usize) -> u64 {
-        self.wheel.words(group)[slot(now)].take()
+    pub fn take_due<E>(&self, mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        let slot = slot(self.now());
+        for mut group in set_bits(self.wheel.groups_due[slot].take()) {
+            while let Some(words) = self.groups.get(group) {
+                for bit in set_bits(words[slot].take()) {
+                    visit(64 * group + bit)?;
+                }
+                group += 64;
+            }
+        }
+        Ok(())
     }
 
-    /// Wakes a sleeper no later than `cycle`, which lies ahead.
+    /// The wakers that asked for a turn in this cycle, in the order of their numbers.
     #[inline(always)]
-    pub fn wake_by(&self, sleeper: usize, cycle: Cycle) {
-        self.wheel.wake(self.wheel.words(sleeper / 64), 1 << (sleeper % 64), cycle);
+    pub fn take_turns(&self) -> Option<Vec<usize>> {
+        if self.wheel.turns.borrow().is_empty() {
+            return None;
+        }
+        let mut turns = self.wheel.turns.take();
+        turns.sort_unstable();
+        Some(turns)
+    }
+
+    /// Wakes everyone in the next cycle, unless nobody is due any more.
+    pub fn wake_all(&self) {
+        if self.wheel.next_near().min(self.wheel.next_far.get()) != Cycle::MAX {
+            for number in 0..self.wakers {
+                self.wheel.wake(&self.groups[number / 64], number, self.now() + 1);
+            }
+        }
     }
 }
 
-/// Wakes one stage.
+/// Wakes one unit, or one part of it.
 #[derive(Clone)]
 pub struct Waker {
-    agenda: EventQueue,
-    bit: u64,
+    wheel: Rc<Wheel>,
+    group: Rc<Group>,
+    number: usize,
 }
 
 impl Waker {
-    /// Tells any recorder that the stage worked.
+    #[inline(always)]
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// Tells any observer that the unit worked.
     #[inline(always)]
     pub fn note_work(&self, draw: usize, span: Range<Time>) {
-        if let Some(recorder) = &self.agenda.recorder {
-            recorder.busy(self.bit.trailing_zeros() as usize, draw, span);
+        if let Some(observer) = &self.wheel.observer {
+            observer.busy(self.number, draw, span);
         }
     }
 
-    /// Wakes the stage at `cycle`, or before.
+    /// Waits before this moment are charged to nobody.
     #[inline(always)]
-    pub fn wake_at(&self, cycle: Cycle) {
-        let wheel = &*self.agenda.wheel;
-        wheel.wake(&wheel.first, self.bit, cycle);
+    pub fn accounted_from(&self) -> Time {
+        self.wheel.accounted_from.get()
     }
 
-    /// Whether `cycle` has come. If not, the stage wakes when it does.
+    /// Wakes the unit at `cycle`, which lies ahead.
+    #[inline(always)]
+    pub fn wake_at(&self, cycle: Cycle) {
+        debug_assert!(cycle > self.wheel.now.get(), "a wake-up must lie ahead");
+        self.wheel.wake(&self.group, self.number, cycle);
+    }
+
+    /// Wakes the unit at `cycle`, or in the next if that has come.
+    pub fn wake_from(&self, cycle: Cycle) {
+        self.wake_at(cycle.max(self.wheel.now.get() + 1));
+    }
+
+    /// Whether `cycle` has come. If not, the unit wakes when it does.
     #[inline(always)]
     pub fn has_reached(&self, now: Cycle, cycle: Cycle) -> bool {
         if cycle > now {
@@ -157,39 +224,41 @@ impl Waker {
         }
         cycle <= now
     }
+
+    /// Asks for [`Unit::take_turn`](super::Unit::take_turn) at the end of this cycle.
+    pub fn ask_for_turn(&self) {
+        self.wheel.turns.borrow_mut().push(self.number);
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::work::screen::set_bits;
 
     impl EventQueue {
         /// The next cycle in which anyone is due, and who is.
         pub fn pop(&self) -> Option<(Cycle, Vec<usize>)> {
-            let now = self.advance()?;
-            let due = |group| set_bits(self.take_due(now, group)).map(move |bit| 64 * group + bit);
-            Some((now, (0..self.groups()).flat_map(due).collect()))
+            let (now, mut due) = (self.advance()?, Vec::new());
+            _ = self.take_due(|number| {
+                due.push(number);
+                Ok::<_, ()>(())
+            });
+            Some((now, due))
         }
     }
 
     #[test]
-    fn wakes_by_cycle_then_by_number() {
-        let agenda = EventQueue::new(200);
-        for (sleeper, cycle) in [(199, 7), (2, 7), (0, 9), (2, 7), (70, 500)] {
-            agenda.wake_by(sleeper, cycle);
+    fn each_waker_comes_once_in_each_of_its_cycles_and_in_no_other() {
+        let mut queue = EventQueue::new(None);
+        let wakers: Vec<_> = (0..5000).map(|_| queue.add_waker()).collect();
+        let wake_ups = [(199, 7), (2, 7), (0, 9), (2, 7), (4999, 500), (70, 900_001), (3, 900_001)];
+        for (number, cycle) in wake_ups {
+            wakers[number].wake_at(cycle);
         }
-        let order = std::iter::from_fn(|| agenda.pop());
-        assert_eq!(order.collect::<Vec<_>>(), [(7, vec![2, 199]), (9, vec![0]), (500, vec![70])]);
-    }
-
-    #[test]
-    fn a_sleeper_that_asks_again_reaches_a_cycle_past_the_horizon() {
-        let agenda = EventQueue::new(1);
-        let (waker, mut now) = (agenda.waker(0), 0);
-        while !waker.has_reached(now, 5003) {
-            now = agenda.pop().unwrap().0;
-        }
-        assert_eq!((now, agenda.pop()), (5003, None));
+        let order: Vec<_> = std::iter::from_fn(|| queue.pop()).collect();
+        assert_eq!(
+            order,
+            [(7, vec![2, 199]), (9, vec![0]), (500, vec![4999]), (900_001, vec![3, 70])]
+        );
     }
 }

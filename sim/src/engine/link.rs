@@ -1,4 +1,4 @@
-//! A bounded, timed queue from one stage to the next.
+//! A bounded, timed queue from one unit to another.
 
 use super::{Count, Cycle, Rate, Throttle, Time, Waker, Within, prefetch};
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,7 @@ pub trait Payload {
     /// The room that it takes, in quads or triangles.
     fn size(&self) -> u32;
 
-    /// Its draw's index in the pass.
+    /// The draw that its time is charged to, numbered through the frame.
     fn draw(&self) -> usize;
 }
 
@@ -87,6 +87,12 @@ pub struct Link<T> {
     /// The size that left in `freed_in`, which still counts as held during that cycle.
     freed: u32,
     freed_in: Cycle,
+    /// Whether messages are held and released. They then take their turns on the wire as they leave.
+    reorders: bool,
+    /// The first cycle in which the next of those may leave.
+    next_departure: Cycle,
+    /// When the sender last got room that it had waited for.
+    blocked_until: Cycle,
     sender: Waker,
     receiver: Waker,
     /// The size that the sender waits to send, and the first cycle in which it could.
@@ -96,8 +102,8 @@ pub struct Link<T> {
 }
 
 impl<T: Payload> Link<T> {
-    /// An empty link.
-    pub fn new(config: LinkConfig, sender: Waker, receiver: Waker) -> Self {
+    /// An empty link, which has no receiver yet.
+    pub(super) fn new(config: LinkConfig, sender: Waker) -> Self {
         Self {
             config,
             slots: Box::new([Slot::EMPTY]),
@@ -107,11 +113,18 @@ impl<T: Payload> Link<T> {
             held: 0,
             freed: 0,
             freed_in: 0,
+            reorders: false,
+            next_departure: 0,
+            blocked_until: 0,
+            receiver: sender.clone(),
             sender,
-            receiver,
             sender_waits: None,
-            receiver_waits: Some(0),
+            receiver_waits: None,
         }
+    }
+
+    pub(super) fn lead_to(&mut self, receiver: Waker) {
+        (self.receiver, self.receiver_waits) = (receiver, Some(0));
     }
 
     #[inline(always)]
@@ -128,6 +141,9 @@ impl<T: Payload> Link<T> {
             return None;
         }
         let just_freed = self.freed_in == earliest && !self.fits(self.held + self.freed, size);
+        if just_freed {
+            self.blocked_until = earliest + 1;
+        }
         Some(earliest + Cycle::from(just_freed))
     }
 
@@ -191,7 +207,15 @@ impl<T: Payload> Link<T> {
         fill(to, from.message.take());
     }
 
-    /// Gives the head of `input` its place in the order before it is ready, as a reorder buffer does.
+    /// Gives a message its place in the order before it is ready, as a reorder buffer does.
+    #[inline(always)]
+    pub fn hold(&mut self, message: T) -> Ticket {
+        let (size, draw) = (message.size(), message.draw() as u32);
+        fill(self.push(UNKNOWN, size, draw), Some(message));
+        Ticket(self.pushed - 1)
+    }
+
+    /// Likewise for the head of `input`.
     #[inline(always)]
     pub fn hold_from(&mut self, now: Cycle, input: &mut Self) -> Ticket {
         let from = input.free_head(now);
@@ -204,6 +228,7 @@ impl<T: Payload> Link<T> {
     #[inline(always)]
     pub fn release(&mut self, ticket: Ticket, ready: Time) {
         let LinkConfig { width, latency_cycles, .. } = self.config;
+        self.reorders = true;
         let slot = self.slot(ticket.0);
         let arrival =
             (ready + width.time_for(slot.size)).floor() + Cycle::from(latency_cycles.get());
@@ -229,6 +254,7 @@ impl<T: Payload> Link<T> {
             self.receiver_waits = Some(earliest);
             return None;
         }
+        head.arrival = head.arrival.max(self.next_departure);
         Some(head)
     }
 
@@ -258,12 +284,19 @@ impl<T: Payload> Link<T> {
     fn free_head(&mut self, now: Cycle) -> &mut Slot<T> {
         let size = self.arrived().size;
         self.held -= size;
+        if self.reorders {
+            self.next_departure =
+                self.wire.reserve(Time::cycles(now), self.config.width.time_for(size)).floor();
+        }
         self.freed = if self.freed_in == now { self.freed + size } else { size };
         self.freed_in = now;
         if let Some((size, earliest)) = self.sender_waits
             && self.fits(self.held, size)
         {
             self.sender_waits = None;
+            if now >= earliest {
+                self.blocked_until = now + 1;
+            }
             self.sender.wake_at(earliest.max(now + 1));
         }
         self.popped += 1;
@@ -272,8 +305,14 @@ impl<T: Payload> Link<T> {
         slot
     }
 
+    /// When the sender last got room that it had waited for.
+    #[inline(always)]
+    pub fn blocked_until(&self) -> Cycle {
+        self.blocked_until
+    }
+
     /// Whether the sender is waiting for room.
-    pub fn is_full(&self) -> bool {
+    pub(super) fn is_full(&self) -> bool {
         self.sender_waits.is_some()
     }
 }
@@ -300,32 +339,34 @@ mod tests {
         }
     }
 
-    fn link(agenda: &EventQueue) -> Link<u32> {
+    fn link(queue: &mut EventQueue) -> Link<u32> {
         let config = LinkConfig {
             capacity: Count::new(8),
             width: 2.0.try_into().unwrap(),
             latency_cycles: Within::new(3),
         };
-        Link::new(config, agenda.waker(0), agenda.waker(1))
+        let mut link = Link::new(config, queue.add_waker());
+        link.lead_to(queue.add_waker());
+        link
     }
 
     #[test]
     fn a_message_arrives_after_its_transfer_and_the_latency() {
-        let agenda = EventQueue::new(2);
-        link(&agenda).send(Time::cycles(10), Time::cycles(11), 8);
-        assert_eq!(agenda.pop(), Some((10 + 4 + 3, vec![1])));
+        let mut queue = EventQueue::new(None);
+        link(&mut queue).send(Time::cycles(10), Time::cycles(11), 8);
+        assert_eq!(queue.pop(), Some((10 + 4 + 3, vec![1])));
     }
 
     #[test]
     fn an_oversize_message_enters_alone_and_its_room_shows_a_cycle_late() {
-        let agenda = EventQueue::new(2);
-        let mut link = link(&agenda);
+        let mut queue = EventQueue::new(None);
+        let mut link = link(&mut queue);
         assert!(link.has_room(0, 20));
         link.send(Time::ZERO, Time::ZERO, 20);
         assert!(!link.has_room(0, 1));
-        agenda.pop();
+        queue.pop();
         link.pop(13);
-        assert_eq!(agenda.pop(), Some((14, vec![0])));
+        assert_eq!(queue.pop(), Some((14, vec![0])));
         assert_eq!(link.room_at(13, 1), Some(14));
         assert!(link.has_room(14, 1));
     }

@@ -1,24 +1,34 @@
-//! Simulated time, and the links and wake-ups that join stages.
+//! Simulated time, units, and the links and wake-ups that join them. It knows nothing of GPUs.
 //!
-//! A stage never works out when to wake. Each check that fails (no message yet, no room, still
-//! busy) sets the stage's waker for the first cycle at which it might succeed.
+//! A unit never works out when to wake. Each check that fails (no message yet, no room, still
+//! busy) wakes it in the first cycle in which the check might succeed.
 
+mod bits;
+mod counter;
+mod counter_tables;
 mod error;
 mod event_queue;
+mod graph;
 mod link;
 mod policy;
+mod port;
 mod prefetch;
 mod quantity;
 mod server;
-mod signal;
 mod time;
 
+pub use bits::set_bits;
+pub(crate) use counter::declare_counters;
+pub use counter::{CounterInfo, CounterSet, Smallest, Tally, Total};
+pub use counter_tables::{CounterTable, CounterTables, PerDraw};
 pub use error::{ConfigError, SimError};
-pub use event_queue::{EventQueue, Waker};
+pub use event_queue::{BusyObserver, EventQueue, Waker};
+pub use graph::{Graph, Label, Ticking, Unit};
 pub use link::{Link, LinkConfig, Payload, Slot, Ticket};
+pub use policy::NoCounters;
 pub(crate) use policy::policies;
+pub use port::{Blockable, Port};
 pub use prefetch::prefetch;
 pub use quantity::{Count, Cycles, Delay, PowerOfTwo, Rate, Within};
 pub use server::{Activity, Server};
-pub use signal::Signal;
 pub use time::{Cycle, Interval, Throttle, Time};

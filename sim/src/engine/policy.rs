@@ -1,9 +1,18 @@
-//! Lists of interchangeable policies.
+//! Registries of interchangeable policies.
 
-/// Turns lines of `file::Name` into modules and a RON enum with one variant for each.
+use super::CounterInfo;
+
+/// Gives no counters to a policy that declares none.
+pub trait NoCounters {
+    const COUNTERS: &[CounterInfo] = &[];
+}
+
+impl<Policy> NoCounters for Policy {}
+
+/// Turns lines of `file::Name` into modules and a RON enum, in which a config finds each by name.
 ///
-/// `Name` is the policy's config struct. Its file gives it `const COUNTERS: &[Counter]` and a
-/// method `build`, which takes the listed argument and returns the policy.
+/// `Name` is the policy's config struct. Its file gives it a method `build`, which takes the listed
+/// argument and returns the policy, and may give it `const COUNTERS: &[CounterInfo]`.
 macro_rules! policies {
     (
         $(#[$doc:meta])*
@@ -25,8 +34,10 @@ macro_rules! policies {
 
         impl $choice {
             /// The counters of every policy. Those of policies not chosen are null.
-            pub(crate) const COUNTERS: &[&[$crate::stats::Counter]] =
-                &[$($(#[$when])? $file::$name::COUNTERS),+];
+            pub(crate) fn counters() -> Vec<$crate::engine::CounterInfo> {
+                use $crate::engine::NoCounters;
+                [$($(#[$when])? $file::$name::COUNTERS),+].concat()
+            }
 
             pub(crate) fn build(&self, parameters: $parameters) -> Box<dyn $policy> {
                 match self {

@@ -15,6 +15,8 @@ pub type Count = Within<1, { 1 << 24 }>;
 pub type Cycles = Within<0, 1_000_000>;
 
 impl<const MIN: u32, const MAX: u32> Within<MIN, MAX> {
+    pub(crate) const MOST: Self = Self(MAX);
+
     /// A constant, such as a default. It must be in range.
     pub const fn new(value: u32) -> Self {
         assert!(MIN <= value && value <= MAX);

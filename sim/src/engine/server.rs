@@ -1,8 +1,8 @@
 //! The part of a stage that takes one message at a time and accounts for its cycles.
 
-use super::{Cycle, Link, Payload, Slot, Time, Waker};
-use crate::stats::{PerDraw, Stats};
-use crate::work::{Message, Token};
+use super::{
+    CounterInfo, CounterSet, Cycle, Link, Payload, PerDraw, Slot, Tally, Time, Total, Waker,
+};
 
 /// Where a stage's time went. Each wait is charged to the draw whose work ended it.
 ///
@@ -20,6 +20,25 @@ pub struct Activity {
 }
 
 impl Activity {
+    /// The three counters that every stage has.
+    pub fn counters_of(stage: &str) -> Vec<CounterInfo> {
+        let states = [
+            ("busy", "Time that the stage worked."),
+            ("starved", "Time that the stage waited for input."),
+            (
+                "blocked",
+                "Time that the stage held input, but waited for room or for a shared resource.",
+            ),
+        ];
+        let counter = |(state, meaning)| CounterInfo {
+            name: format!("{stage}.{state}_cycles").into(),
+            unit: "cycles",
+            meaning,
+            total: Total::Amount,
+        };
+        states.map(counter).into()
+    }
+
     /// Accounts for a wait from `since` to `until`, for work that came at `arrival`.
     #[inline(always)]
     pub fn wait(&mut self, since: Time, arrival: Time, until: Time) {
@@ -29,26 +48,44 @@ impl Activity {
     }
 }
 
+impl CounterSet for Activity {
+    /// Their names depend on the stage.
+    fn counters() -> Vec<CounterInfo> {
+        Vec::new()
+    }
+
+    fn values(&self, copies: usize) -> impl Iterator<Item = f64> {
+        [self.busy, self.starved, self.blocked].map(|time| time.value(copies)).into_iter()
+    }
+}
+
 /// Serves a stage's work in order. The stage does a message's work at once, and sends the result
 /// with the time at which it would be done.
 pub struct Server {
     waker: Waker,
     free_at: Time,
+    /// It starts nothing before this.
+    held_until: Time,
     started_at: Time,
     draw: usize,
     activity: PerDraw<Activity>,
 }
 
 impl Server {
-    /// An idle server for a pass of `draws` draws.
-    pub fn new(waker: Waker, draws: usize) -> Self {
-        Self {
-            waker,
-            free_at: Time::ZERO,
-            started_at: Time::ZERO,
-            draw: 0,
-            activity: PerDraw::new(draws),
-        }
+    pub(super) fn new(waker: Waker, activity: PerDraw<Activity>) -> Self {
+        let [free_at, held_until, started_at] = [Time::ZERO; 3];
+        Self { waker, free_at, held_until, started_at, draw: 0, activity }
+    }
+
+    /// Time that is not shown is reported as null.
+    pub fn show(&self, is_shown: bool) {
+        self.activity.show(is_shown);
+    }
+
+    /// Starts no further work before `time`, as when memory has yet to take its requests.
+    #[inline(always)]
+    pub fn hold_until(&mut self, time: Time) {
+        self.held_until = time;
     }
 
     /// Wakes the server's stage.
@@ -59,7 +96,7 @@ impl Server {
     /// The first cycle from `now` in which the server can start more work.
     #[inline(always)]
     pub fn free_cycle(&self, now: Cycle) -> Cycle {
-        self.free_at.floor().max(now)
+        self.free_at.max(self.held_until).floor().max(now)
     }
 
     /// The next message, if it has arrived and the server is free.
@@ -124,15 +161,16 @@ impl Server {
     /// Starts on work of `draw` that came in the cycle `arrival`.
     #[inline(always)]
     pub fn begin(&mut self, now: Cycle, arrival: Cycle, draw: usize) {
-        let start = self.free_at.max(Time::cycles(now));
-        self.activity[draw].wait(self.free_at, Time::cycles(arrival), start);
+        let since = self.free_at.max(self.waker.accounted_from());
+        let start = since.max(self.held_until).max(Time::cycles(now));
+        self.activity.of(draw).wait(since, Time::cycles(arrival), start);
         (self.started_at, self.free_at, self.draw) = (start, start, draw);
     }
 
     /// Works for a while, and returns when that ends.
     #[inline(always)]
     pub fn work(&mut self, duration: Time) -> Time {
-        self.activity[self.draw].busy += duration;
+        self.activity.of(self.draw).busy += duration;
         self.waker.note_work(self.draw, self.free_at..self.free_at + duration);
         self.free_at += duration;
         self.free_at
@@ -141,8 +179,10 @@ impl Server {
     /// Stays blocked until a shared resource is done.
     #[inline(always)]
     pub fn wait_until(&mut self, time: Time) {
-        self.activity[self.draw].blocked += time - self.free_at;
-        self.free_at = self.free_at.max(time);
+        if time > self.free_at {
+            self.activity.of(self.draw).blocked += time - self.free_at;
+            self.free_at = time;
+        }
     }
 
     /// When the present work started.
@@ -173,21 +213,16 @@ impl Server {
         output.send_from(now, self.started_at, self.free_at, input, size);
     }
 
-    /// Sends a token that came in the cycle `arrival`, and takes no time.
+    /// Sends a message that came in the cycle `arrival`, and takes no time.
+    #[inline(always)]
     pub fn pass_on<Out: Payload>(
         &mut self,
         now: Cycle,
         arrival: Cycle,
-        output: &mut Link<Message<Out>>,
-        token: Token,
+        output: &mut Link<Out>,
+        message: Out,
     ) {
-        self.begin(now, arrival, token.draw());
-        self.send(output, Message::Token(token));
-    }
-
-    /// Reports the stage's time under its name, once the pass has ended at `end`.
-    pub fn report(mut self, stage: &str, end: Cycle, stats: &mut [Stats]) {
-        self.activity[self.draw].starved += Time::cycles(end) - self.free_at;
-        self.activity.report_activity(stage, 1, stats);
+        self.begin(now, arrival, message.draw());
+        self.send(output, message);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
-/// A whole cycle of the core clock, counted from the start of a pass. Stages act on whole cycles.
+/// A whole cycle of the core clock, counted from when the graph was built. Units act on whole cycles.
 pub type Cycle = u64;
 
 /// Time in fixed point, so that a rate need not divide the clock.
@@ -12,6 +12,8 @@ pub struct Time(u64);
 impl Time {
     /// No time.
     pub const ZERO: Self = Self(0);
+    /// Later than any other.
+    pub const NEVER: Self = Self(u64::MAX);
     const STEPS_PER_CYCLE: u64 = 1 << 16;
 
     /// The start of a cycle, or that many cycles.

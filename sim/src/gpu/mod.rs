@@ -1,9 +1,16 @@
 //! Builds the graph of units from a config, and runs frames on it.
 
 mod frame;
+mod machine;
+mod options;
 mod pass;
-mod pipeline;
+mod report;
+mod results;
+mod timing;
 
-pub use frame::{CompiledFrame, FrameResult, Options, simulate};
-pub use pass::{DrawResult, Gpu, PassResult, Shared};
-pub use pipeline::{Pipeline, STAGES, agenda, depth_finished, stage_counters};
+pub use frame::{Ended, FrameRun};
+pub use machine::{Gpu, simulate};
+pub use options::Options;
+pub use report::add_stats;
+pub use results::{DrawResult, FrameResult, PassResult};
+pub use timing::{PassTiming, Phases};

@@ -1,245 +1,259 @@
-//! Runs one render pass: loads its attachments, builds a pipeline, and gathers the results.
+//! Feeds render passes to the graph: their geometry through one queue, and their fragments through
+//! another. A tiler bins one pass while it draws the one before.
 
-use super::{Options, Pipeline, agenda, depth_finished};
-use crate::driver::Resources;
-use crate::driver::transfer::{resolve, resolve_traffic};
-use crate::engine::{Cycle, Signal, SimError, Time};
-use crate::memory::{Client, Memory};
-use crate::probe::{PixelMap, Probe, Probes, QuadTrace, Recorder, ShaderProfile};
+use super::{DrawResult, FrameRun, Gpu, PassResult, PassTiming};
+use crate::driver::binding::bind;
+use crate::driver::transfer::resolve_traffic;
+use crate::driver::{CompiledFrame, geometry_waits, has_stores, needed_depth, store_attachments};
+use crate::engine::{Cycle, SimError, Time};
 use crate::stats::Stats;
-use crate::units::Config;
-use crate::units::cores::{DerivativeWarning, Distributions, Findings};
-use crate::units::front_end::ChunkSource;
-use crate::units::partition::backend::PixelPath;
-use crate::units::partition::hidden_surface::Method;
-use crate::work::bins::LowResolutionZ;
-use crate::work::in_flight::{Batches, PackedWork};
-use crate::work::screen::{ColorBuffer, DepthUnit, Drawn, Grid};
-use crate::work::{Addresses, DepthPlacement, DrawPlan, DrawState, Surface};
-use fragsim_shader::{Executor, dispatch};
-use fragsim_trace::Pass;
+use crate::units::cores::{DerivativeWarning, Distributions};
+use crate::work::screen::{DepthUnit, Grid};
+use crate::work::{
+    Client, DrawPlan, DrawState, FragmentPass, GeometryPass, Milestone, PassContext, PassLog,
+};
+use fragsim_trace::{Command, Pass};
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
-/// The results of a render pass, or of a copy, which has no draws.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct PassResult {
-    /// As in the trace.
-    pub name: String,
-    /// The sum over its draws.
-    pub stats: Stats,
-    /// In submission order.
-    pub draws: Vec<DrawResult>,
-    /// How its warps fared.
-    pub distributions: Distributions,
-    /// Its width and height in pixels; 0 for a copy.
-    pub size: [u32; 2],
-    /// What each pixel cost, with [`Probe::maps`](crate::Probe::maps).
-    pub maps: Vec<PixelMap>,
-    /// What each line of its fragment shaders cost, with [`Probe::profile`](crate::Probe::profile).
-    pub shaders: Vec<ShaderProfile>,
-    /// With [`Probe::pixel`](crate::Probe::pixel), each triangle that covers a sample of that
-    /// pixel's quad, in order.
-    pub quads: Vec<QuadTrace>,
+/// A pass whose geometry has started.
+struct Begun<'a> {
+    pass: &'a Pass,
+    plans: &'a [Arc<DrawPlan>],
+    geometry: GeometryPass,
 }
 
-/// The results of one draw.
-#[derive(Clone, Debug, PartialEq)]
-pub struct DrawResult {
-    /// As in the trace.
-    pub name: String,
-    /// Where its depth and stencil tests ran, and why.
-    pub depth_placement: DepthPlacement,
-    /// Its derivatives and implicit-LOD fetches that not all lanes ran together, in source order.
-    pub derivative_warnings: Vec<DerivativeWarning>,
-    /// Its counters.
-    pub stats: Stats,
-    /// With [`Probe::maps`](crate::Probe::maps), the pixels where it launched a live lane or, with
-    /// no shader, passed. Each run is a first index, counted by row, and a length.
-    pub pixels: Vec<[u32; 2]>,
-}
-
-/// What the stages of a pass work on. They talk to each other through links, not through this.
-pub struct Shared<'a> {
-    pub config: &'a Config,
-    pub draws: &'a [DrawState<'a>],
-    pub grid: Grid,
-    pub colors: Vec<ColorBuffer>,
-    /// `None` if no draw tests depth or stencil and nothing later reads them.
-    pub depth: Option<DepthUnit>,
-    /// Counts the ends of draws that have passed the late test.
-    pub depth_finished: Signal,
-    pub buffers: &'a mut [Arc<Vec<u8>>],
-    pub executor: &'a mut Executor,
-    pub memory: &'a mut Memory,
-    pub addresses: &'a Addresses,
-    /// The colour attachments in order, then any depth.
-    pub surfaces: &'a [Surface],
-    pub pixels: PixelPath,
-    /// What the binner builds for hidden-surface removal, if anything.
-    pub low_resolution_z: Option<LowResolutionZ>,
-    pub packed: PackedWork,
-    pub batches: Batches,
-    pub probes: Option<&'a Probes<'a>>,
-}
-
-impl Shared<'_> {
-    /// Times the pass's resolves as work of `draw`, and returns when they are done.
-    pub fn resolve_in_memory(&mut self, from: Time, draw: usize) -> Time {
-        if self.surfaces.iter().any(|surface| surface.resolved.is_some()) {
-            self.pixels.flush(from, draw, self.memory);
-        }
-        resolve_traffic(self.surfaces, from, draw, self.memory)
-    }
-}
-
-/// What lasts from one command of a frame to the next.
-pub struct Gpu<'a> {
-    pub config: &'a Config,
-    pub options: &'a Options<'a>,
-    pub resources: Resources<'a>,
-    pub memory: Memory,
-    pub executor: Executor,
-    pub recorder: Option<Recorder>,
-}
-
-impl<'a> Gpu<'a> {
-    /// `progress` is told the share of the pass that is done.
-    pub fn run_pass(
-        &mut self,
-        pass: &'a Pass,
-        plans: &'a [DrawPlan],
-        probe: &Probe,
-        ends_frame: bool,
-        progress: &dyn Fn(f64),
-    ) -> Result<PassResult, SimError> {
-        let resources = &mut self.resources;
-        let (frame, addresses) = (resources.frame, resources.addresses);
-        let draws = plans
-            .iter()
-            .enumerate()
-            .map(|(index, plan)| DrawState::new(index, pass, plan, resources));
-        let draws: Vec<_> = draws.collect::<Result<_, _>>()?;
-        let grid = Grid { size: pass.size, samples: pass.samples as usize };
-        let depth = pass.depth_stencil.as_ref().filter(|depth| {
-            depth.store || depth.resolve.is_some() || plans.iter().any(|plan| plan.tests.any())
-        });
-        let surfaces: Vec<_> =
-            (pass.colors.iter().map(|color| addresses.surface(frame, grid, color, Client::Color)))
-                .chain(depth.map(|depth| addresses.surface(frame, grid, depth, Client::Depth)))
-                .collect();
-        surfaces
-            .iter()
-            .filter(|surface| surface.is_cleared)
-            .for_each(|surface| self.memory.discard(surface.bytes.clone()));
-
-        let rows = draws.len().max(1);
-        self.memory.begin_pass(rows);
-        let agenda = agenda(self.config).recorded_by(self.recorder.clone());
-        let probes = Probes::new(probe, self.config, &draws, grid, self.memory.pass_start());
-        let mut shared = Shared {
-            config: self.config,
-            draws: &draws,
-            grid,
-            colors: pass.colors.iter().map(|color| resources.load_color(grid, color)).collect(),
-            depth: depth.map(|depth| DepthUnit::new(resources.load_depth(grid, depth))),
-            depth_finished: depth_finished(&agenda),
-            buffers: &mut resources.buffers,
-            executor: &mut self.executor,
-            low_resolution_z: match self.config.hidden_surface.method {
-                Method::LowResolutionZ(config) if self.config.hidden_surface.enabled => {
-                    LowResolutionZ::new(config.block_side.get(), &draws, grid)
+impl<'a> FrameRun<'a, '_> {
+    /// Runs the next command, which is a pass, and each further one that overlaps the one before it.
+    pub fn run_passes(&mut self) -> Result<(), SimError> {
+        let (first_draw, start) = (self.numbers[self.ended.len()].start, self.gpu.now);
+        self.gpu.graph.queue.account_from(start);
+        let mut next = self.begin_geometry(self.ended.len(), start)?;
+        let (mut last_draw, mut drained) = (first_draw, None);
+        while let Some(present) = next.take() {
+            let fragments = self.begin_fragments(&present)?;
+            if self.uses_graph(present.pass) {
+                if self.next_may_overlap(&present) {
+                    let binned = self.run_until(&present, |log| log.binned_at.get())?;
+                    next = self.begin_geometry(self.ended.len() + 1, binned.max(self.gpu.now))?;
                 }
-                _ => None,
-            },
-            addresses,
-            surfaces: &surfaces,
-            pixels: PixelPath::new(
-                &self.config.pixel_path,
-                &surfaces,
-                grid.samples,
-                self.config.binner.enabled,
-                &self.memory,
-                rows,
-            ),
-            memory: &mut self.memory,
-            packed: PackedWork::default(),
-            batches: Batches::default(),
-            probes: probes.as_ref(),
-        };
-        let mut stats = vec![Stats::for_draw(); rows];
-        let (end, Findings { distributions, derivative_warnings }) = if draws.is_empty() {
-            let end = shared.resolve_in_memory(Time::ZERO, 0).ceil();
-            stats[0].add_cycles(end, self.config.clock_mhz.per_cycle());
-            (end, Findings::default())
-        } else {
-            std::thread::scope(|scope| {
-                let chunks = ChunkSource::new(scope, &shared, self.options);
-                let pipeline = Pipeline::new(agenda, self.options, &shared, chunks);
-                dispatch!(self.options.simd, simd => pipeline.run(simd, &mut shared, self.options, progress, &mut stats))
-            })?
-        };
-        shared.pixels.flush(Time::cycles(end), rows - 1, shared.memory);
-        shared.pixels.report(&mut stats);
+                let end = self.run_until(&present, PassLog::finished_at)?;
+                self.gpu.graph.notify(&Milestone::EndFragments(end));
+                self.gpu.arbiter.serve(&mut self.gpu.memory);
+                drained = Some(end);
+            }
+            last_draw = present.geometry.last_draw();
+            self.end_pass(present, fragments, drained)?;
+        }
+        if drained.is_some() {
+            self.gpu.graph.notify(&Milestone::Drained(last_draw, self.gpu.now));
+            self.gpu.graph.counters.close(first_draw..last_draw + 1, self.gpu.now - start);
+        }
+        self.resources.unbind();
+        Ok(())
+    }
 
-        let Shared { colors, depth: unit, .. } = shared;
-        store_attachments(pass, plans, colors, unit, resources);
-        surfaces
-            .into_iter()
-            .filter(|surface| !surface.is_kept)
-            .for_each(|surface| self.memory.discard(surface.bytes));
-        resources.unbind();
-        self.end_command(end, ends_frame, &mut stats);
-        let total = stats.iter().sum();
-        let draws = (pass.draws.iter().zip(plans).zip(stats).zip(derivative_warnings)).map(
-            |(((draw, plan), stats), derivative_warnings)| DrawResult {
-                name: draw.name.clone(),
-                depth_placement: plan.placement,
+    /// A pass with no draws only clears and resolves, which takes a tiler's bins alone.
+    fn uses_graph(&self, pass: &Pass) -> bool {
+        !pass.draws.is_empty() || self.gpu.config.binner.enabled
+    }
+
+    fn next_may_overlap(&self, present: &Begun) -> bool {
+        let Some(Command::Pass(next)) = self.compiled.frame.commands.get(self.ended.len() + 1)
+        else {
+            return false;
+        };
+        let next = (next, &self.compiled.plans[self.passes_begun][..]);
+        self.gpu.config.binner.enabled && !geometry_waits((present.pass, present.plans), next)
+    }
+
+    /// Lends the frame's buffers to the units while they do something.
+    fn with_buffers<T>(&mut self, action: impl FnOnce(&mut Gpu) -> T) -> T {
+        self.gpu.host.borrow_mut().buffers = std::mem::take(&mut self.resources.buffers);
+        let result = action(self.gpu);
+        self.resources.buffers = std::mem::take(&mut self.gpu.host.borrow_mut().buffers);
+        result
+    }
+
+    /// Binds the vertex shaders of the command at this index, if it is a pass, and starts them.
+    fn begin_geometry(
+        &mut self,
+        command: usize,
+        start: Cycle,
+    ) -> Result<Option<Begun<'a>>, SimError> {
+        let CompiledFrame { frame, addresses, plans, .. } = self.compiled;
+        let Command::Pass(pass) = &frame.commands[command] else { return Ok(None) };
+        let (index, numbers) = (self.passes_begun, self.numbers[command].clone());
+        let (plans, grid) =
+            (&plans[index], Grid { size: pass.size, samples: pass.samples as usize });
+        self.passes_begun += 1;
+        let draws = plans.iter().enumerate().map(|(index, plan)| {
+            let bindings = bind(&plan.vertex, pass, index, &mut self.resources)?;
+            Ok(DrawState::new(pass, numbers.start, index, plan.clone(), bindings))
+        });
+        let draws = draws.collect::<Result<_, SimError>>()?;
+        let colors =
+            pass.colors.iter().map(|color| addresses.surface(frame, grid, color, Client::Color));
+        let depth = needed_depth(pass, plans)
+            .map(|depth| addresses.surface(frame, grid, depth, Client::Depth));
+        let geometry = GeometryPass {
+            log: Rc::new(PassLog::new(numbers.clone(), self.gpu.config.partitions())),
+            context: Arc::new(PassContext {
+                index,
+                numbers,
+                draws,
+                grid,
+                surfaces: colors.chain(depth).collect(),
+                addresses: addresses.clone(),
+                has_stores: has_stores(plans),
+            }),
+        };
+        if self.uses_graph(pass) {
+            self.with_buffers(|gpu| {
+                gpu.graph.notify(&Milestone::BeginGeometry(geometry.clone(), start))
+            });
+        }
+        Ok(Some(Begun { pass, plans, geometry }))
+    }
+
+    /// Binds a pass's fragment shaders, which may read what the pass before drew, and loads its attachments.
+    fn begin_fragments(
+        &mut self,
+        &Begun { pass, plans, ref geometry }: &Begun,
+    ) -> Result<Rc<FragmentPass>, SimError> {
+        let (resources, grid) = (&mut self.resources, geometry.grid);
+        let bindings = plans.iter().enumerate().map(|(index, plan)| match &plan.fragment {
+            Some(code) => bind(code, pass, index, resources),
+            None => Ok(Default::default()),
+        });
+        let fragments = Rc::new(FragmentPass {
+            geometry: geometry.clone(),
+            bindings: bindings.collect::<Result<_, _>>()?,
+            checkers: RefCell::new(
+                plans.iter().map(|plan| plan.fragment.as_ref()?.checker.clone()).collect(),
+            ),
+            colors: RefCell::new(
+                pass.colors.iter().map(|color| resources.load_color(grid, color)).collect(),
+            ),
+            depth: needed_depth(pass, plans)
+                .map(|depth| DepthUnit::new(resources.load_depth(grid, depth)).into()),
+            observer: self
+                .gpu
+                .probes
+                .begin_pass(&geometry.context)
+                .then(|| self.gpu.probes.clone() as _),
+        });
+        for surface in geometry.surfaces.iter().filter(|surface| surface.is_cleared) {
+            self.gpu.memory.discard(surface.bytes.clone());
+        }
+        if self.uses_graph(pass) {
+            self.gpu.graph.notify(&Milestone::BeginFragments(fragments.clone(), self.gpu.now));
+        }
+        Ok(fragments)
+    }
+
+    /// Runs the graph until a pass's log shows something, and returns that.
+    fn run_until(
+        &mut self,
+        present: &Begun,
+        shown: impl Fn(&PassLog) -> Option<Cycle>,
+    ) -> Result<Cycle, SimError> {
+        const CYCLES_PER_REPORT: u32 = 1 << 14;
+        let (pass, passes) = (&present.geometry, self.compiled.plans.len());
+        self.with_buffers(|Gpu { graph, arbiter, memory, options, .. }| {
+            let (mut cycles, mut share_done) = (0u32, 0.0);
+            loop {
+                if let Some(cycle) = shown(&pass.log) {
+                    return Ok(cycle);
+                } else if !graph.step()? {
+                    let cause = format!(
+                        "the pipeline is deadlocked, with full links before: {}",
+                        graph.full_links().join(", ")
+                    );
+                    let draw = pass.draws.get(pass.log.last_retired.get() - pass.numbers.start);
+                    let place = draw.map_or(format!("pass {}", pass.index), |state| {
+                        state.draw.place(state.index)
+                    });
+                    return Err(SimError { place, cause });
+                }
+                arbiter.serve(memory);
+                cycles = cycles.wrapping_add(1);
+                if let Some(tell) =
+                    options.progress.filter(|_| cycles.is_multiple_of(CYCLES_PER_REPORT))
+                {
+                    share_done = f64::from(pass.log.share_done.get()).max(share_done);
+                    tell((pass.index as f64 + share_done) / passes as f64);
+                }
+            }
+        })
+    }
+
+    /// Stores a pass's attachments, and gathers its results. `drained` is when it left the graph.
+    fn end_pass(
+        &mut self,
+        Begun { pass, plans, geometry }: Begun,
+        fragments: Rc<FragmentPass>,
+        drained: Option<Cycle>,
+    ) -> Result<(), SimError> {
+        let (memory, mut end) =
+            (&mut self.gpu.memory, Time::cycles(drained.unwrap_or(self.gpu.now)));
+        if !self.gpu.config.binner.enabled {
+            end = resolve_traffic(&geometry.surfaces, end, geometry.last_draw(), memory);
+        }
+        for surface in geometry.surfaces.iter().filter(|surface| !surface.is_kept) {
+            memory.discard(surface.bytes.clone());
+        }
+        let FragmentPass { checkers, colors, depth, .. } =
+            Rc::into_inner(fragments).expect("units let go of a pass that has ended");
+        store_attachments(
+            pass,
+            plans,
+            colors.into_inner(),
+            depth.map(RefCell::into_inner),
+            &mut self.resources,
+        );
+        self.resources.take_back_images();
+
+        let (log, seen) = (&geometry.log, self.gpu.probes.end_pass());
+        let mut pixels = seen.pixels.into_iter();
+        let draws = geometry.draws.iter().zip(checkers.into_inner()).map(|(state, checker)| {
+            let mut stats = Stats::for_draw();
+            let derivative_warnings = checker.map_or(Vec::new(), |checker| {
+                let report = checker.finish();
+                stats.add("helpers_at_side_effects", report.helper_side_effects as f64);
+                stats.add("derivatives.warnings", report.warnings.len() as f64);
+                stats.add(
+                    "derivatives.broken_quads",
+                    report.warnings.iter().map(|warning| warning.quads as f64).sum(),
+                );
+                report
+                    .warnings
+                    .iter()
+                    .map(|warning| DerivativeWarning::new(warning, state.fragment().program()))
+                    .collect()
+            });
+            DrawResult {
+                name: state.draw.name.clone(),
+                depth_placement: state.plan.placement,
                 derivative_warnings,
                 stats,
-                pixels: Vec::new(),
-            },
-        );
-        let mut result = PassResult {
-            name: pass.name.clone(),
-            stats: total,
-            draws: draws.collect(),
-            distributions,
-            size: pass.size,
-            ..PassResult::default()
-        };
-        probes.into_iter().for_each(|probes| probes.report(&mut result));
-        Ok(result)
-    }
-
-    /// Reports the memory traffic of a pass or copy that took `cycles`.
-    pub fn end_command(&mut self, cycles: Cycle, ends_frame: bool, stats: &mut [Stats]) {
-        if ends_frame {
-            self.memory.write_back(stats.len() - 1);
-        }
-        self.memory.end_pass(cycles, stats);
-    }
-}
-
-/// Puts back the attachments that a pass loaded, and resolves them.
-fn store_attachments(
-    pass: &Pass,
-    plans: &[DrawPlan],
-    colors: Vec<ColorBuffer>,
-    depth: Option<DepthUnit>,
-    resources: &mut Resources,
-) {
-    for (index, (color, buffer)) in pass.colors.iter().zip(colors).enumerate() {
-        let mut writes = plans.iter().flat_map(|plan| &plan.color_writes);
-        let has_changed = color.clear.is_some() || writes.any(|write| write.attachment == index);
-        resources.store(color.target, Drawn::Color(buffer), has_changed);
-    }
-    let depth =
-        pass.depth_stencil.as_ref().zip(depth).map(|(depth, DepthUnit { mut buffer, .. })| {
-            buffer.cleared_to.take_if(|_| plans.iter().any(|plan| plan.tests.writes_depth()));
-            let has_changed = depth.clear.is_some() || plans.iter().any(|plan| plan.tests.writes());
-            resources.store(depth.target, Drawn::Depth(buffer), has_changed);
-            depth
+                pixels: pixels.next().unwrap_or_default(),
+            }
         });
-    pass.colors.iter().for_each(|color| resolve(color, pass.size, resources));
-    depth.inspect(|depth| resolve(depth, pass.size, resources));
+        let result = PassResult {
+            name: pass.name.clone(),
+            stats: Stats::default(),
+            draws: draws.collect(),
+            distributions: Distributions {
+                warp_latency_cycles: log.warp_latency_cycles.take().finish(),
+                resident_warps: log.resident_warps.take().finish(),
+            },
+            size: pass.size,
+            maps: seen.maps,
+            shaders: seen.shaders,
+            quads: seen.quads,
+        };
+        self.end_command(end.ceil(), drained.map(|_| PassTiming::take(log)), result)
+    }
 }

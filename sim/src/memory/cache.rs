@@ -1,9 +1,10 @@
 //! The tags of a set-associative cache that evicts the least recently used line.
 
-use super::Client;
 use crate::engine::{Within, prefetch};
+use crate::work::Client;
 use serde::{Deserialize, Serialize};
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 /// The shape of a cache.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -13,6 +14,13 @@ pub struct CacheConfig {
     pub bytes: Within<32, { 1 << 30 }>,
     /// Lines in each set.
     pub ways: Within<1, 64>,
+}
+
+/// The lines that hold some bytes.
+#[inline]
+pub fn lines_holding(bytes: Range<u64>, line_bytes: u32) -> Range<u32> {
+    let line_bytes = u64::from(line_bytes);
+    (bytes.start / line_bytes) as u32..bytes.end.div_ceil(line_bytes) as u32
 }
 
 /// What an access found.
@@ -136,8 +144,12 @@ impl Sets {
 }
 
 impl Cache {
-    /// An empty cache in front of `memory_lines` lines.
-    pub fn new(config: CacheConfig, line_bytes: u32, memory_lines: u32) -> Self {
+    /// Stands in for a cache until the size of memory is known.
+    pub const EMPTY: Self = Self::Whole(Vec::new());
+
+    /// An empty cache in front of `memory_bytes`.
+    pub fn new(config: CacheConfig, line_bytes: u32, memory_bytes: u64) -> Self {
+        let memory_lines = lines_holding(0..memory_bytes, line_bytes).end;
         let (capacity, ways) = (config.bytes.get() / line_bytes, config.ways.get() as usize);
         if memory_lines <= capacity {
             return Self::Whole(vec![None; memory_lines as usize]);
@@ -218,7 +230,7 @@ mod tests {
     fn one_set_behaves_as_a_plain_list_by_recency() {
         for ways in [1, 2, 4, 8, 12, 16, 64] {
             let config = CacheConfig { bytes: Within::new(ways * 64), ways: Within::new(ways) };
-            let mut cache = Cache::new(config, 64, 1000);
+            let mut cache = Cache::new(config, 64, 64_000);
             // Newest first, each with its writer and its slot.
             let mut recent: Vec<(u32, Option<Client>, usize)> = Vec::new();
             for step in 0..3000u32 {

@@ -1,12 +1,10 @@
 //! What each pixel of a pass cost.
 
 use super::Outlines;
-use crate::driver::schedule::BlockCost;
-use crate::engine::{Payload, Time};
-use crate::gpu::PassResult;
-use crate::work::TileQuads;
+use crate::engine::{Time, set_bits};
 use crate::work::in_flight::{Packed, PackedWork, Span, WarpBatch};
-use crate::work::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, set_bits, words_of};
+use crate::work::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, words_of};
+use crate::work::{BlockCost, TileQuads};
 use fragsim_shader::VECTOR_LANES;
 
 /// One number for each pixel of a pass.
@@ -89,7 +87,8 @@ impl Layer {
         let right = (0..height).map(|y| [width, y]).filter(|_| width % 2 == 1);
         let below = (0..width.next_multiple_of(2)).map(|x| [x, height]).filter(|_| height % 2 == 1);
         for [x, y] in right.chain(below) {
-            self.0[place(grid, x.min(width - 1), y.min(height - 1))] += self.0[place(grid, x, y)];
+            self.0[index_of(grid, x.min(width - 1), y.min(height - 1))] +=
+                self.0[index_of(grid, x, y)];
         }
         self
     }
@@ -133,7 +132,7 @@ fn for_each_run(
 }
 
 /// Where a pixel lies in a layer.
-fn place(grid: Grid, x: u32, y: u32) -> usize {
+fn index_of(grid: Grid, x: u32, y: u32) -> usize {
     grid.tile(x / TILE_SIDE, y / TILE_SIDE).index as usize * TILE_LANES + lane_at(x, y)
 }
 
@@ -167,8 +166,8 @@ impl Maps {
         }
     }
 
-    pub fn passed_without_shader(&mut self, work: &TileQuads) {
-        let marked = self.passed.lanes_of(work.draw(), work.tile);
+    pub fn passed_without_shader(&mut self, draw: usize, work: &TileQuads) {
+        let marked = self.passed.lanes_of(draw, work.tile);
         *marked = *marked | *work.coverage.pixels();
     }
 
@@ -234,16 +233,15 @@ impl Maps {
         });
     }
 
+    /// The maps, and each draw's pixels.
     #[rustfmt::skip]
-    pub fn report(mut self, schedulers: u32, result: &mut PassResult) {
+    pub fn report(mut self, schedulers: u32) -> (Vec<PixelMap>, Vec<Vec<[u32; 2]>>) {
         let runs = self.shaded.into_runs().into_iter().zip(self.passed.into_runs());
-        for (draw, (shaded, passed)) in result.draws.iter_mut().zip(runs) {
-            draw.pixels = if shaded.is_empty() { passed } else { shaded };
-        }
+        let pixels = runs.map(|(shaded, passed)| if shaded.is_empty() { passed } else { shaded }).collect();
         let grid = self.grid;
         self.cost.0.iter_mut().for_each(|cycles| *cycles /= schedulers as f32);
         let map = |name, unit, layer: Layer, meaning| PixelMap { name, unit, meaning, values: layer.into_rows(grid) };
-        result.maps = vec![
+        let maps = vec![
             map("overdraw", "fragments", self.overdraw,
                 "Fragments shaded here, discarded ones included. The sum is fragments_shaded."),
             map("helper_lanes", "lanes", self.helper_lanes.gather_overhang(grid),
@@ -259,5 +257,6 @@ impl Maps {
             map("cost", "cycles", self.cost,
                 "Each warp's issue time, shared equally among its fragments. The sum is core.busy_cycles less core.vertex_cycles."),
         ];
+        (maps, pixels)
     }
 }

@@ -3,11 +3,11 @@
 //! A quad's samples are bits of one word: four for each sample, one for each lane.
 
 use super::{Fate, Invocation, LaneTrace, QuadTrace, Role};
-use crate::engine::Cycle;
-use crate::work::TileQuads;
+use crate::engine::{Cycle, set_bits};
 use crate::work::geometry::Primitive;
 use crate::work::in_flight::{Packed, Span, WarpBatch};
-use crate::work::screen::{EACH_SAMPLE, Grid, TILE_SIDE, Tile, lane_at, set_bits};
+use crate::work::screen::{EACH_SAMPLE, TILE_SIDE, Tile, lane_at};
+use crate::work::{PassContext, TileQuads};
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::Program;
 
@@ -38,7 +38,9 @@ pub struct Follower {
     /// In that tile.
     quad: usize,
     samples: usize,
-    pass_start: Cycle,
+    frame_start: Cycle,
+    /// The number of the pass's first draw.
+    first_draw: usize,
     /// In primitive order, which the pipeline keeps within a tile.
     quads: Vec<Followed>,
     /// The primitive of each.
@@ -49,13 +51,15 @@ pub struct Follower {
 
 impl Follower {
     /// `None` if the pass has no such pixel.
-    pub fn new([x, y]: [u32; 2], grid: Grid, pass_start: Cycle) -> Option<Self> {
+    pub fn new([x, y]: [u32; 2], pass: &PassContext, frame_start: Cycle) -> Option<Self> {
+        let grid = pass.grid;
         (x < grid.size[0] && y < grid.size[1]).then(|| Self {
             corner: [x & !1, y & !1],
             tile: grid.tile(x / TILE_SIDE, y / TILE_SIDE),
             quad: lane_at(x, y) / 4,
             samples: grid.samples,
-            pass_start,
+            frame_start,
+            first_draw: pass.numbers.start,
             quads: Vec::new(),
             sequences: Vec::new(),
             visible: vec![Vec::new(); 4 * grid.samples],
@@ -72,12 +76,12 @@ impl Follower {
         }
         let (primitive, rasterized) = (&work.primitive, work.coverage.samples_of_quad(self.quad));
         let trace = QuadTrace {
-            draw: primitive.draw,
+            draw: primitive.draw - self.first_draw,
             triangle: primitive.triangle.id,
             instance: primitive.triangle.instance,
             faces_front: primitive.faces_front,
             area_pixels: primitive.area_pixels(),
-            cycle: self.pass_start + now,
+            cycle: now - self.frame_start,
             lanes: [0, 1, 2, 3].map(|lane| LaneTrace {
                 pixel: [self.corner[0] + lane % 2, self.corner[1] + lane / 2],
                 fate: Fate::Uncovered,
@@ -101,7 +105,7 @@ impl Follower {
     }
 
     /// If some `quads` of the work hold the followed one, how many of them come before it.
-    pub fn place_in(&self, work: &Packed, quads: u64) -> Option<usize> {
+    pub fn position_in(&self, work: &Packed, quads: u64) -> Option<usize> {
         (work.tile == self.tile && quads >> self.quad & 1 == 1)
             .then(|| (quads & ((1 << self.quad) - 1)).count_ones() as usize)
     }
@@ -123,7 +127,9 @@ impl Follower {
         if work.merged.is_none() {
             return self.find(&work.primitive).map(|at| (at, samples)).into_iter().collect();
         }
-        let first = self.quads.partition_point(|quad| quad.trace.draw < work.primitive.draw);
+        let first = self
+            .quads
+            .partition_point(|quad| self.first_draw + quad.trace.draw < work.primitive.draw);
         let claims = (first..self.quads.len()).map(|at| {
             let own = samples & holds(&self.quads[at]);
             samples &= !own;
@@ -140,7 +146,7 @@ impl Follower {
         inputs: &[Lanes],
         batch: &WarpBatch,
     ) {
-        let Some(quad) = self.place_in(work, span.quads) else { return };
+        let Some(quad) = self.position_in(work, span.quads) else { return };
         let samples = self.samples_in(work);
         let owners = self.owners(work, samples, |quad| quad.waiting);
         let rasterized = owners.iter().fold(0, |all, &(at, _)| all | self.quads[at].rasterized);
@@ -177,7 +183,7 @@ impl Follower {
     /// Gives a fate to the samples that some `quads` have lost since their launch. A merged quad loses none.
     pub fn removed(&mut self, work: &Packed, quads: u64, fate: Fate) {
         if let (Some(_), Some(at), None) =
-            (self.place_in(work, quads), self.find(&work.primitive), &work.merged)
+            (self.position_in(work, quads), self.find(&work.primitive), &work.merged)
         {
             let left = self.samples_in(work);
             let quad = &mut self.quads[at];
@@ -188,7 +194,7 @@ impl Follower {
     }
 
     pub fn written(&mut self, work: &Packed, quads: u64, is_opaque: bool) {
-        let Some(_) = self.place_in(work, quads) else { return };
+        let Some(_) = self.position_in(work, quads) else { return };
         let samples = self.samples_in(work);
         self.removed(work, quads, Fate::CulledLate);
         for (at, own) in self.owners(work, samples, |quad| quad.launched) {

@@ -109,8 +109,8 @@ impl Profile {
     pub fn new(draws: &[DrawState]) -> Self {
         let (mut shaders, mut shader_of) = (Vec::new(), vec![0; draws.len()]);
         let mut known = HashMap::new();
-        for state in draws.iter().filter(|state| state.fragment.is_some()) {
-            let code = state.fragment().code;
+        for state in draws.iter().filter(|state| state.plan.fragment.is_some()) {
+            let code = state.fragment();
             let shader = *known.entry(std::ptr::from_ref(code)).or_insert_with(|| {
                 let visits = vec![Visits::default(); code.schedule.blocks.len()];
                 shaders.push(Users { draws: Vec::new(), visits });
@@ -137,7 +137,7 @@ impl Profile {
     pub fn report(self, draws: &[DrawState], schedulers: u32) -> Vec<ShaderProfile> {
         let profile = |users: Users| {
             let state = &draws[users.draws[0]];
-            let code = state.fragment().code;
+            let code = state.fragment();
             let (places, mut lines) = (Lines::new(code.program()), BTreeMap::new());
             for (block, (cost, visits)) in code.schedule.blocks.iter().zip(users.visits).enumerate()
             {

@@ -1,14 +1,10 @@
 //! Records when things happen in a frame, for the timeline and the samples.
 
 use super::{MOST_INTERVALS, Probe, Sampler, Samples};
-use crate::engine::{Cycle, SimError, Time};
-use crate::gpu::STAGES;
+use crate::engine::{Cycle, Label, SimError, Time};
 use crate::stats::Stats;
-use crate::units::Config;
-use crate::units::cores::{Cores, LaneCounters};
-use std::cell::RefCell;
+use crate::units::cores::Core;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The most stretches in a frame's timeline.
 const MOST_STRETCHES: usize = 1_000_000;
@@ -18,6 +14,8 @@ const MOST_STRETCHES: usize = 1_000_000;
 pub struct Track {
     /// The prefix of a stage's counters, or `scheduler N`.
     pub name: String,
+    /// A stage's partition, where there are several.
+    pub partition: Option<u32>,
     /// A scheduler's core.
     pub core: Option<u32>,
     /// When it was busy, in order and without overlap.
@@ -37,7 +35,7 @@ pub struct Stretch {
     pub cycles: Range<f64>,
 }
 
-/// The sampled columns, which each stage's busy time follows.
+/// The sampled columns, which the busy time of each kind of unit follows.
 #[derive(Clone, Copy)]
 enum Column {
     Fragments,
@@ -47,11 +45,11 @@ enum Column {
     LanesLive,
     DramRead,
     DramWritten,
-    CoreBusy,
+    FirstBusy,
 }
 
 /// In the order of [`Column`], up to the busy times.
-const COLUMN_NAMES: [&str; Column::CoreBusy as usize] = [
+const COLUMN_NAMES: [&str; Column::FirstBusy as usize] = [
     "fragments_shaded",
     "warps",
     "resident_warp_cycles",
@@ -61,167 +59,169 @@ const COLUMN_NAMES: [&str; Column::CoreBusy as usize] = [
     "dram.written_bytes",
 ];
 
-struct Log {
+/// The log of one frame.
+pub struct Recorder {
+    start: Time,
     window: Range<f64>,
-    /// By number on the agenda.
+    /// By waker.
     tracks: Vec<Track>,
+    /// Likewise: an index into `kinds`.
+    kind_of: Vec<usize>,
+    /// The name of each kind of unit, and how many there are of it.
+    kinds: Vec<(&'static str, usize)>,
+    /// By the number of a draw: its command, and its index there.
+    draws: Vec<(usize, usize)>,
+    /// Likewise: the lane slots and live lanes that have been sampled.
+    lanes_seen: Vec<[u64; 2]>,
     stretches: usize,
     sampler: Option<Sampler>,
-    pass: usize,
-    pass_start: Time,
-    /// By draw of the pass, the lane slots and live lanes that have been sampled.
-    lanes_seen: Vec<[u64; 2]>,
 }
-
-impl Log {
-    fn in_frame(&self, span: Range<Time>) -> Range<Time> {
-        self.pass_start + span.start..self.pass_start + span.end
-    }
-
-    fn stretch(&self, draw: usize, span: &Range<Time>) -> Option<Stretch> {
-        let cycles = span.start.as_cycles().max(self.window.start)
-            ..span.end.as_cycles().min(self.window.end);
-        let is_kept = !cycles.is_empty() && self.stretches <= MOST_STRETCHES;
-        is_kept.then_some(Stretch { pass: self.pass, draw, cycles })
-    }
-}
-
-/// A handle on the frame's log. Units are numbered as on the agenda, and times count from the start
-/// of the present pass.
-#[derive(Clone)]
-pub struct Recorder(Rc<RefCell<Log>>);
 
 impl Recorder {
-    /// `None` if neither a timeline nor samples are asked for.
-    pub fn new(probe: &Probe, config: &Config) -> Result<Option<Self>, SimError> {
-        if probe.sample_cycles == Some(0) {
-            return Err(refusal("samples", "an interval takes at least one cycle".into()));
-        } else if probe.timeline.is_none() && probe.sample_cycles.is_none() {
-            return Ok(None);
+    pub fn new(probe: &Probe, labels: &[Label], numbers: &[Range<usize>], start: Cycle) -> Self {
+        let (mut kinds, mut kind_of) = (vec![(Core::NAME, 0)], Vec::new());
+        for label in labels {
+            let kind = kinds.iter().position(|kind| kind.0 == label.name).unwrap_or(kinds.len());
+            kinds.resize(kinds.len().max(kind + 1), (label.name, 0));
+            kinds[kind].1 += 1;
+            kind_of.push(kind);
         }
-        let stages = STAGES.iter().map(|&name| Track { name: name.into(), ..Track::default() });
-        let schedulers = (0..config.core.count.get()).flat_map(|core| {
-            (0..config.core.schedulers()).map(move |index| Track {
-                name: format!("scheduler {index}"),
-                core: Some(core),
-                ..Track::default()
-            })
-        });
-        let Range { start, end } = probe.timeline.clone().unwrap_or_default();
-        let columns = COLUMN_NAMES.len() + 1 + STAGES.len();
-        Ok(Some(Self(Rc::new(RefCell::new(Log {
-            window: start as f64..end as f64,
-            tracks: stages.chain(schedulers).collect(),
+        let mut tracks: Vec<Track> = Vec::new();
+        for (label, &kind) in labels.iter().zip(&kind_of) {
+            let copy = Some(label.copy as u32);
+            tracks.push(if label.name == Core::NAME {
+                let index = tracks.iter().rev().take_while(|track| track.core == copy).count();
+                Track { name: format!("scheduler {index}"), core: copy, ..Track::default() }
+            } else {
+                Track {
+                    name: label.name.into(),
+                    partition: copy.filter(|_| kinds[kind].1 > 1),
+                    ..Track::default()
+                }
+            });
+        }
+        let draws = numbers
+            .iter()
+            .enumerate()
+            .flat_map(|(command, numbers)| (0..numbers.len()).map(move |index| (command, index)));
+        let (draws, window): (Vec<_>, _) =
+            (draws.collect(), probe.timeline.clone().unwrap_or_default());
+        Self {
+            start: Time::cycles(start),
+            window: window.start as f64..window.end as f64,
+            tracks,
+            kind_of,
+            lanes_seen: vec![[0; 2]; draws.len()],
+            draws,
             stretches: 0,
-            sampler: probe.sample_cycles.map(|cycles| Sampler::new(cycles, columns)),
-            pass: 0,
-            pass_start: Time::ZERO,
-            lanes_seen: Vec::new(),
-        })))))
+            sampler: probe
+                .sample_cycles
+                .map(|cycles| Sampler::new(cycles, COLUMN_NAMES.len() + kinds.len())),
+            kinds,
+        }
+    }
+
+    fn in_frame(&self, span: Range<Time>) -> Range<Time> {
+        span.start - self.start..span.end - self.start
+    }
+
+    fn stretch(&self, number: usize, span: &Range<Time>) -> Option<Stretch> {
+        let cycles = span.start.as_cycles().max(self.window.start)
+            ..span.end.as_cycles().min(self.window.end);
+        let (pass, draw) = self.draws[number];
+        (!cycles.is_empty() && self.stretches <= MOST_STRETCHES).then_some(Stretch {
+            pass,
+            draw,
+            cycles,
+        })
     }
 
     /// A stage has worked, or a scheduler has issued.
-    #[cold]
-    pub fn busy(&self, unit: usize, draw: usize, span: Range<Time>) {
-        let log = &mut *self.0.borrow_mut();
-        let span = log.in_frame(span);
-        if let Some(new) = log.stretch(draw, &span) {
-            let busy = &mut log.tracks[unit].busy;
+    pub fn busy(&mut self, waker: usize, draw: usize, span: Range<Time>) {
+        let span = self.in_frame(span);
+        if let Some(new) = self.stretch(draw, &span) {
+            let busy = &mut self.tracks[waker].busy;
             match busy.last_mut() {
                 Some(last)
                     if (last.pass, last.draw, last.cycles.end)
-                        == (new.pass, draw, new.cycles.start) =>
+                        == (new.pass, new.draw, new.cycles.start) =>
                 {
                     last.cycles.end = new.cycles.end
                 }
                 _ => {
                     busy.push(new);
-                    log.stretches += 1;
+                    self.stretches += 1;
                 }
             }
         }
-        let Some(sampler) = &mut log.sampler else { return };
-        if unit < STAGES.len() {
-            sampler.spread(Column::CoreBusy as usize + 1 + unit, span, 1.0);
-        } else {
-            let schedulers = log.tracks.len() - STAGES.len();
-            sampler.spread(Column::CoreBusy as usize, span, 1.0 / schedulers as f64);
-        }
+        let (Some(sampler), kind) = (&mut self.sampler, self.kind_of[waker]) else { return };
+        sampler.spread(Column::FirstBusy as usize + kind, span, 1.0 / self.kinds[kind].1 as f64);
     }
 
-    /// A scheduler has issued, and the draw's counts of lanes now stand at `lanes`.
-    #[cold]
-    pub fn issued(&self, unit: usize, draw: usize, span: Range<Time>, lanes: &LaneCounters) {
-        self.busy(unit, draw, span.clone());
-        let log = &mut *self.0.borrow_mut();
-        let Some(sampler) = &mut log.sampler else { return };
-        log.lanes_seen.resize(log.lanes_seen.len().max(draw + 1), [0; 2]);
-        let [slots, live] =
-            std::mem::replace(&mut log.lanes_seen[draw], [lanes.lane_slots, lanes.lanes_live]);
-        let at = log.pass_start + span.start;
-        sampler.add(Column::LaneSlots as usize, at, (lanes.lane_slots - slots) as f64);
-        sampler.add(Column::LanesLive as usize, at, (lanes.lanes_live - live) as f64);
+    /// A draw's lane slots and live lanes stand at `lanes` from some moment.
+    pub fn issued(&mut self, draw: usize, at: Time, lanes: [u64; 2]) {
+        let Some(sampler) = &mut self.sampler else { return };
+        let [slots, live] = std::mem::replace(&mut self.lanes_seen[draw], lanes);
+        sampler.add(Column::LaneSlots as usize, at - self.start, (lanes[0] - slots) as f64);
+        sampler.add(Column::LanesLive as usize, at - self.start, (lanes[1] - live) as f64);
     }
 
     /// A warp that was launched with `fragments` live lanes has ended.
-    #[cold]
-    pub fn warp(&self, unit: usize, draw: usize, span: Range<Time>, fragments: u32) {
-        let log = &mut *self.0.borrow_mut();
-        let span = log.in_frame(span);
-        if let Some(stretch) = log.stretch(draw, &span) {
-            log.tracks[unit].warps.push((stretch, fragments));
-            log.stretches += 1;
+    pub fn warp(&mut self, scheduler: usize, draw: usize, span: Range<Time>, fragments: u32) {
+        let span = self.in_frame(span);
+        if let Some(stretch) = self.stretch(draw, &span) {
+            self.tracks[scheduler].warps.push((stretch, fragments));
+            self.stretches += 1;
         }
-        let Some(sampler) = &mut log.sampler else { return };
+        let Some(sampler) = &mut self.sampler else { return };
         sampler.add(Column::Fragments as usize, span.start, fragments.into());
         sampler.add(Column::Warps as usize, span.start, 1.0);
         sampler.spread(Column::Resident as usize, span, 1.0);
     }
 
-    /// DRAM has moved some bytes, at a time that counts from the start of the frame.
-    #[cold]
-    pub fn transferred(&self, in_frame: Time, bytes: u64, is_write: bool) {
-        if let Some(sampler) = &mut self.0.borrow_mut().sampler {
+    pub fn transferred(&mut self, at: Time, bytes: u64, is_write: bool) {
+        if let Some(sampler) = &mut self.sampler {
             let column = if is_write { Column::DramWritten } else { Column::DramRead };
-            sampler.add(column as usize, in_frame, bytes as f64);
+            sampler.add(column as usize, at - self.start, bytes as f64);
         }
     }
 
-    /// A pass or copy has ended, and the next starts in this cycle of the frame.
-    pub fn end_command(&self, next_start: Cycle) -> Result<(), SimError> {
-        let log = &mut *self.0.borrow_mut();
-        (log.pass, log.pass_start) = (log.pass + 1, Time::cycles(next_start));
-        log.lanes_seen.clear();
-        if log.stretches > MOST_STRETCHES {
-            let cause =
-                format!("the window holds more than {MOST_STRETCHES} spans; choose a shorter one");
-            Err(refusal("timeline", cause))
-        } else if log.sampler.as_ref().is_some_and(|sampler| !sampler.can_hold(next_start)) {
-            let cause = format!(
-                "{next_start} cycles make more than {MOST_INTERVALS} intervals; choose longer ones"
-            );
-            Err(refusal("samples", cause))
+    pub fn check_limits(&self, now: Cycle) -> Result<(), SimError> {
+        let cycles = now - self.start.floor();
+        let (place, cause) = if self.stretches > MOST_STRETCHES {
+            (
+                "timeline",
+                format!("the window holds more than {MOST_STRETCHES} spans; choose a shorter one"),
+            )
+        } else if self.sampler.as_ref().is_some_and(|sampler| !sampler.can_hold(cycles)) {
+            (
+                "samples",
+                format!(
+                    "{cycles} cycles make more than {MOST_INTERVALS} intervals; choose longer ones"
+                ),
+            )
         } else {
-            Ok(())
-        }
+            return Ok(());
+        };
+        Err(SimError { place: place.into(), cause })
     }
 
     /// The timeline and the samples of a frame with these `stats`, less the stages that are off.
-    pub fn finish(&self, probe: &Probe, stats: &Stats) -> (Vec<Track>, Option<Samples>) {
-        let log = &mut *self.0.borrow_mut();
+    pub fn finish(
+        mut self,
+        probe: &Probe,
+        end: Cycle,
+        stats: &Stats,
+    ) -> (Vec<Track>, Option<Samples>) {
         let busy = |stage: &str| {
             Some(format!("{stage}.busy_cycles")).filter(|name| stats.get(name).is_some())
         };
-        let mut tracks = std::mem::take(&mut log.tracks);
-        tracks.retain(|track| {
+        self.tracks.retain(|track| {
             probe.timeline.is_some() && (track.core.is_some() || busy(&track.name).is_some())
         });
+        self.tracks.sort_by_key(|track| (track.core, track.partition));
         let names = (COLUMN_NAMES.into_iter().map(|name| Some(name.into())))
-            .chain([Cores::NAME].into_iter().chain(STAGES).map(busy));
-        (tracks, log.sampler.take().map(|sampler| sampler.finish(log.pass_start.floor(), names)))
+            .chain(self.kinds.iter().map(|kind| busy(kind.0)));
+        (self.tracks, self.sampler.map(|sampler| sampler.finish(end - self.start.floor(), names)))
     }
-}
-
-fn refusal(place: &str, cause: String) -> SimError {
-    SimError { place: place.into(), cause }
 }

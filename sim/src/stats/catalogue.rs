@@ -1,15 +1,64 @@
 //! The list of all counters, and the ratios among them.
 
-use super::{Counter, Kind, Stats};
-use crate::gpu::stage_counters;
+use super::Stats;
+use crate::engine::{CounterInfo, Total};
+use crate::memory::{DramCounters, L2Counters};
+use crate::units::unit_counters;
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+/// One reported number.
+#[derive(Clone, Debug)]
+pub struct Counter {
+    /// Its key in results. A stage's own counters carry the stage's prefix.
+    pub name: Cow<'static, str>,
+    /// What it counts, or `ratio`.
+    pub unit: &'static str,
+    /// What it means, in a sentence or two.
+    pub meaning: &'static str,
+    /// How it adds up.
+    pub kind: Kind,
+}
+
+/// How a counter adds up over draws, passes and frames.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A sum of whole numbers.
+    Count,
+    /// A sum that may have a fraction.
+    Amount,
+    /// The smallest of some whole numbers.
+    Least,
+    /// Worked out from the sums.
+    Derived(fn(&Stats) -> Option<f64>),
+}
+
+impl From<CounterInfo> for Counter {
+    fn from(CounterInfo { name, unit, meaning, total }: CounterInfo) -> Self {
+        let kind = match total {
+            Total::Count => Kind::Count,
+            Total::Amount => Kind::Amount,
+            Total::Least => Kind::Least,
+        };
+        Self { name, unit, meaning, kind }
+    }
+}
+
 /// Every counter: the headline ones, the pipeline's in its order, then each stage's own.
 pub fn counters() -> &'static [Counter] {
     static COUNTERS: LazyLock<Vec<Counter>> = LazyLock::new(|| {
-        let mut all: Vec<_> = HEADLINES.iter().cloned().chain(stage_counters()).collect();
+        let declared = [&unit_counters(), L2Counters::COUNTERS, DramCounters::COUNTERS].concat();
+        let mut all = HEADLINES.to_vec();
+        for counter in declared {
+            // Two units may share counters, where a config has only one of them.
+            if all
+                .iter()
+                .all(|known| (&known.name, known.meaning) != (&counter.name, counter.meaning))
+            {
+                all.push(counter.into());
+            }
+        }
         all.sort_by_key(|counter| counter.name.contains('.'));
         all
     });
@@ -26,6 +75,14 @@ pub(super) fn busy_counters() -> &'static [(&'static str, usize)] {
     &BUSY
 }
 
+/// The indices in [`counters`] of those that give the smallest of their parts.
+pub(super) fn least_counters() -> &'static [usize] {
+    static LEAST: LazyLock<Vec<usize>> = LazyLock::new(|| {
+        (0..counters().len()).filter(|&at| matches!(counters()[at].kind, Kind::Least)).collect()
+    });
+    &LEAST
+}
+
 /// A counter's index in [`counters`].
 pub(super) fn find(name: &str) -> Option<usize> {
     static POSITIONS: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
@@ -36,7 +93,7 @@ pub(super) fn find(name: &str) -> Option<usize> {
 
 /// The index of a counter that the simulator itself names.
 pub(super) fn position(name: &str) -> usize {
-    find(name).unwrap_or_else(|| panic!("`{name}` is missing from `pipeline::counters`"))
+    find(name).unwrap_or_else(|| panic!("`{name}` is not among the counters that units declare"))
 }
 
 const fn counter(
@@ -95,6 +152,25 @@ const HEADLINES: &[Counter] = &[
             ratio(stats.sum("fragments_rasterized"), stats.sum("pixels_touched"))
                 .filter(|_| !stats.is_draw())
         }),
+    ),
+    counter(
+        "phase.geometry_only_cycles",
+        "cycles",
+        "Time in which a draw was between its first vertex and the end of setup or binning, and no fragment work was in flight. The four phases add up to the cycles.",
+        Kind::Count,
+    ),
+    counter(
+        "phase.fragment_only_cycles",
+        "cycles",
+        "Time in which a partition had work, from the rasterizer to the last store of tile memory, and no geometry was in flight.",
+        Kind::Count,
+    ),
+    counter("phase.both_cycles", "cycles", "Time in which both were in flight.", Kind::Count),
+    counter(
+        "phase.neither_cycles",
+        "cycles",
+        "Time in which neither was: commands, copies, resolves in memory and the last write-back.",
+        Kind::Count,
     ),
 ];
 

@@ -1,12 +1,11 @@
-//! Counters: how stages declare them, and how results add up.
+//! The list of all counters, and how their values add up over draws, passes and frames.
 
 mod catalogue;
-mod counter;
+mod reader;
 mod table;
 
-pub use catalogue::counters;
-pub use counter::{Counter, Kind};
-pub(crate) use counter::{CounterSet, PerDraw, Tally, declare_counters};
+pub use catalogue::{Counter, Kind, counters};
+pub use reader::TableReader;
 pub use table::{Limiter, Stats, Value};
 
-use catalogue::{busy_counters, find, position};
+use catalogue::{busy_counters, find, least_counters, position};

@@ -1,6 +1,6 @@
 //! The value of every counter for one draw, pass, frame or run.
 
-use super::{Counter, Kind, busy_counters, counters, find, position};
+use super::{Counter, Kind, busy_counters, counters, find, least_counters, position};
 use crate::engine::Cycle;
 use serde::{Serialize, Serializer};
 use std::ops::AddAssign;
@@ -61,6 +61,11 @@ impl Stats {
         self.add_at(position("cycles"), cycles as f64);
     }
 
+    /// Adds to a counter that the simulator itself names.
+    pub(crate) fn add(&mut self, name: &str, value: f64) {
+        self.add_at(position(name), value);
+    }
+
     pub(super) fn add_at(&mut self, position: usize, value: f64) {
         self.sums[position] += value;
     }
@@ -80,7 +85,7 @@ impl Stats {
 
     fn number_at(&self, position: usize) -> Option<f64> {
         match counters()[position].kind {
-            Kind::Count | Kind::Amount => known(self.sums[position]),
+            Kind::Count | Kind::Amount | Kind::Least => known(self.sums[position]),
             Kind::Derived(derive) => derive(self),
         }
     }
@@ -95,7 +100,7 @@ impl Stats {
         counters().iter().enumerate().map(|(position, counter)| {
             let value = match (self.number_at(position), counter.kind) {
                 (None, _) => Value::Null,
-                (Some(count), Kind::Count) => Value::Count(count as u64),
+                (Some(count), Kind::Count | Kind::Least) => Value::Count(count as u64),
                 (Some(real), _) => Value::Real(real),
             };
             (counter, value)
@@ -142,6 +147,12 @@ impl AddAssign<&Stats> for Stats {
     fn add_assign(&mut self, other: &Stats) {
         self.clock_mhz = self.clock_mhz.max(other.clock_mhz);
         self.is_draw = false;
+        for &at in least_counters() {
+            // The other's value is added below.
+            if let (Some(own), Some(others)) = (known(self.sums[at]), known(other.sums[at])) {
+                self.sums[at] = own.min(others) - others;
+            }
+        }
         self.sums.iter_mut().zip(&other.sums).for_each(|(sum, other)| *sum += other);
     }
 }

@@ -2,19 +2,21 @@
 
 use crate::engine::{ConfigError, Rate, Within};
 use crate::memory::{DramConfig, L2Config};
-use crate::units::cores::{
-    AttributeSetupConfig, CoreConfig, CrossbarConfig, ReconvergenceConfig, TextureConfig,
-};
+use crate::units::cores::{CoreConfig, CrossbarConfig, ReconvergenceConfig, TextureConfig};
 use crate::units::front_end::{BinnerConfig, CommandConfig, GeometryConfig, SetupConfig};
 use crate::units::partition::backend::PixelPathConfig;
+use crate::units::partition::dispatch::AttributeSetupConfig;
+use crate::units::partition::early_depth::EarlyDepthConfig;
 use crate::units::partition::hidden_surface::{HiddenSurfaceConfig, Method};
 use crate::units::partition::hiz::HiZConfig;
 use crate::units::partition::packer::PackerConfig;
 use crate::units::partition::rop::RopConfig;
 use crate::units::partition::{
-    CoarseRasterConfig, EarlyDepthConfig, FineRasterConfig, LateDepthConfig, MergerConfig,
+    AddedStages, CoarseRasterConfig, FineRasterConfig, LateDepthConfig, MergerConfig,
+    PartitionConfig,
 };
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// A GPU, with its stages in pipeline order. Every rate and latency is at the core clock.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +29,7 @@ pub struct Config {
     pub geometry: GeometryConfig,
     pub setup: SetupConfig,
     pub binner: BinnerConfig,
+    pub partition: PartitionConfig,
     pub coarse_raster: CoarseRasterConfig,
     pub hiz: HiZConfig,
     pub fine_raster: FineRasterConfig,
@@ -45,6 +48,12 @@ pub struct Config {
     pub pixel_path: PixelPathConfig,
     pub l2: L2Config,
     pub dram: DramConfig,
+    #[serde(default, skip_serializing_if = "has_no_stages")]
+    pub stages: AddedStages,
+}
+
+fn has_no_stages(_: &AddedStages) -> bool {
+    AddedStages::NAMES.is_empty()
 }
 
 /// What the driver's shader compiler does.
@@ -53,11 +62,24 @@ pub struct Config {
 pub struct CompilerConfig {
     /// A loop with a constant trip count is unrolled if that gives at most this many instructions.
     pub unroll_instructions: Within<0, 65_536>,
-    /// Turns of any other counted loop that share one comparison and branch.
+    /// Iterations of any other counted loop that share one comparison and branch.
     pub turns_per_branch: Within<1, 64>,
 }
 
 impl Config {
+    /// How many partitions it has.
+    pub fn partitions(&self) -> usize {
+        let cores = self.core.count.get() as usize;
+        self.partition.cores.0.map_or(1, |each| cores.div_ceil(each.get().into()))
+    }
+
+    /// The numbers of a partition's cores.
+    pub(crate) fn cores_of(&self, partition: usize) -> Range<usize> {
+        let first =
+            |partition: usize| partition * self.core.count.get() as usize / self.partitions();
+        first(partition)..first(partition + 1)
+    }
+
     /// Checks that the values go together. Each one's own range is checked as it is read.
     pub fn check(&self) -> Result<(), ConfigError> {
         let require = |holds: bool, fields: &[&str], cause: String| {

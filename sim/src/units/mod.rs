@@ -1,8 +1,10 @@
 //! The hardware, with a file for each unit.
 
+mod builder;
 mod config;
 pub mod cores;
 pub mod front_end;
 pub mod partition;
 
+pub use builder::{GpuBuilder, HostOptions, unit_counters};
 pub use config::Config;

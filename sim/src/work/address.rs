@@ -1,6 +1,5 @@
 //! Where a frame's resources lie in simulated memory.
 
-use crate::memory::Client;
 use crate::work::screen::{Grid, TILE_LANES};
 use fragsim_shader::Texture;
 use fragsim_trace::{Attachment, BufferId, Frame, Image, ImageId, Subresource};
@@ -12,11 +11,23 @@ const ALIGNMENT_BYTES: u64 = 256;
 /// The room below all resources, for push constants and shaders' own tables.
 const CONSTANT_BYTES: u64 = 4096;
 
+/// Who makes a request to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Client {
+    Vertex,
+    Texture,
+    Buffer,
+    Depth,
+    Color,
+    Binner,
+    Copy,
+}
+
 /// The first byte of each resource. They lie end to end.
 pub struct Addresses {
     buffers: Vec<u64>,
     images: Vec<u64>,
-    parameter_buffer: u64,
+    parameter_buffers: [Range<u64>; 2],
     end: u64,
 }
 
@@ -51,7 +62,7 @@ impl Addresses {
     /// The address of push constants and tables.
     pub const CONSTANTS: u64 = 0;
 
-    /// `parameter_bytes` is the size of the binner's buffer, which comes last.
+    /// `parameter_bytes` is the size of each of the binner's two buffers, which come last.
     pub fn new(frame: &Frame, parameter_bytes: u64) -> Self {
         let mut end = CONSTANT_BYTES;
         let mut place = |bytes: u64| {
@@ -65,7 +76,11 @@ impl Addresses {
                 place(Texture::address_bytes(image).max(attachment_offset(image, image.levels, 0)))
             })
             .collect();
-        Self { buffers, images, parameter_buffer: place(parameter_bytes), end }
+        let parameter_buffers = [(); 2].map(|()| {
+            let start = place(parameter_bytes);
+            start..start + parameter_bytes
+        });
+        Self { buffers, images, parameter_buffers, end }
     }
 
     pub fn buffer(&self, buffer: BufferId) -> u64 {
@@ -83,8 +98,9 @@ impl Addresses {
         start..start + attachment_bytes(image, part.level)
     }
 
-    pub fn parameter_buffer(&self) -> Range<u64> {
-        self.parameter_buffer..self.end
+    /// Passes use the two in turn, so that one can be binned while the one before is drawn.
+    pub fn parameter_buffer(&self, pass: usize) -> Range<u64> {
+        self.parameter_buffers[pass % 2].clone()
     }
 
     /// The address after the last resource.

@@ -1,12 +1,14 @@
 //! Which outputs of a fragment shader go to which attachment.
 
 use super::find_output;
-use crate::units::partition::rop::Colors;
 use crate::work::screen::{saturate, saturate_signed, vector_at};
-use fearless_simd::Simd;
+use fearless_simd::{Simd, f32x16};
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::{Location, Output, Program};
 use fragsim_trace::{Blend, ColorState, Draw, Format, Frame, Numeric, Pass};
+
+/// Colours by channel.
+pub type Colors<S> = [f32x16<S>; 4];
 
 /// How a draw writes one colour attachment.
 pub struct ColorWrite {

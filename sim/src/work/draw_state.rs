@@ -1,62 +1,55 @@
 //! A draw as the stages see it while its pass runs.
 
-use super::DrawPlan;
-use crate::driver::binding::bind;
-use crate::driver::{Resources, ShaderCode};
+use super::{DrawPlan, ShaderCode};
 use crate::engine::SimError;
 use crate::work::geometry::{DepthRule, Projection};
 use crate::work::screen::{Coverage, PixelBounds};
 use fragsim_shader::{Bindings, Runaway};
 use fragsim_trace::{Draw, Pass, Viewport};
+use std::sync::Arc;
 
-/// A shader with what it reads.
-pub struct BoundShader<'a> {
-    pub code: &'a ShaderCode,
-    pub bindings: Bindings,
-}
-
-pub struct DrawState<'a> {
+pub struct DrawState {
     /// In its pass.
     pub index: usize,
-    pub draw: &'a Draw,
-    pub plan: &'a DrawPlan,
-    pub vertex: BoundShader<'a>,
-    /// `None` for a draw that needs no fragment shader.
-    pub fragment: Option<BoundShader<'a>>,
+    /// Its number in the frame, by which messages and counters name it.
+    pub number: usize,
+    pub draw: Draw,
+    pub plan: Arc<DrawPlan>,
+    /// What its vertex shader reads.
+    pub vertex_bindings: Bindings,
     pub projection: Projection,
     pub depth_rule: DepthRule,
     /// The pixels inside the target, the viewport and the scissor.
     pub scissor: PixelBounds,
 }
 
-impl<'a> DrawState<'a> {
+impl DrawState {
+    /// The state of draw `index` of a pass whose first draw has the number `first_draw`.
     pub fn new(
+        pass: &Pass,
+        first_draw: usize,
         index: usize,
-        pass: &'a Pass,
-        plan: &'a DrawPlan,
-        resources: &mut Resources,
-    ) -> Result<Self, SimError> {
+        plan: Arc<DrawPlan>,
+        vertex_bindings: Bindings,
+    ) -> Self {
         let draw = &pass.draws[index];
-        let mut bound = |code: &'a ShaderCode| match bind(code.program(), pass, index, resources) {
-            Ok(bindings) => Ok(BoundShader { code, bindings }),
-            Err(cause) => Err(SimError { place: draw.place(index), cause }),
-        };
-        Ok(Self {
+        Self {
             index,
-            draw,
-            plan,
-            vertex: bound(&plan.vertex)?,
-            fragment: plan.fragment.as_deref().map(&mut bound).transpose()?,
+            number: first_draw + index,
+            draw: draw.clone(),
+            vertex_bindings,
             projection: Projection::new(draw),
             depth_rule: DepthRule::new(draw, plan.depth_precision),
             scissor: scissor(draw, pass.size),
-        })
+            plan,
+        }
     }
 
     /// The fragment shader, for stages that only draws with one reach.
     #[inline]
-    pub fn fragment(&self) -> &BoundShader<'a> {
-        self.fragment
+    pub fn fragment(&self) -> &ShaderCode {
+        self.plan
+            .fragment
             .as_ref()
             .expect("the early test drops the quads of a draw with no fragment shader")
     }
@@ -64,7 +57,7 @@ impl<'a> DrawState<'a> {
     /// How often the fragment shader would run for this coverage.
     #[inline(always)]
     pub fn invocations(&self, coverage: &Coverage) -> u64 {
-        match self.fragment {
+        match self.plan.fragment {
             None => 0,
             Some(_) if self.plan.per_sample => coverage.sample_count(),
             Some(_) => coverage.pixels().count().into(),
@@ -75,10 +68,10 @@ impl<'a> DrawState<'a> {
         SimError { place: self.draw.place(self.index), cause }
     }
 
-    pub fn runaway(&self, shader: &BoundShader, runaway: &Runaway) -> SimError {
+    pub fn runaway(&self, code: &ShaderCode, runaway: &Runaway) -> SimError {
         self.error(format!(
             "{}: this loop does not end, and was stopped",
-            shader.code.program().place(runaway.source)
+            code.program().place(runaway.source)
         ))
     }
 }

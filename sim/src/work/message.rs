@@ -3,12 +3,14 @@
 //! Before the packer a message is one primitive's quads in one tile; after it, a warp.
 
 use crate::engine::{Link, Payload, prefetch};
+use crate::work::bins::BinRound;
 use crate::work::geometry::PrimitiveRef;
 use crate::work::in_flight::Warp;
 use crate::work::screen::{Coverage, PixelBounds, Tile};
 use std::rc::Rc;
 
 /// Work, or a token that follows it down the pipeline.
+#[derive(Clone)]
 pub enum Message<T> {
     /// Something for the stage to do.
     Work(T),
@@ -17,10 +19,12 @@ pub enum Message<T> {
 }
 
 /// A point in the order of work. Each names the draw that its time is charged to.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Token {
-    /// No more work of this draw follows, in this bin if there are bins.
+    /// A run of this draw's work ends. Another may follow, in another bin or after a hazard.
     EndDraw(usize),
+    /// The binner's lists are about to be drawn.
+    BeginBins(Rc<BinRound>),
     /// No more work of this bin follows. The box keeps every message small.
     EndBin(Box<BinEnd>),
     /// The early test waits for work that hidden-surface removal may be holding.
@@ -38,15 +42,21 @@ pub struct BinEnd {
     pub resumes: bool,
     /// Whether the pass goes on, so that all its attachments must be stored.
     pub is_partial: bool,
-    /// Whether nothing was drawn this time, so that it only has its samples resolved.
-    pub is_empty: bool,
+    /// How often the parameter buffer had filled up before.
+    pub round: usize,
 }
 
-impl Token {
+impl Payload for Token {
     #[inline(always)]
-    pub fn draw(&self) -> usize {
+    fn size(&self) -> u32 {
+        1
+    }
+
+    #[inline(always)]
+    fn draw(&self) -> usize {
         match self {
             Self::EndDraw(draw) | Self::Flush(draw) | Self::EndPass(draw) => *draw,
+            Self::BeginBins(round) => round.last_draw,
             Self::EndBin(bin) => bin.draw,
         }
     }
@@ -76,6 +86,8 @@ pub struct TileQuads {
     pub primitive: PrimitiveRef,
     /// The tile.
     pub tile: Tile,
+    /// The tile's number in its partition, which [`ByTile`](super::screen::ByTile) takes.
+    pub tile_slot: u32,
     /// The samples that no test has removed yet.
     pub coverage: Coverage,
     /// The samples that were covered before any test.

@@ -6,8 +6,9 @@ mod texture;
 pub use cache::TextureCache;
 
 use super::Resources;
-use crate::work::Addresses;
+use crate::engine::SimError;
 use crate::work::screen::sample_offset;
+use crate::work::{Addresses, ShaderCode};
 use fragsim_shader::ir::{BufferSource, BufferUse, Program};
 use fragsim_shader::{Bindings, BufferView};
 use fragsim_trace::{BufferRange, Draw, Pass, Resource, Slot};
@@ -16,6 +17,16 @@ use std::sync::Arc;
 /// Binds a shader's buffers and textures for draw `index` of a pass, or says which is missing or
 /// does not fit.
 pub fn bind(
+    code: &ShaderCode,
+    pass: &Pass,
+    index: usize,
+    resources: &mut Resources,
+) -> Result<Bindings, SimError> {
+    bind_program(code.program(), pass, index, resources)
+        .map_err(|cause| SimError { place: pass.draws[index].place(index), cause })
+}
+
+fn bind_program(
     program: &Program,
     pass: &Pass,
     index: usize,

@@ -1,7 +1,7 @@
 //! Binds textures, storage images, texel buffers and input attachments.
 
 use super::Binder;
-use crate::work::screen::Tests;
+use crate::work::Tests;
 use fragsim_shader::ir::{Dimension, TextureKind, TextureUse};
 use fragsim_shader::{Texture, TextureBinding};
 use fragsim_trace::{Frame, Pass, Resource, Sampler, Slot, Subresource, View};

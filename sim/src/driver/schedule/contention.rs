@@ -4,8 +4,9 @@
 //! the code interleaves them. Whole segments cannot show that. So each shader is stepped once, with
 //! a scheduler full of warps, and its segments are charged the slots that went idle.
 
-use super::{MachineBlock, Pipe, Rates, Step};
+use super::{MachineBlock, Rates, Step};
 use crate::engine::Time;
+use crate::work::Pipe;
 use fragsim_shader::ir::{BlockId, Program};
 use std::collections::{BTreeMap, VecDeque};
 

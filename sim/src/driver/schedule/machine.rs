@@ -2,46 +2,12 @@
 
 use crate::engine::Time;
 use crate::units::Config;
+use crate::work::{Pipe, Request};
 use fragsim_shader::ir::{
     AluOp, Block, BlockId, BufferSource, Exit, Input, Instruction, Interpolation, Op, Operand,
     Program, Reach, Register, SubgroupOp,
 };
 use std::collections::{HashMap, HashSet};
-
-/// Where a machine instruction runs. Every one also takes an issue slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pipe {
-    Logic,
-    Multiplier,
-    Special,
-    Interpolator,
-    /// An exchange between the lanes of a quad.
-    Crossbar,
-    /// Multiply-add, which keeps up with issue.
-    Alu,
-    /// A request to the texture unit.
-    Memory,
-    /// A jump, branch, discard or exit.
-    Control,
-}
-
-impl Pipe {
-    /// The pipes with a rate of their own come first.
-    pub const LIMITED: usize = 5;
-    /// Of those, the first have no queue: a warp cannot issue to one until it is free.
-    pub const UNQUEUED: usize = 3;
-}
-
-/// A memory instruction that goes to the texture unit.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub op: Op,
-    /// Its place among the footprints of its block.
-    pub index: usize,
-    pub results: Vec<Register>,
-    /// How long it holds the crossbar first, once it is costed.
-    pub exchanging: Time,
-}
 
 /// What a machine instruction takes of the issue port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

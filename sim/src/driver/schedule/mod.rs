@@ -6,6 +6,6 @@ mod rates;
 mod segments;
 
 pub use contention::idle_times;
-pub use machine::{MachineBlock, Pipe, Request, Step, lower};
+pub use machine::{MachineBlock, Step, lower};
 pub use rates::Rates;
-pub use segments::{BlockCost, Schedule, Segment};
+pub use segments::schedule;

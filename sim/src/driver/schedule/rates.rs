@@ -1,8 +1,9 @@
 //! What one machine instruction of one warp costs its scheduler.
 
-use super::{Pipe, Step};
+use super::Step;
 use crate::engine::{Delay, Time};
 use crate::units::Config;
+use crate::work::Pipe;
 
 pub struct Rates {
     /// One issue slot.

@@ -3,162 +3,64 @@
 //! A segment is a straight run that starts at a block, a memory request or the first use of a
 //! request's result. Inside it a warp issues in order, stalling on its own results and pipes.
 
-use super::{Pipe, Rates, Request, Step, idle_times, lower};
+use super::{Rates, Step, idle_times, lower};
 use crate::engine::Time;
 use crate::units::Config;
 use crate::units::cores::{HelperPolicy, reconvergence_points};
-use fragsim_shader::Visit;
+use crate::work::{BlockCost, Pipe, PipeUse, Schedule, Segment};
 use fragsim_shader::ir::{BlockId, Exit, Op, Program, Register};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// A run of machine instructions that issues without another warp's in between.
-#[derive(Clone, Debug, Default)]
-pub struct Segment {
-    /// How long it holds the scheduler's issue port.
-    pub issue: Time,
-    /// How long until the warp's next segment may start, with no other warp about.
-    pub span: Time,
-    /// What it asks of each pipe that it uses.
-    pub pipes: Vec<PipeUse>,
-    /// Registers that may still be on their way, each with when it is first read.
-    pub needs: Vec<(Register, Time)>,
-    /// Results that arrive after its span, each with when.
-    pub produces: Vec<(Register, Time)>,
-    /// The request that its first instruction makes.
-    pub request: Option<Request>,
-}
-
-/// One segment's work for one pipe.
-#[derive(Clone, Copy, Debug)]
-pub struct PipeUse {
-    pub pipe: Pipe,
-    pub busy: Time,
-    /// When the pipe would be done with no other warp about. Any later, and the warp is held up.
-    pub done: Time,
-}
-
-/// What the core needs to know of one block.
-#[derive(Clone, Debug, Default)]
-pub struct BlockCost {
-    pub segments: Range<u32>,
-    /// How long its segments hold the issue port.
-    pub issue: Time,
-    /// For each machine instruction, the index of the instruction behind it and its part of `issue`.
-    pub steps: Vec<(usize, Time)>,
-    /// Machine instructions.
-    pub instructions: u32,
-    /// How many of them come up to the last that needs helper lanes, here or in a later block.
-    pub instructions_needing_helpers: u32,
-    /// How many of them helpers run, under the helper policy.
-    pub helper_instructions: u32,
-    /// Whether a block that may follow needs helper lanes.
-    pub needs_helpers_after: bool,
-    /// Instructions that leave a footprint.
-    pub footprints: u32,
-    pub derivatives: u32,
-    /// Whether its exit is a conditional branch.
-    pub ends_in_branch: bool,
-    /// Where lanes that part at its exit all meet again.
-    pub reconverges_at: BlockId,
-}
-
-impl BlockCost {
-    fn needs_helpers(&self) -> bool {
-        self.instructions_needing_helpers > 0 || self.needs_helpers_after
-    }
-}
-
-/// A shader as one config's cores issue it.
-pub struct Schedule {
-    pub blocks: Vec<BlockCost>,
-    pub segments: Vec<Segment>,
-    /// Whether the helper policy ever stops a lane.
-    pub stops_helpers: bool,
-    /// The time of a memory request that hits, for warps that are only estimated.
-    request_latency: Time,
-}
-
-impl Schedule {
-    pub fn new(program: &Program, config: &Config, warp_width: u32) -> Self {
-        let (core, rates, machine) =
-            (&config.core, Rates::new(config, warp_width), lower(program, config));
-        let quantum = core.issue_quantum.get() as usize;
-        // Stepping finds the contention for itself.
-        let idle = core
-            .warps_in_step
-            .filter(|_| quantum > 1)
-            .map(|warps| idle_times(program, &machine, &rates, warps.get() as usize));
-        // A result that one block leaves unread may be awaited in any other.
-        let carried: HashSet<Register> = machine
+pub fn schedule(program: &Program, config: &Config, warp_width: u32) -> Schedule {
+    let (core, rates, machine) =
+        (&config.core, Rates::new(config, warp_width), lower(program, config));
+    let quantum = core.issue_quantum.get() as usize;
+    // Stepping finds the contention for itself.
+    let idle = core
+        .warps_in_step
+        .filter(|_| quantum > 1)
+        .map(|warps| idle_times(program, &machine, &rates, warps.get() as usize));
+    // A result that one block leaves unread may be awaited in any other.
+    let carried: HashSet<Register> =
+        machine.iter().flat_map(|block| cut(&block.steps, usize::MAX, &HashSet::new()).1).collect();
+    let (mut blocks, mut segments) = (Vec::new(), Vec::new());
+    for (id, (block, reconverges_at)) in
+        machine.iter().zip(reconvergence_points(program)).enumerate()
+    {
+        let first = segments.len();
+        let mut issues: Vec<_> = block.steps.iter().map(|step| rates.issue(step)).collect();
+        let lost = idle.iter().flat_map(|idle| &idle[id]);
+        issues.iter_mut().zip(lost).for_each(|(issue, &lost)| *issue += lost);
+        if let Some(exit) = issues.last_mut().filter(|_| id + 1 == machine.len()) {
+            *exit += core.overhead_slots.time().scaled(rates.slot.as_cycles());
+        }
+        for run in cut(&block.steps, quantum, &carried).0 {
+            let issue = issues[run.clone()].iter().copied().sum();
+            segments.push(Segment { issue, ..cost_segment(&block.steps[run], &rates) });
+        }
+        let derivatives = program.blocks[id]
+            .instructions
             .iter()
-            .flat_map(|block| cut(&block.steps, usize::MAX, &HashSet::new()).1)
-            .collect();
-        let (mut blocks, mut segments) = (Vec::new(), Vec::new());
-        for (id, (block, reconverges_at)) in
-            machine.iter().zip(reconvergence_points(program)).enumerate()
-        {
-            let first = segments.len();
-            let mut issues: Vec<_> = block.steps.iter().map(|step| rates.issue(step)).collect();
-            let lost = idle.iter().flat_map(|idle| &idle[id]);
-            issues.iter_mut().zip(lost).for_each(|(issue, &lost)| *issue += lost);
-            if let Some(exit) = issues.last_mut().filter(|_| id + 1 == machine.len()) {
-                *exit += core.overhead_slots.time().scaled(rates.slot.as_cycles());
-            }
-            for run in cut(&block.steps, quantum, &carried).0 {
-                let issue = issues[run.clone()].iter().copied().sum();
-                segments.push(Segment { issue, ..cost_segment(&block.steps[run], &rates) });
-            }
-            let derivatives = program.blocks[id]
-                .instructions
-                .iter()
-                .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
-            blocks.push(BlockCost {
-                segments: first as u32..segments.len() as u32,
-                issue: issues.iter().copied().sum(),
-                steps: block.origins.iter().copied().zip(issues).collect(),
-                instructions: block.steps.len() as u32,
-                instructions_needing_helpers: block.steps_needing_helpers as u32,
-                helper_instructions: 0,
-                needs_helpers_after: false,
-                ends_in_branch: matches!(program.blocks[id].exit, Exit::Branch { .. }),
-                footprints: block.footprints as u32,
-                derivatives: derivatives.count() as u32,
-                reconverges_at,
-            });
-        }
-        propagate_helper_needs(program, &mut blocks);
-        let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
-        drop_needless_waits(&mut segments);
-        Self {
-            blocks,
-            segments,
-            stops_helpers,
-            request_latency: config.texture.latency_cycles.time(),
-        }
+            .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
+        blocks.push(BlockCost {
+            segments: first as u32..segments.len() as u32,
+            issue: issues.iter().copied().sum(),
+            steps: block.origins.iter().copied().zip(issues).collect(),
+            instructions: block.steps.len() as u32,
+            instructions_needing_helpers: block.steps_needing_helpers as u32,
+            helper_instructions: 0,
+            needs_helpers_after: false,
+            ends_in_branch: matches!(program.blocks[id].exit, Exit::Branch { .. }),
+            footprints: block.footprints as u32,
+            derivatives: derivatives.count() as u32,
+            reconverges_at,
+        });
     }
-
-    /// Whether the helper policy launches helper lanes at all.
-    #[inline]
-    pub fn starts_helpers(&self) -> bool {
-        !self.stops_helpers || self.blocks[0].needs_helpers()
-    }
-
-    /// What a warp that takes this path costs its scheduler, and how long it runs alone.
-    pub fn cost_alone(&self, visits: impl Iterator<Item = Visit>) -> (Time, Time) {
-        let (mut issue, mut latency, mut pipes) =
-            (Time::ZERO, Time::ZERO, [Time::ZERO; Pipe::LIMITED]);
-        for segment in visits
-            .flat_map(|visit| self.blocks[visit.block as usize].segments.clone())
-            .map(|segment| &self.segments[segment as usize])
-        {
-            issue += segment.issue;
-            latency += segment.span
-                + segment.request.as_ref().map_or(Time::ZERO, |_| self.request_latency);
-            segment.pipes.iter().for_each(|used| pipes[used.pipe as usize] += used.busy);
-        }
-        (pipes.into_iter().fold(issue, Time::max), latency)
-    }
+    propagate_helper_needs(program, &mut blocks);
+    let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
+    drop_needless_waits(&mut segments);
+    Schedule { blocks, segments, stops_helpers }
 }
 
 fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {

@@ -113,7 +113,7 @@ pub fn resolve<Value>(attachment: &Attachment<Value>, size: [u32; 2], resources:
     write(resources, to, Aspect::All, &rows, &bytes);
 }
 
-pub fn apply(transfer: Transfer, resources: &mut Resources) {
+pub fn apply_transfer(transfer: Transfer, resources: &mut Resources) {
     let images = &resources.frame.images;
     let image = |region: Region| &images[region.part.image.0];
     let rows = |region: Region, aspect: Aspect| Rows::in_image(image(region), region, aspect);

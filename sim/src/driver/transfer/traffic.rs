@@ -1,10 +1,10 @@
 //! The cache lines that a transfer moves, and how long that takes.
 
 use crate::driver::Resources;
-use crate::engine::Time;
-use crate::memory::{Client, Memory};
-use crate::work::screen::{PixelBounds, TILE_LANES, TILE_SIDE, occupied_groups, set_bits};
-use crate::work::{Surface, stored_grid, stored_texel_bytes};
+use crate::engine::{Time, set_bits};
+use crate::memory::Memory;
+use crate::work::screen::{PixelBounds, TILE_LANES, TILE_SIDE, occupied_groups};
+use crate::work::{Client, Surface, stored_grid, stored_texel_bytes};
 use fragsim_trace::{Aspect, BufferRange, BufferTexels, Region, Transfer};
 use std::ops::Range;
 
@@ -93,9 +93,15 @@ impl<'a> Mover<'a> {
 }
 
 /// Moves a transfer's lines, and returns when the last is done.
-pub fn transfer_traffic(transfer: Transfer, resources: &Resources, memory: &mut Memory) -> Time {
+pub fn transfer_traffic(
+    transfer: Transfer,
+    resources: &Resources,
+    from: Time,
+    draw: usize,
+    memory: &mut Memory,
+) -> Time {
     use Direction::{Read, Write};
-    let mut mover = Mover::new(memory, Time::ZERO, 0);
+    let mut mover = Mover::new(memory, from, draw);
     match transfer {
         Transfer::CopyBuffer { from, to } => {
             mover.buffer(resources, from, Read);

@@ -2,6 +2,7 @@
 
 use crate::engine::{Count, Cycles, Delay, LinkConfig, PowerOfTwo, Rate, Within};
 use crate::units::cores::scheduling::SchedulingPolicy;
+use crate::units::partition::dispatch::policy::DispatchPolicy;
 use fragsim_shader::ir::Program;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CoreConfig {
-    /// How many cores there are.
+    /// How many cores there are, in all partitions together.
     pub count: Within<1, 256>,
     /// Lanes in a warp.
     pub warp_width: PowerOfTwo<4, 128>,
@@ -47,16 +48,16 @@ pub struct CoreConfig {
     pub register_granule: Within<1, 256>,
     /// The most lanes that are resident at once.
     pub max_resident_lanes: Within<4, { 1 << 16 }>,
-    /// Lanes launched in one cycle, over all cores.
+    /// Lanes launched in one cycle, over a partition's cores.
     pub launch_lanes_per_cycle: Rate,
     /// Cycles from a warp's launch to its first instruction.
     pub launch_cycles: Within<1, 1_000_000>,
     /// Issue slots that starting and ending a warp take from its scheduler. They are charged at
     /// the shader's end, which a warp does not reach if all its lanes are discarded.
     pub overhead_slots: Delay,
-    /// Which core takes a warp.
-    pub dealing: Dealing,
-    /// Warps that may wait at a scheduler for a place.
+    /// The dispatch policy: which of a partition's cores takes a fragment warp.
+    pub dealing: DispatchPolicy,
+    /// Warps that may wait at a scheduler for a slot.
     pub queued_warps: Within<1, 1024>,
     /// How a scheduler picks among its ready warps.
     pub scheduler: SchedulingPolicy,
@@ -66,20 +67,8 @@ pub struct CoreConfig {
     /// segments are charged for. With `None`, pipes overlap perfectly.
     pub warps_in_step: Option<Within<2, 64>>,
     /// The reorder buffer. Its capacity is the quads that may be launched and not yet passed on,
-    /// over all cores.
+    /// over a partition's cores.
     pub reorder: LinkConfig,
-}
-
-/// Which core takes a warp. Within a core, the schedulers take turns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Dealing {
-    /// The next core in turn that has room.
-    NextWithRoom,
-    /// The next in turn of those with the shortest queues, once for all warps that the packer
-    /// closed together.
-    GroupsInTurn,
-    /// The one with the fewest warps, once for each bin. Without the binner it is `NextWithRoom`.
-    Bins,
 }
 
 /// A pipe beside the ALU. Each scheduler has an equal share of it.

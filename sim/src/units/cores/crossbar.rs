@@ -1,8 +1,7 @@
 //! The derivative crossbar, which exchanges values between the lanes of a quad.
 
-use crate::driver::schedule::Pipe;
-use crate::engine::{Cycles, Rate, Within};
-use crate::stats::declare_counters;
+use crate::engine::{Cycles, PerDraw, Rate, Throttle, Time, Within, declare_counters};
+use crate::work::Pipe;
 use fragsim_shader::ir::Granularity;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +58,9 @@ pub enum DerivativeKind {
 declare_counters! {
     pub struct CrossbarCounters {
         "crossbar." {
-            /// Derivatives taken, by warp.
+            /// Time in which it worked, as a mean over the cores.
+ busy_cycles: Time = "cycles",
+ /// Derivatives taken, by warp.
             derivatives: u64 = "instructions",
         }
     }
@@ -90,5 +91,24 @@ impl CrossbarConfig {
             Datapath::Shuffles => &[Crossbar, Crossbar, Crossbar, Crossbar, Alu]
                 [4 - self.exchanges(granularity) as usize..],
         }
+    }
+}
+
+/// One core's crossbar.
+pub struct Crossbar {
+    ports: Throttle,
+    pub counters: PerDraw<CrossbarCounters>,
+}
+
+impl Crossbar {
+    pub fn new(counters: PerDraw<CrossbarCounters>) -> Self {
+        Self { ports: Throttle::default(), counters }
+    }
+
+    /// Queues some exchanges, and returns when they are done.
+    #[inline(always)]
+    pub fn exchange(&mut self, from: Time, busy: Time, draw: usize) -> Time {
+        self.counters.of(draw).busy_cycles += busy;
+        self.ports.reserve(from, busy)
     }
 }

@@ -1,17 +1,10 @@
 //! What the cores learn of a pass beside its counters.
 
+use crate::work::HistogramTally;
 use fragsim_shader::ir::Program;
 use fragsim_shader::{DerivativeOperation, DerivativeScope};
 use hdrhistogram::Histogram;
 use serde::Serialize;
-
-/// What the cores learned of one pass.
-#[derive(Default)]
-pub struct Findings {
-    pub distributions: Distributions,
-    /// By draw.
-    pub derivative_warnings: Vec<Vec<DerivativeWarning>>,
-}
 
 /// How fragment warps fared in one pass, with one entry for each warp.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,37 +17,8 @@ pub struct Distributions {
 
 impl Default for Distributions {
     fn default() -> Self {
-        let histogram = || Histogram::new(2).expect("two significant figures are allowed");
+        let histogram = || HistogramTally::default().finish();
         Self { warp_latency_cycles: histogram(), resident_warps: histogram() }
-    }
-}
-
-/// A histogram in the making. Small values are counted in a plain table first, which is quicker.
-pub struct HistogramTally {
-    small: Vec<u64>,
-    histogram: Histogram<u64>,
-}
-
-impl HistogramTally {
-    const SMALL: usize = 4096;
-
-    pub fn new(histogram: Histogram<u64>) -> Self {
-        Self { small: vec![0; Self::SMALL], histogram }
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, value: u64) {
-        match self.small.get_mut(value as usize) {
-            Some(count) => *count += 1,
-            None => self.histogram += value,
-        }
-    }
-
-    pub fn finish(mut self) -> Histogram<u64> {
-        for (value, count) in (0..).zip(self.small).filter(|&(_, count)| count > 0) {
-            self.histogram.record_n(value, count).expect("the histogram grows as it must");
-        }
-        self.histogram
     }
 }
 
@@ -78,7 +42,7 @@ pub struct DerivativeWarning {
 }
 
 impl DerivativeWarning {
-    pub(super) fn new(warning: &fragsim_shader::DerivativeWarning, program: &Program) -> Self {
+    pub(crate) fn new(warning: &fragsim_shader::DerivativeWarning, program: &Program) -> Self {
         Self {
             file: program.files[warning.source.file as usize].clone(),
             line: warning.source.line,

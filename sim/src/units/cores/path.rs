@@ -1,10 +1,8 @@
 //! Derives one warp's path from the record of its batch, and accounts for every lane on it.
 
 use super::{HelperPolicy, ReconvergenceConfig, ReconvergenceCounters, Scheme, StackConfig};
-use crate::driver::ShaderCode;
-use crate::driver::schedule::BlockCost;
-use crate::engine::Time;
-use crate::stats::declare_counters;
+use crate::engine::{Time, declare_counters};
+use crate::work::{BlockCost, ShaderCode};
 use fragsim_shader::ir::BlockId;
 use fragsim_shader::{LaneMask, Record};
 

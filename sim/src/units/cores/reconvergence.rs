@@ -1,7 +1,6 @@
 //! How the lanes of a warp part and meet again.
 
-use crate::engine::{Count, Delay, Within};
-use crate::stats::declare_counters;
+use crate::engine::{Count, Delay, Within, declare_counters};
 use fragsim_shader::ir::{BlockId, Program};
 use serde::{Deserialize, Serialize};
 

@@ -1,36 +1,64 @@
 //! A warp in a core: its place on its path, and its scoreboard.
 
-use super::{Counts, Lookup, Path, Units, Walk};
-use crate::driver::ShaderCode;
-use crate::driver::schedule::{Pipe, Request, Segment};
+use super::{CoreUnits, Crossbar, Lookup, Path, Reply, SchedulerCounters, Stall, Stop, Walk};
 use crate::engine::{Ticket, Time};
-use crate::memory::Memory;
 use crate::units::Config;
+use crate::work::geometry::{VertexStop, VertexWarps, VertexWork};
 use crate::work::in_flight::WarpBatch;
-use fragsim_shader::Record;
+use crate::work::{Request, Segment, ShaderCode};
+use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
-/// What a scheduler needs to run a warp. The warp itself waits in the reorder buffer.
-#[derive(Clone, Copy)]
-pub struct Job {
-    pub draw: usize,
-    /// The place of the batch that executed it.
-    pub batch: u32,
-    /// The warp's index in that batch.
-    pub warp: usize,
-    pub quads: u32,
-    pub ticket: Ticket,
-    /// When the warp reached the dispatcher.
-    pub arrival: Time,
-    /// When it could start, given a place.
-    pub dealt: Time,
+/// A batch of vertices whose warps are in a core.
+pub struct VertexRun {
+    pub work: VertexWork,
+    /// Its warps that have not ended, and when the last of the others did.
+    pub progress: Cell<(usize, Time)>,
 }
 
-/// A register's place on the scoreboard.
+/// What a warp shades.
+#[derive(Clone, Default)]
+pub struct WarpHandle {
+    /// `None` for a fragment warp.
+    pub vertices: Option<Rc<VertexRun>>,
+    /// Its index in the batch that executed it, or among the vertex warps of its chunk.
+    pub index: u32,
+    /// The rest is for a fragment warp, which itself waits in the reorder buffer. This is the slot
+    /// of its batch.
+    pub batch: u32,
+    pub ticket: Ticket,
+}
+
+/// What a scheduler needs to run a warp.
+pub struct Job {
+    pub draw: usize,
+    pub warp: WarpHandle,
+    pub quads: u32,
+    /// When the warp reached the dispatcher.
+    pub arrival: Time,
+    /// When it could start, given a slot.
+    pub dispatched: Time,
+}
+
+/// A warp's shader, and what it did there.
+#[derive(Clone, Copy)]
+pub struct Execution<'a> {
+    pub code: &'a ShaderCode,
+    pub source: Executed<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Executed<'a> {
+    Fragments(&'a WarpBatch),
+    Vertices(&'a VertexWarps),
+}
+
+/// A register's entry on the scoreboard.
 #[derive(Clone, Copy, Default)]
 struct Pending {
     ready: Time,
-    from_memory: bool,
+    cause: Stall,
 }
 
 /// What each segment needs comes first, to keep it in the host's cache.
@@ -41,12 +69,13 @@ pub struct Resident {
     pub ready: Time,
     /// What is left of the present block.
     segments: Range<u32>,
-    /// Where the present block's footprints start, divided by the batch's warps.
+    /// Where the present block's footprints start; for fragments, divided by the batch's warps.
     footprints: u32,
-    /// The place of its batch, and its index there.
-    pub batch: u32,
-    warp: usize,
-    pub ticket: Ticket,
+    /// Why it is not ready sooner.
+    pub stall: Stall,
+    pub warp: WarpHandle,
+    /// What is left of a vertex warp's path.
+    vertex_stops: Range<u32>,
     pub launched: Time,
     /// When its last store has left the core. It cannot end sooner.
     pub stored: Time,
@@ -56,20 +85,22 @@ pub struct Resident {
 }
 
 impl Resident {
-    /// Starts a warp, in the place of one that has ended or of the default.
+    /// Starts a warp, in the slot of one that has ended or of the default.
     #[inline(always)]
     pub fn launch(
         &mut self,
-        job: &Job,
+        job: Job,
         launched: Time,
-        code: &ShaderCode,
-        record: &Record,
+        Execution { code, source }: Execution,
         config: &Config,
     ) {
-        self.path.start(job.warp, job.quads, record, code);
+        let index = job.warp.index as usize;
+        match source {
+            Executed::Fragments(batch) => self.path.start(index, job.quads, &batch.record, code),
+            Executed::Vertices(warps) => self.vertex_stops = warps.paths[index].clone(),
+        }
         self.ready = launched + Time::cycles(config.core.launch_cycles.get().into());
-        (self.batch, self.warp, self.ticket, self.launched) =
-            (job.batch, job.warp, job.ticket, launched);
+        (self.warp, self.launched, self.stall) = (job.warp, launched, Stall::Dependency);
         let registers = code.program().register_count as usize;
         if self.scoreboard.len() < registers {
             self.grow_scoreboard(registers);
@@ -86,7 +117,7 @@ impl Resident {
     /// The lanes that it launched live.
     #[cold]
     pub fn fragments(&self, batch: &WarpBatch) -> u32 {
-        batch.record.states[0].live.group(self.warp, batch.warp_lanes).count_ones()
+        batch.record.states[0].live.group(self.warp.index as usize, batch.warp_lanes).count_ones()
     }
 
     /// The segment that it issues next.
@@ -95,84 +126,121 @@ impl Resident {
         &code.schedule.segments[self.segments.start as usize]
     }
 
-    /// Puts the request that starts its segment to the texture unit.
+    /// Puts the request that starts its segment to the texture unit, and returns whether the time
+    /// of its result is final.
     #[inline(always)]
     pub fn request(
         &mut self,
         start: Time,
         request: &Request,
-        batch: &WarpBatch,
-        units: &mut Units,
-        counts: &mut Counts,
-        memory: &mut Memory,
-    ) {
-        let footprint = &batch.record.footprints
-            [(self.footprints as usize + request.index) * batch.warps + self.warp];
-        let lines =
-            &batch.record.lines[footprint.lines.start as usize..footprint.lines.end as usize];
-        let lookup = Lookup {
-            op: request.op,
-            warp_width: batch.warp_lanes as u32,
-            footprint,
-            lines,
-            draw: batch.draw,
+        draw: usize,
+        execution: Execution,
+        units: &mut CoreUnits,
+    ) -> bool {
+        let at = self.footprints as usize + request.index;
+        let (footprint, lines) = match execution.source {
+            Executed::Fragments(WarpBatch { record, warps, .. }) => {
+                (&record.footprints[at * warps + self.warp.index as usize], &record.lines)
+            }
+            Executed::Vertices(warps) => (&warps.footprints[at], &warps.lines),
         };
-        let mut start = start;
-        if request.exchanging > Time::ZERO {
-            start = units.crossbar.reserve(start, request.exchanging);
-            counts.pipes[Pipe::Crossbar as usize] += request.exchanging;
-        }
-        let ready = units.texture.request(start, lookup, &mut counts.texture, memory);
+        let (warp_width, is_vertex) = (execution.code.warp_width, self.warp.vertices.is_some());
+        let start = match request.exchanging {
+            Time::ZERO => start,
+            busy => units.crossbar.exchange(start, busy, draw),
+        };
+        let lookup = Lookup { op: request.op, warp_width, footprint, lines, draw, is_vertex };
+        let Reply { ready, cause, is_final } = units.texture.request(start, lookup);
         if request.op.has_side_effect() {
             self.stored = units.texture.free_at();
         }
         for result in &request.results {
-            self.scoreboard[result.0 as usize] = Pending { ready, from_memory: true };
+            self.scoreboard[result.0 as usize] = Pending { ready, cause };
         }
+        is_final
     }
 
-    /// Steps past its segment, which ran as if alone from `start`.
+    /// The segment that it issues next, by its index in the shader.
     #[inline(always)]
-    pub fn complete(&mut self, segment: &Segment, start: Time) {
-        for &(register, at) in &segment.produces {
-            self.scoreboard[register.0 as usize] =
-                Pending { ready: start + at, from_memory: false };
+    pub fn segment_index(&self) -> u32 {
+        self.segments.start
+    }
+
+    /// The result of the request that started its last segment is ready no sooner than `ready`.
+    #[inline(always)]
+    pub fn delay_result(&mut self, segment: &Segment, ready: Time, code: &ShaderCode) {
+        for result in segment.request.iter().flat_map(|request| &request.results) {
+            let pending = &mut self.scoreboard[result.0 as usize];
+            // The same segment may have put something else there.
+            if matches!(pending.cause, Stall::Texture | Stall::Memory) && ready > pending.ready {
+                *pending = Pending { ready, cause: Stall::Memory };
+            }
         }
-        self.ready = start + segment.span;
+        self.await_operands(code);
+    }
+
+    /// Steps past its segment, which issued at `start`, and which other warps `held_up` in a pipe.
+    #[inline(always)]
+    pub fn complete(&mut self, segment: &Segment, start: Time, held_up: Time) {
+        let cause =
+            if held_up > segment.span - segment.issue { Stall::Pipe } else { Stall::Dependency };
+        for &(register, at) in &segment.produces {
+            self.scoreboard[register.0 as usize] = Pending { ready: start + held_up + at, cause };
+        }
+        (self.ready, self.stall) = (start + held_up + segment.span, cause);
         self.segments.start += 1;
     }
 
-    /// Finds the next segment, if there is one, and puts `ready` off until its operands are. It
-    /// returns whether memory is what the warp then waits for.
+    /// Finds the next segment, and puts `ready` off until its operands are. It returns whether
+    /// there is one.
     #[inline(always)]
     pub fn find_segment(
         &mut self,
-        code: &ShaderCode,
-        record: &Record,
-        counts: &mut Counts,
+        draw: usize,
+        Execution { code, source }: Execution,
+        counters: &mut SchedulerCounters,
+        crossbar: &Crossbar,
         config: &Config,
-    ) -> Option<bool> {
+    ) -> bool {
         while self.segments.is_empty() {
-            let mut walk = Walk {
-                record,
-                code,
-                config: &config.reconvergence,
-                lanes: &mut counts.lanes,
-                counters: &mut counts.reconvergence,
+            let stop = match source {
+                Executed::Fragments(WarpBatch { record, .. }) => self.path.advance(&mut Walk {
+                    record,
+                    code,
+                    config: &config.reconvergence,
+                    lanes: &mut counters.lanes,
+                    counters: &mut counters.reconvergence,
+                }),
+                Executed::Vertices(warps) => self.vertex_stops.next().map(|at| {
+                    let VertexStop { block, footprints } = warps.stops[at as usize];
+                    Stop { block, footprints, delay: Time::ZERO }
+                }),
             };
-            let stop = self.path.advance(&mut walk)?;
+            let Some(stop) = stop else { return false };
             let block = &code.schedule.blocks[stop.block as usize];
-            counts.crossbar.derivatives += u64::from(block.derivatives);
+            if block.derivatives > 0 {
+                crossbar.counters.of(draw).derivatives += u64::from(block.derivatives);
+            }
             (self.segments, self.footprints) = (block.segments.clone(), stop.footprints);
             self.ready += stop.delay;
         }
-        let mut awaits_memory = false;
+        self.await_operands(code);
+        true
+    }
+
+    #[inline(always)]
+    fn await_operands(&mut self, code: &ShaderCode) {
         for &(register, first_read) in &self.segment(code).needs {
             let pending = self.scoreboard[register.0 as usize];
             if pending.ready - first_read > self.ready {
-                (self.ready, awaits_memory) = (pending.ready - first_read, pending.from_memory);
+                (self.ready, self.stall) = (pending.ready - first_read, pending.cause);
             }
         }
-        Some(awaits_memory)
+    }
+
+    /// Whether a result of the texture unit is what it waits for.
+    #[inline(always)]
+    pub fn awaits_memory(&self) -> bool {
+        matches!(self.stall, Stall::Texture | Stall::Memory)
     }
 }

@@ -1,82 +1,23 @@
 //! One warp scheduler: the warps that it holds, and the issue of their segments.
 
 use super::{
-    CrossbarCounters, HistogramTally, Job, LaneCounters, ReconvergenceCounters, Resident,
-    TextureCounters, TextureUnit,
+    CoreContext, CoreUnits, Executed, Execution, Job, Occupancy, Requester, Resident, Stall,
 };
-use crate::driver::ShaderCode;
-use crate::driver::schedule::Pipe;
-use crate::engine::{Activity, Cycle, Link, SimError, Throttle, Time};
-use crate::gpu::Shared;
-use crate::probe::Recorder;
-use crate::stats::{PerDraw, Stats, declare_counters};
+use crate::engine::{CounterTables, Cycle, SimError, Throttle, Time, Waker};
 use crate::units::Config;
-use crate::units::cores::scheduling::{Candidate, Scheduling, Setting};
-use crate::work::WarpMessage;
+use crate::units::cores::scheduling::{Candidate, Scheduling};
+use crate::work::Pipe;
 use std::collections::VecDeque;
 
-declare_counters! {
-    pub struct CoreCounters {
-        "core." {
-            /// Time in which a scheduler had warps but none was ready. Like the core's other
-            /// times it is a mean over the schedulers; with busy, starved and blocked time it adds
-            /// up to the cycles.
-            stalled_cycles: Time = "cycles",
-            /// The part of the busy time that went to vertex shaders.
-            vertex_cycles: Time = "cycles",
-            /// How much longer the busiest core was busy than the mean. It counts for a pass's last draw.
-            imbalance_cycles: Time = "cycles",
-            /// Segments of fragment shaders issued.
-            segments: u64 = "segments",
-        }
-    }
-}
-
-/// What all schedulers count for one draw.
-#[derive(Clone, Default)]
-pub struct Counts {
-    pub activity: Activity,
-    pub core: CoreCounters,
-    pub pipes: [Time; Pipe::LIMITED],
-    pub lanes: LaneCounters,
-    pub reconvergence: ReconvergenceCounters,
-    pub crossbar: CrossbarCounters,
-    pub texture: TextureCounters,
-}
-
-/// What all schedulers count into.
-pub struct Ledger {
-    pub counts: PerDraw<Counts>,
-    pub warp_latency_cycles: HistogramTally,
-    pub resident_warps: HistogramTally,
-    pub recorder: Option<Recorder>,
-}
-
-/// What the schedulers of one core share.
-pub struct Units {
-    pub texture: TextureUnit,
-    pub crossbar: Throttle,
-}
-
-/// What warps take up in a scheduler.
-#[derive(Clone, Copy, Debug, Default)]
-struct Occupancy {
-    lanes: u32,
-    register_bytes: u32,
-}
-
-impl Occupancy {
-    fn of(code: &ShaderCode) -> Self {
-        Self { lanes: code.warp_width, register_bytes: code.register_bytes }
-    }
-}
-
 pub struct Scheduler {
-    /// Its number on the agenda.
-    sleeper: usize,
+    /// In its core.
+    index: usize,
+    waker: Waker,
     policy: Box<dyn Scheduling>,
-    /// Dealt to it, and waiting for a slot.
+    /// Dispatched to it, and waiting for a slot. Vertex warps come first, as fragments depend on them.
     queue: VecDeque<Job>,
+    /// How many of those are vertex warps.
+    queued_vertex_warps: usize,
     /// The warps that have more to issue, oldest first.
     candidates: Vec<Candidate>,
     /// No candidate can issue before both this cycle and the port is free, and one can then.
@@ -85,51 +26,49 @@ pub struct Scheduler {
     residents: Vec<Resident>,
     /// The slots that no candidate has.
     vacant: Vec<u32>,
-    /// Warps that have issued everything: when each ends, and what it frees then.
-    leaving: VecDeque<(Time, Occupancy)>,
-    free: Occupancy,
-    /// When the last of `free` was given up.
-    freed_at: Time,
+    occupancy: Occupancy,
     next_id: u64,
     pipes: [Throttle; Pipe::Crossbar as usize],
     /// The issue port is taken, or known to be idle, until then.
     port_free: Time,
     busy: Time,
-    vertices_done: Time,
     /// When the last of the warps that have left `residents` ends.
     drained: Time,
+    /// [`CoreContext::reorder_wait`] as that warp left.
+    reorder_wait: Time,
 }
 
 impl Scheduler {
-    pub fn new(sleeper: usize, config: &Config, draws: usize) -> Self {
-        let core = &config.core;
+    pub fn new(index: usize, waker: Waker, config: &Config, tables: &mut CounterTables) -> Self {
         Self {
-            sleeper,
-            policy: core.scheduler.build(Setting { draws }),
+            index,
+            waker,
+            policy: config.core.scheduler.build(tables),
             queue: VecDeque::new(),
+            queued_vertex_warps: 0,
             candidates: Vec::new(),
+            ready_at: Cycle::MAX,
             residents: Vec::new(),
             vacant: Vec::new(),
-            ready_at: Cycle::MAX,
-            leaving: VecDeque::new(),
-            free: Occupancy {
-                lanes: core.max_resident_lanes.get() / core.schedulers(),
-                register_bytes: core.scheduler_register_bytes(),
-            },
-            freed_at: Time::ZERO,
+            occupancy: Occupancy::new(&config.core),
             next_id: 1,
             pipes: Default::default(),
             port_free: Time::ZERO,
             busy: Time::ZERO,
-            vertices_done: Time::ZERO,
             drained: Time::ZERO,
+            reorder_wait: Time::ZERO,
         }
     }
 
-    /// The first cycle in which it can issue.
+    pub fn waker(&self) -> &Waker {
+        &self.waker
+    }
+
+    /// Whether it can issue now. If not, it wakes when it can.
     #[inline(always)]
-    pub fn next_issue(&self) -> Option<Cycle> {
-        (!self.candidates.is_empty()).then(|| self.ready_at.max(self.port_free.floor()))
+    pub fn can_issue(&self, now: Cycle) -> bool {
+        !self.candidates.is_empty()
+            && self.waker.has_reached(now, self.ready_at.max(self.port_free.floor()))
     }
 
     /// Brings `ready_at` up to date. Any warp that is ready once the port is will do.
@@ -145,135 +84,93 @@ impl Scheduler {
         self.ready_at = ready_at;
     }
 
-    /// Warps that wait for a slot.
-    #[inline]
+    /// Fragment warps that wait for a slot.
+    #[inline(always)]
     pub fn queued(&self) -> usize {
-        self.queue.len()
+        self.queue.len() - self.queued_vertex_warps
     }
 
-    /// Warps that it holds, queued ones included.
-    #[inline]
-    pub fn held(&self) -> usize {
-        self.queue.len() + self.candidates.len()
-    }
-
-    /// How long it has issued.
-    pub fn busy(&self) -> Time {
-        self.busy
-    }
-
-    /// When it has issued the vertex work that it was given.
-    pub fn vertices_done(&self) -> Time {
-        self.vertices_done
-    }
-
-    /// Accounts for the time up to `until` in which it issued nothing, for work that came at `arrival`.
     #[inline(always)]
-    fn idle(&mut self, arrival: Time, until: Time, counts: &mut Counts) {
-        if until > self.port_free {
-            let stalled_until =
-                if self.candidates.is_empty() { self.drained.min(until) } else { until };
-            counts.core.stalled_cycles += stalled_until - self.port_free;
-            counts.activity.wait(stalled_until.max(self.port_free), arrival, until);
-            self.port_free = until;
+    pub fn has_queued_vertices(&self) -> bool {
+        self.queued_vertex_warps > 0
+    }
+
+    /// Warps that have more to issue.
+    pub fn running(&self) -> usize {
+        self.candidates.len()
+    }
+
+    /// How long it has issued since it was last asked.
+    pub fn take_busy(&mut self) -> Time {
+        std::mem::take(&mut self.busy)
+    }
+
+    /// Accounts for the time up to `until` in which it had nothing to issue, for work that came
+    /// at `arrival`.
+    #[inline(always)]
+    pub fn idle(&mut self, arrival: Time, until: Time, draw: usize, context: &mut CoreContext) {
+        let since = self.port_free.max(self.waker.accounted_from());
+        if until > since {
+            let counters = &mut context.counters[draw];
+            let drained = self.drained.clamp(since, until);
+            let unblocked = until.min(drained + (context.reorder_wait - self.reorder_wait));
+            counters.core.stall(Stall::Dependency, drained - since);
+            counters.core.stall(Stall::Reorder, unblocked - drained);
+            counters.activity.wait(unblocked, arrival, until);
+        }
+        self.port_free = since.max(until);
+    }
+
+    /// Takes a warp, and launches it if it has room.
+    #[inline(always)]
+    pub fn take(&mut self, job: Job, units: &CoreUnits, context: &mut CoreContext) {
+        let (before, is_vertex) = (self.ready_at, job.warp.vertices.is_some());
+        let position = if is_vertex { self.queued_vertex_warps } else { self.queue.len() };
+        let waiting = if position == 0 { self.try_launch(job, units, context) } else { Some(job) };
+        if let Some(job) = waiting {
+            self.queue.insert(position, job);
+            self.queued_vertex_warps += usize::from(is_vertex);
+        } else if self.ready_at < before {
+            self.waker.wake_at(self.ready_at.max(self.port_free.floor()));
         }
     }
 
-    /// Holds the issue port from `earliest` or once it is free, and returns the start.
+    /// Starts a warp, or gives it back if there is no room.
     #[inline(always)]
-    fn occupy(
+    fn try_launch(
         &mut self,
-        arrival: Time,
-        earliest: Time,
-        duration: Time,
-        draw: usize,
-        counts: &mut Counts,
-        recorder: Option<&Recorder>,
-    ) -> Time {
-        self.idle(arrival, earliest, counts);
-        counts.activity.busy += duration;
-        self.busy += duration;
-        if let Some(recorder) = recorder {
-            recorder.issued(
-                self.sleeper,
-                draw,
-                self.port_free..self.port_free + duration,
-                &counts.lanes,
-            );
-        }
-        self.port_free += duration;
-        self.port_free - duration
-    }
-
-    /// Gives issue time to a batch of vertices, ahead of any fragment warp.
-    pub fn shade_vertices(
-        &mut self,
-        now: Cycle,
-        arrival: Cycle,
-        duration: Time,
-        draw: usize,
-        ledger: &mut Ledger,
-    ) {
-        let (counts, recorder) = (&mut ledger.counts[draw], ledger.recorder.as_ref());
-        self.occupy(Time::cycles(arrival), Time::cycles(now), duration, draw, counts, recorder);
-        counts.core.vertex_cycles += duration;
-        self.vertices_done = self.port_free;
-    }
-
-    /// Takes a warp. If that brings the next issue forward, it returns the new cycle.
-    #[inline(always)]
-    pub fn deal(&mut self, job: Job, ledger: &mut Ledger, shared: &Shared) -> Option<Cycle> {
-        let code = shared.draws[job.draw].fragment().code;
-        if !(self.queue.is_empty() && self.make_room(code, job.dealt)) {
-            self.queue.push_back(job);
-            return None;
-        }
-        let before = self.ready_at;
-        self.launch(job, code, ledger, shared);
-        self.next_issue().filter(|&cycle| cycle < before)
-    }
-
-    /// Whether a warp that could start at `dealt` fits, once the warps that are leaving have left.
-    #[inline(always)]
-    fn make_room(&mut self, code: &ShaderCode, dealt: Time) -> bool {
-        let need = Occupancy::of(code);
-        loop {
-            let fits =
-                need.lanes <= self.free.lanes && need.register_bytes <= self.free.register_bytes;
-            match self.leaving.front() {
-                Some(&(end, freed)) if !fits || end <= dealt => {
-                    self.leaving.pop_front();
-                    self.free.lanes += freed.lanes;
-                    self.free.register_bytes += freed.register_bytes;
-                    self.freed_at = self.freed_at.max(end);
-                }
-                _ => return fits,
-            }
-        }
-    }
-
-    /// Starts a warp for which there is room.
-    #[inline(always)]
-    fn launch(&mut self, job: Job, code: &ShaderCode, ledger: &mut Ledger, shared: &Shared) {
-        self.free.lanes -= code.warp_width;
-        self.free.register_bytes -= code.register_bytes;
-        let (draw, launched) = (job.draw, job.dealt.max(self.freed_at));
-        let counts = &mut ledger.counts[draw];
+        job: Job,
+        units: &CoreUnits,
+        context: &mut CoreContext,
+    ) -> Option<Job> {
+        let (draw, vertices) = (job.draw, job.warp.vertices.clone());
+        let execution = context.execution(draw, vertices.as_deref(), job.warp.batch);
+        let Some(launched) = self.occupancy.admit(execution.code, job.dispatched) else {
+            return Some(job);
+        };
         if self.candidates.is_empty() {
-            self.idle(job.arrival, launched, counts);
+            self.idle(job.arrival, launched, draw, context);
         }
         let slot = self.vacant.pop().unwrap_or_else(|| self.add_slot());
         let resident = &mut self.residents[slot as usize];
-        let record = &shared.batches[job.batch].record;
-        resident.launch(&job, launched, code, record, shared.config);
-        let awaits_memory = resident
-            .find_segment(code, record, counts, shared.config)
-            .expect("every path has an exit");
-        let ready_at = resident.ready.floor();
+        resident.launch(job, launched, execution, context.config);
+        let has_segment = resident.find_segment(
+            draw,
+            execution,
+            &mut context.counters[draw],
+            &units.crossbar,
+            context.config,
+        );
+        assert!(has_segment, "every path has an exit");
+        let (ready_at, awaits_memory) = (resident.ready.floor(), resident.awaits_memory());
         self.candidates.push(Candidate { id: self.next_id, draw, ready_at, awaits_memory, slot });
         self.ready_at = self.ready_at.min(ready_at);
         self.next_id += 1;
-        ledger.resident_warps.add((self.candidates.len() + self.leaving.len()) as u64);
+        if vertices.is_none() {
+            let resident = self.candidates.len() + self.occupancy.leaving();
+            context.fragment_pass().log().resident_warps.borrow_mut().add(resident as u64);
+        }
+        None
     }
 
     #[cold]
@@ -282,79 +179,140 @@ impl Scheduler {
         self.residents.len() as u32 - 1
     }
 
-    /// Issues one segment of a warp that is ready now. A warp that ends is released from `reorder`.
+    /// Issues one segment of a warp that is ready now, and returns whether that was its last.
     #[inline(always)]
     pub fn issue(
         &mut self,
         now: Cycle,
-        units: &mut Units,
-        reorder: &mut Link<WarpMessage>,
-        ledger: &mut Ledger,
-        shared: &mut Shared,
-    ) -> Result<(), SimError> {
+        units: &mut CoreUnits,
+        context: &mut CoreContext,
+    ) -> Result<bool, SimError> {
         let picked = self.policy.pick(now, &self.candidates);
         let Some(index) = picked
             .filter(|&index| self.candidates.get(index).is_some_and(|warp| warp.ready_at <= now))
         else {
-            return Err(shared.draws[self.candidates[0].draw]
-                .error("the scheduling policy picked no ready warp".into()));
+            let (place, cause) =
+                ("core.scheduler".into(), "the scheduling policy picked no ready warp".into());
+            return Err(SimError { place, cause });
         };
-        let Candidate { draw, slot, .. } = self.candidates[index];
-        let (code, resident) = (shared.draws[draw].fragment().code, &self.residents[slot as usize]);
-        let (segment, ready) = (resident.segment(code), resident.ready);
-        let (counts, recorder) = (&mut ledger.counts[draw], ledger.recorder.as_ref());
-        let start = self.occupy(ready, ready, segment.issue, draw, counts, recorder);
-        counts.core.segments += 1;
+        let Candidate { id, draw, slot, .. } = self.candidates[index];
+        let resident = &mut self.residents[slot as usize];
+        let vertices = resident.warp.vertices.clone();
+        let execution = context.execution(draw, vertices.as_deref(), resident.warp.batch);
+        let (segment, counters) = (resident.segment(execution.code), &mut context.counters[draw]);
+
+        let start = self.port_free.max(resident.ready);
+        counters.core.stall(resident.stall, start - self.port_free);
+        counters.activity.busy += segment.issue;
+        match vertices {
+            Some(_) => counters.core.vertex_cycles += segment.issue,
+            None => counters.core.segments += 1,
+        }
+        (self.port_free, self.busy) = (start + segment.issue, self.busy + segment.issue);
+        if let Some(observer) = context.observer {
+            observer.busy(self.waker.number(), draw, start..self.port_free);
+            observer.issued(draw, start, [counters.lanes.lane_slots, counters.lanes.lanes_live]);
+        }
 
         let mut held_up = Time::ZERO;
         for used in &segment.pipes {
-            let pipe = self.pipes.get_mut(used.pipe as usize).unwrap_or(&mut units.crossbar);
-            held_up = held_up.max(pipe.reserve(start, used.busy) - (start + used.done));
-            counts.pipes[used.pipe as usize] += used.busy;
+            let done = match self.pipes.get_mut(used.pipe as usize) {
+                Some(pipe) => {
+                    counters.pipes[used.pipe as usize] += used.busy;
+                    pipe.reserve(start, used.busy)
+                }
+                None => units.crossbar.exchange(start, used.busy, draw),
+            };
+            held_up = held_up.max(done - (start + used.done));
         }
-        let resident = &mut self.residents[slot as usize];
-        let batch = &shared.batches[resident.batch];
-        if let Some(request) = &segment.request {
-            resident.request(start, request, batch, units, counts, shared.memory);
+        let awaits_reply = segment
+            .request
+            .as_ref()
+            .is_some_and(|request| !resident.request(start, request, draw, execution, units));
+        if awaits_reply {
+            units.requesters.push_back(Requester {
+                scheduler: self.index,
+                warp: id,
+                segment: resident.segment_index(),
+            });
         }
-        resident.complete(segment, start + held_up);
-        if let Some(awaits_memory) =
-            resident.find_segment(code, &batch.record, counts, shared.config)
-        {
+        resident.complete(segment, start, held_up);
+        let goes_on =
+            resident.find_segment(draw, execution, counters, &units.crossbar, context.config);
+        if goes_on {
+            // L2 answers at the end of the cycle.
             let candidate = &mut self.candidates[index];
-            (candidate.ready_at, candidate.awaits_memory) = (resident.ready.floor(), awaits_memory);
-            self.find_ready();
-            return Ok(());
+            candidate.ready_at = resident.ready.floor().max(now + Cycle::from(awaits_reply));
+            candidate.awaits_memory = resident.awaits_memory();
+        } else {
+            self.end_warp(index, execution, context);
+            self.launch_queued(units, context);
         }
+        self.find_ready();
+        Ok(!goes_on)
+    }
 
+    /// Releases the candidate at this index from the link in which it waits.
+    #[inline(always)]
+    fn end_warp(&mut self, index: usize, execution: Execution, context: &mut CoreContext) {
+        let Candidate { draw, slot, .. } = self.candidates[index];
+        let resident = &mut self.residents[slot as usize];
         let end = resident.ready.max(self.port_free).max(resident.stored);
-        ledger.warp_latency_cycles.add((end - resident.launched).ceil());
-        if let Some(recorder) = &ledger.recorder {
-            recorder.warp(self.sleeper, draw, resident.launched..end, resident.fragments(batch));
+        if let Some(run) = resident.warp.vertices.take() {
+            run.progress.update(|(warps, latest)| (warps - 1, latest.max(end)));
+            if let (0, latest) = run.progress.get() {
+                context.shaded.open().release(run.work.ticket, latest);
+            }
+        } else {
+            let latency_cycles = (end - resident.launched).ceil();
+            context.fragment_pass().log().warp_latency_cycles.borrow_mut().add(latency_cycles);
+            if let (Some(observer), Executed::Fragments(batch)) =
+                (context.observer, execution.source)
+            {
+                observer.warp(
+                    self.waker.number(),
+                    draw,
+                    resident.launched..end,
+                    resident.fragments(batch),
+                );
+            }
+            context.reorder.open().release(resident.warp.ticket, end);
         }
-        reorder.release(resident.ticket, end);
-        self.drained = self.drained.max(end);
-        self.leaving.push_back((end, Occupancy::of(code)));
+        (self.drained, self.reorder_wait) = (self.drained.max(end), context.reorder_wait);
+        self.occupancy.leave(execution.code, end);
         if index + 1 == self.candidates.len() {
             self.candidates.pop();
         } else {
             self.candidates.remove(index);
         }
         self.vacant.push(slot);
-        while let Some(&Job { draw, dealt, .. }) = self.queue.front()
-            && let code = shared.draws[draw].fragment().code
-            && self.make_room(code, dealt)
-            && let Some(job) = self.queue.pop_front()
-        {
-            self.launch(job, code, ledger, shared);
-        }
-        self.find_ready();
-        Ok(())
     }
 
-    /// Accounts for the time to the end of the pass, whose last draw is `draw`.
-    pub fn report(&mut self, end: Cycle, draw: usize, ledger: &mut Ledger, stats: &mut [Stats]) {
-        self.idle(Time::cycles(end), Time::cycles(end), &mut ledger.counts[draw]);
-        self.policy.report(stats);
+    #[inline(always)]
+    fn launch_queued(&mut self, units: &CoreUnits, context: &mut CoreContext) {
+        while let Some(job) = self.queue.pop_front() {
+            if let Some(job) = self.try_launch(job, units, context) {
+                return self.queue.push_front(job);
+            }
+            self.queued_vertex_warps = self.queued_vertex_warps.saturating_sub(1);
+        }
+    }
+
+    /// L2 has answered a warp's request, whose result is ready no sooner than `ready`.
+    #[inline(always)]
+    pub fn delay_result(&mut self, requester: Requester, ready: Time, context: &CoreContext) {
+        let Some(candidate) = self.candidates.iter_mut().find(|warp| warp.id == requester.warp)
+        else {
+            return;
+        };
+        let resident = &mut self.residents[candidate.slot as usize];
+        let vertices = resident.warp.vertices.clone();
+        let code = context.execution(candidate.draw, vertices.as_deref(), resident.warp.batch).code;
+        resident.delay_result(&code.schedule.segments[requester.segment as usize], ready, code);
+        candidate.awaits_memory = resident.awaits_memory();
+        if resident.ready.floor() > candidate.ready_at {
+            candidate.ready_at = resident.ready.floor();
+            self.find_ready();
+        }
     }
 }

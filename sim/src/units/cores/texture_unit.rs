@@ -1,11 +1,14 @@
 //! A core's texture unit and its cache. Buffer loads, stores and atomics pass through it too.
 
-use crate::engine::{Cycles, Rate, Throttle, Time};
-use crate::memory::{Cache, CacheConfig, Client, Memory, Outcome};
-use crate::stats::declare_counters;
+use super::Stall;
+use crate::engine::{Cycles, PerDraw, Rate, Throttle, Time, declare_counters};
+use crate::memory::{Cache, CacheConfig, MemoryPort, Outcome};
+use crate::units::Config;
+use crate::work::Client;
 use fragsim_shader::Footprint;
 use fragsim_shader::ir::{FetchKind, Level, Op};
 use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
 use std::hint::select_unpredictable;
 
 /// The texture unit of one core.
@@ -36,7 +39,7 @@ declare_counters! {
         "texture." {
             /// Time in which it worked, as a mean over the cores.
             busy_cycles: Time = "cycles",
-            /// Texture instructions, by warp.
+            /// Texture instructions, by warp. Like the others here, it includes vertex warps.
             fetches: u64 = "instructions",
             /// Buffer loads, stores and atomics, by warp.
             buffer_accesses: u64 = "instructions",
@@ -55,30 +58,72 @@ pub struct Lookup<'a> {
     pub op: Op,
     pub warp_width: u32,
     pub footprint: &'a Footprint,
+    /// What the footprint indexes.
     pub lines: &'a [u32],
     pub draw: usize,
+    pub is_vertex: bool,
+}
+
+/// What the unit says at once of a request.
+pub struct Reply {
+    /// When its result is ready, or if it is not `is_final`, the earliest that it can be.
+    pub ready: Time,
+    pub cause: Stall,
+    /// Otherwise [`TextureUnit::take_late_reply`] gives the time in a later cycle.
+    pub is_final: bool,
+}
+
+/// A request that waits for L2's answer.
+struct Outstanding {
+    /// The lines that it fetched.
+    lines: usize,
+    /// Whether they go into the cache.
+    fills: bool,
+    /// Whether it hit a line that an earlier one of its cycle had missed.
+    follows_miss: bool,
+    /// How long it queued for the unit.
+    queued: Time,
 }
 
 pub struct TextureUnit {
     config: TextureConfig,
     pipeline: Throttle,
     cache: Cache,
-    /// By slot in the cache: when the line's data arrives or arrived.
+    /// By slot in the cache: when the line's data arrives or arrived, or never until L2 has answered.
     ready: Vec<Time>,
     /// The number and slot of each line that the present request missed.
     missed: Vec<(u32, u32)>,
+    memory: MemoryPort,
+    l2_latency: Time,
+    counters: PerDraw<TextureCounters>,
+    /// Oldest first.
+    outstanding: VecDeque<Outstanding>,
+    /// The slot of each line that they fill.
+    filling: VecDeque<u32>,
+    last_arrival: Time,
 }
 
 impl TextureUnit {
-    pub fn new(config: &TextureConfig, memory: &Memory) -> Self {
-        let cache = memory.new_cache(config.cache);
+    pub fn new(config: &Config, memory: MemoryPort, counters: PerDraw<TextureCounters>) -> Self {
         Self {
-            config: config.clone(),
+            config: config.texture.clone(),
             pipeline: Throttle::default(),
-            ready: vec![Time::ZERO; cache.slots()],
+            cache: Cache::EMPTY,
+            ready: Vec::new(),
             missed: Vec::new(),
-            cache,
+            memory,
+            l2_latency: config.l2.latency_cycles.time(),
+            counters,
+            outstanding: VecDeque::new(),
+            filling: VecDeque::new(),
+            last_arrival: Time::ZERO,
         }
+    }
+
+    /// Empties the cache. No request may be outstanding.
+    pub fn invalidate(&mut self, memory_bytes: u64) {
+        self.cache = Cache::new(self.config.cache, self.memory.line_bytes(), memory_bytes);
+        self.ready.resize(self.cache.slots(), Time::ZERO);
     }
 
     /// Looks up distinct lines, with no branch on what it finds. It returns when the hits are all
@@ -98,18 +143,13 @@ impl TextureUnit {
         (hits_ready, misses)
     }
 
-    /// Serves a request after those before it, and returns when its result is ready.
+    /// Serves a request after those before it.
     #[inline(always)]
-    pub fn request(
-        &mut self,
-        from: Time,
-        lookup: Lookup,
-        counters: &mut TextureCounters,
-        memory: &mut Memory,
-    ) -> Time {
-        let Lookup { op, warp_width, footprint, lines, draw } = lookup;
-        let (start, filtered) =
-            (from.max(self.pipeline.free_at()), 4 * u32::from(footprint.quad_passes));
+    pub fn request(&mut self, from: Time, lookup: Lookup) -> Reply {
+        let Lookup { op, warp_width, footprint, lines, draw, is_vertex } = lookup;
+        let lines = &lines[footprint.lines.start as usize..footprint.lines.end as usize];
+        let start = from.max(self.pipeline.free_at()).max(self.memory.held_until());
+        let filtered = 4 * u32::from(footprint.quad_passes);
         let (intake, samples) = match op {
             Op::Texture(fetch) if fetch.level == Level::Gradients => {
                 (self.config.gradient_lanes_per_cycle, filtered)
@@ -121,44 +161,89 @@ impl TextureUnit {
             }
             _ => (self.config.unfiltered_lanes_per_cycle, 0),
         };
-        let client = if matches!(op, Op::Texture(_)) { Client::Texture } else { Client::Buffer };
-        let (mut arrived, mut misses, mut queued_until) = (start, 0, start);
-        if op.has_side_effect() {
+        let client = match op {
+            _ if is_vertex => Client::Vertex,
+            Op::Texture(_) => Client::Texture,
+            _ => Client::Buffer,
+        };
+        let (fills, mut hits_ready, mut fetched) = (!op.has_side_effect(), Time::ZERO, 0);
+        if fills {
+            (hits_ready, fetched) = self.look_up(lines);
+            for &(number, slot) in &self.missed[..fetched] {
+                self.memory.fetch(from, number, client, draw);
+                self.ready[slot as usize] = Time::NEVER;
+                self.filling.push_back(slot);
+            }
+        } else {
             // Other cores must see it, so it goes straight to L2.
             for &number in lines {
                 if op.is_atomic() {
-                    arrived = arrived.max(memory.read(from, number, client, draw));
+                    self.memory.fetch(from, number, client, draw);
+                    fetched += 1;
                 }
-                let written = memory.write(from, number, client, draw);
-                queued_until = queued_until.max(memory.queued_until(written));
-            }
-        } else {
-            let (hits_ready, missed) = self.look_up(lines);
-            (arrived, misses) = (arrived.max(hits_ready), missed as u32);
-            self.missed[..missed].iter().for_each(|&(number, _)| memory.prefetch(number));
-            for &(number, slot) in &self.missed[..missed] {
-                let ready = memory.read(from, number, client, draw) + (start - from);
-                (self.ready[slot as usize], arrived) = (ready, arrived.max(ready));
+                self.memory.write(from, number, client, draw);
             }
         }
+        let misses = if fills { fetched as u32 } else { 0 };
         let busy = (self.config.samples_per_cycle.time_for(samples))
             .max(intake.time_for(warp_width))
             .max(self.config.tags_per_cycle.time_for(lines.len() as u32))
-            .max(self.config.fill_bytes_per_cycle.time_for(misses * memory.line_bytes()));
-        if client == Client::Texture {
+            .max(self.config.fill_bytes_per_cycle.time_for(misses * self.memory.line_bytes()));
+        let counters = &mut *self.counters.of(draw);
+        if matches!(op, Op::Texture(_)) {
             counters.fetches += 1;
             counters.bilinear_samples += u64::from(samples);
         } else {
             counters.buffer_accesses += 1;
         }
         counters.busy_cycles += busy;
-        counters.cache_lookups += if op.has_side_effect() { 0 } else { lines.len() as u64 };
+        counters.cache_lookups += if fills { lines.len() as u64 } else { 0 };
         counters.cache_misses += u64::from(misses);
-        self.pipeline.reserve(start, busy.max(queued_until - start)).max(arrived)
-            + self.config.latency_cycles.time()
+        let (filtered, follows_miss) =
+            (self.pipeline.reserve(start, busy), hits_ready == Time::NEVER);
+        let is_final = fetched == 0 && !follows_miss;
+        if !is_final {
+            self.outstanding.push_back(Outstanding {
+                lines: fetched,
+                fills,
+                follows_miss,
+                queued: start - from,
+            });
+        }
+        let arrived = if follows_miss {
+            from + self.l2_latency
+        } else if is_final {
+            hits_ready
+        } else {
+            hits_ready.max(start + self.l2_latency)
+        };
+        let cause = if arrived > filtered { Stall::Memory } else { Stall::Texture };
+        Reply { ready: filtered.max(arrived) + self.config.latency_cycles.time(), cause, is_final }
     }
 
-    /// When it has taken all requests so far, and L2 their stores.
+    /// The earliest that the oldest outstanding request's lines let its result be ready, once L2
+    /// has answered it.
+    #[inline(always)]
+    pub fn take_late_reply(&mut self) -> Option<Time> {
+        let &Outstanding { lines, fills, follows_miss, queued } = self.outstanding.front()?;
+        let mut arrived = if follows_miss { self.last_arrival } else { Time::ZERO };
+        let is_answered = self.memory.take_answers(
+            lines,
+            #[inline(always)]
+            |arrival| {
+                let arrival = if fills { arrival + queued } else { arrival };
+                if let Some(slot) = self.filling.pop_front_if(|_| fills) {
+                    self.ready[slot as usize] = arrival;
+                }
+                arrived = arrived.max(arrival);
+            },
+        );
+        self.outstanding.pop_front_if(|_| is_answered)?;
+        self.last_arrival = self.last_arrival.max(arrived);
+        Some(arrived + self.config.latency_cycles.time())
+    }
+
+    /// When it has taken all requests so far.
     #[inline(always)]
     pub fn free_at(&self) -> Time {
         self.pipeline.free_at()

@@ -1,18 +1,23 @@
-//! The binner: it lists triangles by bin in a parameter buffer, then replays the bins one by one.
+//! The binner: it lists triangles by bin in a parameter buffer.
 
-use crate::engine::{Count, Cycle, Link, LinkConfig, Rate, Server, Waker, Within};
-use crate::gpu::Shared;
-use crate::memory::{Client, Memory};
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::work::bins::{Layout, Traversal};
+use super::{Assignment, ParameterBuffer};
+use crate::engine::{
+    Count, Cycle, Label, LinkConfig, PerDraw, Port, Rate, Server, SimError, Smallest, Time, Unit,
+    Within, declare_counters,
+};
+use crate::memory::{MemoryPort, lines_holding};
+use crate::units::front_end::traversal::Traversal;
+use crate::units::partition::hidden_surface::Method;
+use crate::units::{Config, GpuBuilder};
+use crate::work::bins::{BinEntry, BinLayout, BinLists, BinRound, LowResolutionZ, wrap_line};
 use crate::work::geometry::{Placed, PrimitiveRef};
-use crate::work::{BinEnd, Message, Token};
-use fragsim_shader::LaneMask;
-use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
-use std::ops::Range;
+use crate::work::{Client, GeometryPass, Message, Milestone, Token};
+use fearless_simd::Simd;
 
-/// The tile binner and its on-chip memory.
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// The binner, the tile scheduler, and each partition's bin reader and tile memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BinnerConfig {
@@ -24,11 +29,16 @@ pub struct BinnerConfig {
     pub bin_height: Within<16, 4096>,
     /// On-chip memory for one bin's attachments. A bin that would not fit is halved, down to 16×16.
     pub tile_memory_bytes: Count,
-    /// Bytes loaded into or stored from that memory in one cycle.
+    /// Bins that a partition holds at once, each in that much memory, from when it is given one until that
+    /// is stored. With `None`, it holds as many as its links do.
+    pub bins_in_flight: Option<Within<1, 4096>>,
+    /// Bytes loaded into or stored from a partition's tile memory in one cycle.
     pub tile_bytes_per_cycle: Rate,
-    /// The order in which bins are drawn.
+    /// The order in which bins are handed out.
     pub traversal: Traversal,
-    /// Pairs of a triangle and a bin that are listed, or read back, in one cycle.
+    /// Which partition draws a bin.
+    pub assignment: Assignment,
+    /// Pairs of a triangle and a bin that the binner lists, or that a bin reader reads back, in one cycle.
     pub entries_per_cycle: Rate,
     /// What one such pair takes in the parameter buffer.
     pub entry_bytes: Within<1, 32>,
@@ -36,16 +46,21 @@ pub struct BinnerConfig {
     pub triangle_bytes: Within<0, 1024>,
     /// The size of the parameter buffer. When it is full, the bins are drawn, stored and emptied.
     pub parameter_buffer_bytes: Within<1024, { 1 << 30 }>,
-    /// The link to the rasterizer, in triangles.
+    /// The link from each bin reader to its rasterizer, in triangles.
     pub output: LinkConfig,
 }
 
 declare_counters! {
     pub struct BinnerCounters {
         "binner." {
+            /// The width of the bins that were used, which are smaller than the config's if those do
+            /// not fit in tile memory. A frame gives that of its narrowest.
+            bin_width_pixels: Smallest = "pixels",
+            /// Likewise their height.
+            bin_height_pixels: Smallest = "pixels",
             /// Pairs of a triangle and a bin that it touches.
             entries: u64 = "entries",
-            /// Bins drawn, each counted for its last draw. One that overflows counts again.
+            /// Bins that hold any triangle, each counted for its last draw. One that overflows counts again.
             bins_drawn: u64 = "bins",
             /// Times that the parameter buffer was full before the pass ended.
             overflows: u64 = "overflows",
@@ -57,281 +72,205 @@ declare_counters! {
     }
 }
 
-/// The lines of a triangle's record: any that an earlier record began, and new ones.
-type RecordLines = (Option<u32>, Range<u32>);
-
-/// A triangle in a bin's list.
-struct Entry {
-    primitive: PrimitiveRef,
-    record: RecordLines,
-    /// The line of the list that this entry starts, if it does.
-    list_line: Option<u32>,
+/// The pass that is being binned.
+struct Binning {
+    pass: GeometryPass,
+    layout: BinLayout,
+    /// By bin.
+    lists: Vec<Vec<BinEntry>>,
+    buffer: ParameterBuffer,
+    low_resolution_z: Option<LowResolutionZ>,
+    /// How often the buffer has filled up.
+    overflows: usize,
 }
 
-#[derive(Default)]
-struct Bin {
-    entries: VecDeque<Entry>,
-    was_drawn: bool,
-}
-
-/// The replay of all bins.
-struct Replay {
-    /// How far it is through the layout's order.
-    position: usize,
-    /// The draw that the present bin has open.
-    open_draw: Option<usize>,
-    /// The last draw that the present bin has ended.
-    ended_draw: Option<usize>,
-    /// The token that ends the pass, or `None` after an overflow.
-    then: Option<Token>,
-    arrival: Cycle,
-}
-
-/// Where triangles and lists go, both growing a line at a time.
-struct ParameterBuffer {
-    lines: Range<u32>,
-    next_line: u32,
-    /// The line that records are filling, and the bytes left in it.
-    record_line: u32,
-    record_room: u32,
-    /// The chunk of vertices that the last triangle used, and those of them that are stored.
-    stored: (u64, LaneMask),
-    last_read: u32,
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Listing,
+    /// The buffer is full, or the pass has ended, and the lists wait to be sent.
+    Closing {
+        is_partial: bool,
+    },
+    /// The full buffer is being drawn.
+    Draining,
 }
 
 pub struct Binner {
-    config: BinnerConfig,
+    config: Rc<Config>,
     server: Server,
     counters: PerDraw<BinnerCounters>,
-    layout: Layout,
-    bins: Vec<Bin>,
-    buffer: ParameterBuffer,
-    replay: Option<Replay>,
-    /// Whether the pass ends in a resolve, which writes every bin.
-    resolves: bool,
+    input: Port<Message<Placed>>,
+    output: Port<BinLists>,
+    memory: MemoryPort,
+    binning: Option<Binning>,
+    phase: Phase,
 }
 
 impl Binner {
     pub const NAME: &str = "binner";
 
-    pub fn new(config: &BinnerConfig, waker: Waker, shared: &Shared) -> Self {
-        let pixel_bytes: u32 = shared.surfaces.iter().map(|surface| surface.pixel_bytes).sum();
-        let size = [config.bin_width.get(), config.bin_height.get()];
-        let layout = Layout::new(
-            shared.grid.size,
-            size,
-            config.tile_memory_bytes.get() / pixel_bytes.max(1),
-            config.traversal,
-        );
-        let lines = shared.memory.lines_of(shared.addresses.parameter_buffer());
-        Self {
-            config: config.clone(),
-            server: Server::new(waker, shared.draws.len()),
-            counters: PerDraw::new(shared.draws.len()),
-            bins: layout.order.iter().map(|_| Bin::default()).collect(),
-            layout,
-            buffer: ParameterBuffer::new(lines),
-            replay: None,
-            resolves: shared.surfaces.iter().any(|surface| surface.resolved.is_some()),
+    /// Adds the unit, and returns its output.
+    pub fn add(gpu: &mut GpuBuilder, input: &Port<Message<Placed>>) -> Port<BinLists> {
+        let server = gpu.graph.server(Label { name: Self::NAME, copy: 0 });
+        let waker = server.waker().clone();
+        let output = Port::new(LinkConfig::immediate(Count::new(1)), &waker);
+        let unit = Self {
+            config: gpu.config.clone(),
+            server,
+            counters: gpu.graph.counters.table(),
+            input: gpu.graph.connect(input, &waker),
+            output: output.clone(),
+            memory: gpu.arbiter.port(),
+            binning: None,
+            phase: Phase::Listing,
+        };
+        gpu.graph.add(&[waker], unit);
+        output
+    }
+}
+
+impl Unit<Milestone> for Binner {
+    #[inline(always)]
+    fn tick<S: Simd>(&mut self, _simd: S, now: Cycle, _part: usize) -> Result<(), SimError> {
+        let (input, output) = (&mut *self.input.open(), &mut *self.output.open());
+        self.server.hold_until(self.memory.held_until());
+        while let Some(binning) = &mut self.binning {
+            match self.phase {
+                Phase::Listing if self.server.peek(now, input).is_none() => break,
+                Phase::Listing => match self.server.take(now, input) {
+                    Message::Work(Placed { primitive, .. }) => {
+                        let counters = &mut *self.counters.of(primitive.draw);
+                        binning.list(
+                            &primitive,
+                            &self.config.binner,
+                            &mut self.server,
+                            &self.memory,
+                            counters,
+                        );
+                        if binning.buffer.next_line >= binning.buffer.lines.end {
+                            counters.overflows += 1;
+                            self.phase = Phase::Closing { is_partial: true };
+                        }
+                    }
+                    Message::Token(Token::EndDraw(draw)) => {
+                        binning.pass.log.geometry_spans.end(binning.pass.draw(draw).index, now);
+                    }
+                    Message::Token(_) => self.phase = Phase::Closing { is_partial: false },
+                },
+                _ if !self.server.can_send(now, output, 1) => break,
+                Phase::Closing { is_partial } => {
+                    let lists = binning.close(self.server.draw(), is_partial);
+                    output.send(Time::cycles(now), self.server.free_at(), lists);
+                    self.phase = if is_partial { Phase::Draining } else { Phase::Listing };
+                    if let Some(ended) = self.binning.take_if(|_| !is_partial) {
+                        ended.pass.log.binned_at.set(Some(now + 1));
+                    }
+                }
+                Phase::Draining => self.phase = Phase::Listing,
+            }
         }
+        Ok(())
     }
 
-    pub fn tick(
-        &mut self,
-        now: Cycle,
-        input: &mut Link<Message<Placed>>,
-        output: &mut Link<Message<Placed>>,
-        shared: &mut Shared,
-    ) {
-        loop {
-            if self.replay.is_some() {
-                if !self.server.can_send(now, output, 1) {
-                    return;
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        let Milestone::BeginGeometry(pass, start) = milestone else { return };
+        let binning = Binning::new(pass, &self.config);
+        for counters in &mut self.counters.open()[pass.numbers.clone()] {
+            [counters.bin_width_pixels, counters.bin_height_pixels] =
+                binning.layout.size.map(Smallest);
+        }
+        self.binning = Some(binning);
+        self.server.waker().wake_from(*start);
+    }
+}
+
+impl Binning {
+    fn new(pass: &GeometryPass, config: &Config) -> Self {
+        let (binner, hidden) = (&config.binner, &config.hidden_surface);
+        let pixel_bytes: u32 = pass.surfaces.iter().map(|surface| surface.pixel_bytes).sum();
+        let most_pixels = binner.tile_memory_bytes.get() / pixel_bytes.max(1);
+        let layout = BinLayout::new(
+            pass.grid.size,
+            [binner.bin_width.get(), binner.bin_height.get()],
+            most_pixels,
+        );
+        let lines =
+            lines_holding(pass.addresses.parameter_buffer(pass.index), config.l2.line_bytes.get());
+        Self {
+            pass: pass.clone(),
+            layout,
+            lists: (0..layout.bins()).map(|_| Vec::new()).collect(),
+            buffer: ParameterBuffer::new(lines),
+            low_resolution_z: match hidden.method {
+                Method::LowResolutionZ(method) if hidden.enabled => {
+                    LowResolutionZ::new(method.block_side.get(), &pass.draws, pass.grid)
                 }
-                self.replay_next(now, output, shared.memory);
-                continue;
-            }
-            if self.server.peek(now, input).is_none() {
-                return;
-            }
-            let then = match self.server.take(now, input) {
-                Message::Work(placed) => {
-                    self.list(&placed.primitive, shared);
-                    if self.buffer.next_line < self.buffer.lines.end {
-                        continue;
-                    }
-                    self.counters[placed.primitive.draw].overflows += 1;
-                    None
-                }
-                Message::Token(token @ Token::EndPass(_)) => Some(token),
-                Message::Token(_) => continue,
-            };
-            self.replay =
-                Some(Replay { position: 0, open_draw: None, ended_draw: None, then, arrival: now });
+                _ => None,
+            },
+            overflows: 0,
         }
     }
 
     /// Writes a triangle's record, and adds it to the list of each bin that it touches.
-    fn list(&mut self, primitive: &PrimitiveRef, shared: &mut Shared) {
-        let (state, line_bytes) = (&shared.draws[primitive.draw], shared.memory.line_bytes());
+    #[inline(always)]
+    fn list(
+        &mut self,
+        primitive: &PrimitiveRef,
+        config: &BinnerConfig,
+        server: &mut Server,
+        memory: &MemoryPort,
+        counters: &mut BinnerCounters,
+    ) {
+        let (state, line_bytes) = (self.pass.draw(primitive.draw), memory.line_bytes());
         let first_new = self.buffer.next_line;
         let vertex_bytes = 4 * (4 + state.plan.varyings as u32);
         let bytes =
-            self.config.triangle_bytes.get() + self.buffer.new_vertices(primitive) * vertex_bytes;
+            config.triangle_bytes.get() + self.buffer.new_vertices(primitive) * vertex_bytes;
         let (record, mut entries) = (self.buffer.add_record(bytes, line_bytes), 0);
-        for bin in self
-            .layout
-            .bins_of(primitive.bounds)
-            .filter(|&bin| primitive.may_touch(self.layout.window(bin)))
+        let layout = &self.layout;
+        for bin in
+            layout.bins_of(primitive.bounds).filter(|&bin| primitive.may_touch(layout.window(bin)))
         {
-            let list = &mut self.bins[bin as usize].entries;
+            let list = &mut self.lists[bin as usize];
             let starts_line =
-                (list.len() as u32).is_multiple_of(line_bytes / self.config.entry_bytes.get());
+                (list.len() as u32).is_multiple_of(line_bytes / config.entry_bytes.get());
             let list_line = starts_line.then(|| self.buffer.new_line());
-            list.push_back(Entry {
-                primitive: primitive.clone(),
-                record: record.clone(),
-                list_line,
-            });
+            list.push(BinEntry { primitive: primitive.clone(), record: record.clone(), list_line });
             entries += 1;
         }
-        if let Some(bounds) = &mut shared.low_resolution_z {
-            bounds.add(primitive, shared.grid);
+        if let Some(bounds) = &mut self.low_resolution_z {
+            bounds.add(primitive, state, self.pass.grid);
         }
-        self.server.work(self.config.entries_per_cycle.time_for(entries.max(1)));
-        let counters = &mut self.counters[state.index];
+        server.work(config.entries_per_cycle.time_for(entries.max(1)));
         counters.entries += u64::from(entries);
         for line in first_new..self.buffer.next_line {
             counters.parameter_written_bytes += u64::from(line_bytes);
-            let written = shared.memory.write(
-                self.server.started_at(),
-                self.buffer.wrap(line),
+            memory.write(
+                server.started_at(),
+                wrap_line(&self.buffer.lines, line),
                 Client::Binner,
-                state.index,
+                primitive.draw,
             );
-            self.server.wait_until(shared.memory.queued_until(written));
         }
     }
 
-    /// Sends the replay's next message, if it has one.
-    fn replay_next(&mut self, now: Cycle, output: &mut Link<Message<Placed>>, memory: &mut Memory) {
-        let Some(replay) = &mut self.replay else { return };
-        let token = loop {
-            let Some(&number) = self.layout.order.get(replay.position) else {
-                self.buffer = ParameterBuffer::new(self.buffer.lines.clone());
-                let (then, arrival) = (replay.then.take(), replay.arrival);
-                self.replay = None;
-                return then
-                    .into_iter()
-                    .for_each(|token| self.server.pass_on(now, arrival, output, token));
-            };
-            let (bin, window) = (&mut self.bins[number as usize], self.layout.window(number));
-            if let Some(entry) = bin.entries.pop_front_if(|next| {
-                replay.open_draw.is_none_or(|draw| draw == next.primitive.draw)
-            }) {
-                bin.entries.get(2).inspect(|later| later.primitive.prefetch());
-                let draw = *replay.open_draw.insert(entry.primitive.draw);
-                self.server.begin(now, replay.arrival, draw);
-                self.server.work(self.config.entries_per_cycle.time_for(1));
-                for line in entry.list_line.into_iter().chain(entry.record.0).chain(entry.record.1)
-                {
-                    if std::mem::replace(&mut self.buffer.last_read, line) != line {
-                        self.counters[draw].parameter_read_bytes += u64::from(memory.line_bytes());
-                        let read = memory.read(
-                            self.server.started_at(),
-                            self.buffer.wrap(line),
-                            Client::Binner,
-                            draw,
-                        );
-                        self.server.wait_until(memory.queued_until(read));
-                    }
-                }
-                return self
-                    .server
-                    .send(output, Message::Work(Placed { primitive: entry.primitive, window }));
-            } else if let Some(draw) = replay.open_draw.take() {
-                replay.ended_draw = Some(draw);
-                break Token::EndDraw(draw);
-            }
-            replay.position += 1;
-            let drawn = replay.ended_draw.take();
-            let last_draw = replay.then.as_ref().filter(|_| self.resolves).map(Token::draw);
-            if let Some(draw) = drawn.or(last_draw) {
-                self.counters[draw].bins_drawn += u64::from(drawn.is_some());
-                let resumes = std::mem::replace(&mut bin.was_drawn, true);
-                break Token::EndBin(Box::new(BinEnd {
-                    draw,
-                    window,
-                    resumes,
-                    is_partial: replay.then.is_none(),
-                    is_empty: drawn.is_none(),
-                }));
-            }
+    /// Hands over what the buffer holds, and empties it.
+    fn close(&mut self, last_draw: usize, is_partial: bool) -> BinLists {
+        let (buffer, bounds) = (self.buffer.lines.clone(), &mut self.low_resolution_z);
+        let low_resolution_z = if is_partial { bounds.clone() } else { bounds.take() };
+        self.buffer = ParameterBuffer::new(buffer.clone());
+        let round = BinRound {
+            index: self.overflows,
+            layout: self.layout,
+            buffer,
+            last_draw,
+            is_partial,
+            low_resolution_z,
         };
-        self.server.pass_on(now, replay.arrival, output, token);
-    }
-
-    /// The share of the bins that the present replay has sent.
-    pub fn share_done(&self) -> f64 {
-        self.replay
-            .as_ref()
-            .filter(|replay| replay.then.is_some())
-            .map_or(0.0, |replay| replay.position as f64 / self.bins.len() as f64)
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
-    }
-}
-
-impl ParameterBuffer {
-    fn new(lines: Range<u32>) -> Self {
-        Self {
-            next_line: lines.start,
-            record_line: lines.start,
-            record_room: 0,
-            stored: (0, LaneMask::NONE),
-            last_read: u32::MAX,
-            lines,
+        self.overflows += 1;
+        BinLists {
+            round: Rc::new(round),
+            lists: self.lists.iter_mut().map(std::mem::take).collect(),
         }
-    }
-
-    /// The triangle that fills the buffer may run past its end, and then goes to the start.
-    fn wrap(&self, line: u32) -> u32 {
-        self.lines.start + (line - self.lines.start) % self.lines.len() as u32
-    }
-
-    fn new_line(&mut self) -> u32 {
-        self.next_line += 1;
-        self.next_line - 1
-    }
-
-    /// How many of a triangle's vertices no earlier triangle has stored.
-    fn new_vertices(&mut self, primitive: &PrimitiveRef) -> u32 {
-        if self.stored.0 != primitive.vertices().chunk {
-            self.stored = (primitive.vertices().chunk, LaneMask::NONE);
-        }
-        let before = self.stored.1.count();
-        primitive
-            .triangle
-            .corners
-            .into_iter()
-            .for_each(|corner| self.stored.1.add_group(corner.into(), 1, 1));
-        self.stored.1.count() - before
-    }
-
-    /// Places a record in what is left of the line being filled, and then in new ones.
-    fn add_record(&mut self, bytes: u32, line_bytes: u32) -> RecordLines {
-        let shared = (self.record_room > 0).then_some(self.record_line);
-        let first_new = self.next_line;
-        if bytes > self.record_room {
-            let lines = (bytes - self.record_room).div_ceil(line_bytes);
-            self.next_line += lines;
-            (self.record_line, self.record_room) =
-                (self.next_line - 1, self.record_room + lines * line_bytes);
-        }
-        self.record_room -= bytes;
-        (shared, first_new..self.next_line)
     }
 }

@@ -1,13 +1,13 @@
 //! Where the geometry stage gets its chunks: from this thread as it needs them, or from a second
 //! one that runs ahead.
 
-use crate::gpu::{Options, Shared};
-use crate::work::DrawState;
-use crate::work::geometry::{Chunker, Next, ShadedBatches};
+use crate::units::{Config, HostOptions};
+use crate::work::geometry::{Assembler, Chunker, NextChunk, ShadedBatches};
+use crate::work::{DrawState, PassContext, ShaderHost};
 use crossbeam_channel::{Receiver, Sender};
 use fearless_simd::Simd;
 use fragsim_shader::dispatch;
-use std::thread::Scope;
+use std::sync::Arc;
 
 /// A pass with fewer primitives is done sooner than a thread is started.
 const LEAST_PRIMITIVES: u64 = 2048;
@@ -16,42 +16,44 @@ const LEAST_PRIMITIVES: u64 = 2048;
 const PARCEL_CHUNKS: usize = 8;
 const PARCELS_AHEAD: usize = 4;
 
-pub enum ChunkSource<'a> {
-    Here(Box<Chunker<'a>>),
+pub enum ChunkSource {
+    Here(Box<Chunker>),
     Ahead {
-        parcels: Receiver<Vec<Next>>,
-        parcel: std::vec::IntoIter<Next>,
+        parcels: Receiver<Vec<NextChunk>>,
+        parcel: std::vec::IntoIter<NextChunk>,
         /// Takes memory back, to be used again.
         spent: Sender<ShadedBatches>,
     },
 }
 
-impl<'a> ChunkSource<'a> {
-    pub fn new<'scope>(
-        scope: &'scope Scope<'scope, '_>,
-        shared: &Shared<'a>,
-        options: &Options,
-    ) -> Self
-    where
-        'a: 'scope,
-    {
-        let here = || Self::Here(Box::new(Chunker::new(shared)));
-        let draws = shared.draws;
-        let primitives: u64 = draws.iter().map(|state| state.draw.geometry.primitives()).sum();
-        // What a vertex shader reads must not change during the pass.
-        let may_store = |state: &DrawState| {
-            state.plan.effects.has_side_effects || state.vertex.code.executable.runs_alone()
+impl ChunkSource {
+    pub fn new(
+        pass: &Arc<PassContext>,
+        host: &ShaderHost,
+        config: &Config,
+        options: HostOptions,
+    ) -> Self {
+        let (geometry, line_bytes) = (&config.geometry, config.l2.line_bytes.get());
+        let chunker = || {
+            let assembler = Assembler::new(
+                geometry.batch_vertices.get(),
+                geometry.batch_triangles.get(),
+                geometry.reuse_window_indices.get(),
+            );
+            Chunker::new(assembler, pass, line_bytes)
         };
-        if !options.geometry_thread || primitives < LEAST_PRIMITIVES || draws.iter().any(may_store)
-        {
+        let here = || Self::Here(Box::new(chunker()));
+        let primitives: u64 = pass.draws.iter().map(|state| state.draw.geometry.primitives()).sum();
+        // What a vertex shader reads must not change during the pass.
+        if !options.geometry_thread || primitives < LEAST_PRIMITIVES || pass.has_stores {
             return here();
         }
-        let (mut chunker, mut buffers) = (Chunker::new(shared), shared.buffers.to_vec());
-        let (level, mut executor) = (options.simd, options.executor(shared.config));
+        let (mut chunker, mut buffers, pass) = (chunker(), host.buffers.clone(), pass.clone());
+        let (level, mut executor) = (options.simd, options.executor(line_bytes));
         let (sender, parcels) = crossbeam_channel::bounded(PARCELS_AHEAD);
         let (spent, returned) = crossbeam_channel::unbounded();
         let run_ahead = move || {
-            let (mut draws, mut parcel) = (draws, Vec::new());
+            let (mut draws, mut parcel) = (&pass.draws[..], Vec::new());
             while let [state, later @ ..] = draws {
                 let spare = returned.try_recv().unwrap_or_default();
                 let next = dispatch!(level, simd => chunker.next(simd, state, &mut executor, &mut buffers, spare));
@@ -67,7 +69,7 @@ impl<'a> ChunkSource<'a> {
                 }
             }
         };
-        match std::thread::Builder::new().spawn_scoped(scope, run_ahead) {
+        match std::thread::Builder::new().spawn(run_ahead) {
             Ok(_) => Self::Ahead { parcels, parcel: Vec::new().into_iter(), spent },
             Err(_) => here(),
         }
@@ -78,15 +80,18 @@ impl<'a> ChunkSource<'a> {
     pub fn next<S: Simd>(
         &mut self,
         simd: S,
-        draw: usize,
+        state: &DrawState,
         spare: Option<ShadedBatches>,
-        shared: &mut Shared,
-    ) -> Next {
+        host: &mut ShaderHost,
+    ) -> NextChunk {
         match self {
-            Self::Here(chunker) => {
-                let (state, spare) = (&shared.draws[draw], spare.unwrap_or_default());
-                chunker.next(simd, state, shared.executor, shared.buffers, spare)
-            }
+            Self::Here(chunker) => chunker.next(
+                simd,
+                state,
+                &mut host.executor,
+                &mut host.buffers,
+                spare.unwrap_or_default(),
+            ),
             Self::Ahead { parcels, parcel, spent } => {
                 spare.into_iter().for_each(|spare| _ = spent.send(spare));
                 loop {

@@ -1,8 +1,11 @@
 //! The command processor, which starts each draw of a pass.
 
-use crate::engine::{Count, Cycle, Cycles, Delay, Link, LinkConfig, Payload, Server, Waker};
-use crate::gpu::Shared;
-use crate::stats::Stats;
+use crate::engine::{
+    Count, Cycle, Cycles, Delay, Label, LinkConfig, Payload, Port, Server, SimError, Time, Unit,
+};
+use crate::units::GpuBuilder;
+use crate::work::{GeometryPass, Milestone};
+use fearless_simd::Simd;
 use fragsim_trace::Draw;
 use serde::{Deserialize, Serialize};
 
@@ -20,13 +23,7 @@ pub struct CommandConfig {
     pub queued_draws: Count,
 }
 
-impl CommandConfig {
-    pub(crate) fn output(&self) -> LinkConfig {
-        LinkConfig::immediate(self.queued_draws)
-    }
-}
-
-/// Tells the geometry stage to start the draw with this index.
+/// Tells the geometry stage to start the draw with this number.
 pub struct StartDraw(pub usize);
 
 impl Payload for StartDraw {
@@ -54,36 +51,56 @@ fn pipeline(draw: &Draw) -> impl PartialEq {
 pub struct CommandProcessor {
     config: CommandConfig,
     server: Server,
-    next_draw: usize,
+    output: Port<StartDraw>,
+    /// The pass whose draws it is starting, and the cycle from which it may.
+    pass: Option<(GeometryPass, Cycle)>,
+    /// In that pass.
+    next_index: usize,
 }
 
 impl CommandProcessor {
     pub const NAME: &str = "command";
 
-    pub fn new(config: &CommandConfig, waker: Waker, draws: usize) -> Self {
-        waker.wake_at(0);
-        Self { config: config.clone(), server: Server::new(waker, draws), next_draw: 0 }
+    /// Adds the unit, and returns its output.
+    pub fn add(gpu: &mut GpuBuilder) -> Port<StartDraw> {
+        let (config, server) =
+            (gpu.config.command.clone(), gpu.graph.server(Label { name: Self::NAME, copy: 0 }));
+        let waker = server.waker().clone();
+        let output = Port::new(LinkConfig::immediate(config.queued_draws), &waker);
+        gpu.graph.add(
+            &[waker],
+            Self { config, server, output: output.clone(), pass: None, next_index: 0 },
+        );
+        output
     }
+}
 
-    pub fn tick(&mut self, now: Cycle, output: &mut Link<StartDraw>, shared: &Shared) {
-        while let Some(state) = shared.draws.get(self.next_draw)
+impl Unit<Milestone> for CommandProcessor {
+    fn tick<S: Simd>(&mut self, _simd: S, now: Cycle, _part: usize) -> Result<(), SimError> {
+        let output = &mut *self.output.open();
+        while let Some((pass, start)) = &self.pass
             && self.server.can_send(now, output, 1)
         {
-            self.server.begin(now, 0, self.next_draw);
+            let (index, number) = (self.next_index, pass.numbers.start + self.next_index);
+            self.server.begin(now, *start, number);
             self.server.work(self.config.draw_cycles.time());
-            match shared.draws[..self.next_draw].last() {
-                None => _ = self.server.work(self.config.pass_cycles.time()),
-                Some(last) if pipeline(last.draw) != pipeline(state.draw) => {
-                    self.server.work(self.config.pipeline_change_cycles.time());
-                }
-                Some(_) => {}
+            if index == 0 {
+                self.server.work(self.config.pass_cycles.time());
+            } else if pipeline(&pass.draws[index - 1].draw) != pipeline(&pass.draws[index].draw) {
+                self.server.work(self.config.pipeline_change_cycles.time());
             }
-            self.server.send(output, StartDraw(self.next_draw));
-            self.next_draw += 1;
+            self.server.send(output, StartDraw(number));
+            self.next_index += 1;
+            self.pass.take_if(|(pass, _)| number == pass.last_draw());
         }
+        Ok(())
     }
 
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.server.report(Self::NAME, end, stats);
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        if let Milestone::BeginGeometry(pass, start) = milestone {
+            (self.pass, self.next_index) = (Some((pass.clone(), *start)), 0);
+            self.server.hold_until(Time::cycles(*start));
+            self.server.waker().wake_from(*start);
+        }
     }
 }

@@ -1,18 +1,19 @@
-//! The geometry stage: vertex batches, their memory traffic and their share of the cores.
+//! The geometry stage: it cuts draws into vertex batches, fetches them, and has the cores shade them.
 
 use super::{ChunkSource, StartDraw};
 use crate::engine::{
-    Count, Cycle, Link, LinkConfig, Payload, Rate, Server, SimError, Throttle, Time, Waker, Within,
+    Count, Cycle, Label, LinkConfig, Payload, PerDraw, Port, Rate, Server, SimError, Time, Unit,
+    Within, declare_counters,
 };
-use crate::gpu::Shared;
-use crate::memory::{Client, Memory};
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::work::geometry::{Chunk, ShadedBatch};
-use crate::work::{DrawState, Message, Token};
+use crate::memory::MemoryPort;
+use crate::units::{Config, GpuBuilder, HostOptions};
+use crate::work::geometry::{Chunk, Triangles, VertexWork};
+use crate::work::{Client, GeometryPass, Message, Milestone, ShaderHost, Token};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::ir::Input;
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -30,7 +31,7 @@ pub struct GeometryConfig {
     pub triangles_per_cycle: Rate,
     /// Scalar attributes fetched in one cycle.
     pub attributes_per_cycle: Rate,
-    /// Batches that may wait for a core.
+    /// Batches that may wait for the cores of each partition.
     pub queued_batches: Count,
     /// The link to setup, in triangles. It also holds those whose vertices are being shaded.
     pub output: LinkConfig,
@@ -52,48 +53,6 @@ declare_counters! {
     }
 }
 
-/// The triangles of one batch.
-#[derive(Clone)]
-pub struct Triangles {
-    pub draw: usize,
-    pub chunk: Rc<Chunk>,
-    /// Which of the chunk's batches it is.
-    index: usize,
-}
-
-impl Triangles {
-    #[inline]
-    pub fn batch(&self) -> &ShadedBatch {
-        &self.chunk.batches.batches[self.index]
-    }
-}
-
-impl Payload for Triangles {
-    fn size(&self) -> u32 {
-        self.batch().triangles
-    }
-
-    fn draw(&self) -> usize {
-        self.draw
-    }
-}
-
-/// The time that shading one batch takes from a warp scheduler.
-pub struct VertexWork {
-    pub draw: usize,
-    pub issue: Time,
-}
-
-impl Payload for VertexWork {
-    fn size(&self) -> u32 {
-        1
-    }
-
-    fn draw(&self) -> usize {
-        self.draw
-    }
-}
-
 /// The draw in progress.
 struct Current {
     draw: usize,
@@ -104,67 +63,94 @@ struct Current {
     ending: Token,
 }
 
-pub struct Geometry<'a> {
-    config: GeometryConfig,
+/// A batch whose indices and attributes are on their way.
+struct Fetching {
+    work: VertexWork,
+    /// The lines whose arrival is not known yet.
+    lines: usize,
+    ready: Time,
+}
+
+pub struct Geometry {
+    config: Rc<Config>,
+    options: HostOptions,
+    host: Rc<RefCell<ShaderHost>>,
     server: Server,
     counters: PerDraw<GeometryCounters>,
-    source: ChunkSource<'a>,
+    input: Port<StartDraw>,
+    output: Port<Message<Triangles>>,
+    /// By partition.
+    cores: Vec<Port<VertexWork>>,
+    /// The partition whose cores are offered the next batch first.
+    next_partition: usize,
+    memory: MemoryPort,
+    pass: Option<(GeometryPass, ChunkSource)>,
     /// Oldest first. The memory of one that no stage holds any more is used again.
     sent: VecDeque<Rc<Chunk>>,
     current: Option<Current>,
-    /// The vertex work that each scheduler has, and the one that took the last.
-    schedulers: Vec<Throttle>,
-    turn: usize,
+    fetching: VecDeque<Fetching>,
 }
 
-impl<'a> Geometry<'a> {
-    pub const NAME: &'static str = "geometry";
+impl Geometry {
+    pub const NAME: &str = "geometry";
 
-    pub fn new(
-        config: &GeometryConfig,
-        waker: Waker,
-        shared: &Shared,
-        source: ChunkSource<'a>,
-    ) -> Self {
-        let draws = shared.draws.len();
-        Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
-            source,
+    /// Adds the unit, and returns its links to setup and to each partition's cores.
+    pub fn add(
+        gpu: &mut GpuBuilder,
+        input: &Port<StartDraw>,
+    ) -> (Port<Message<Triangles>>, Vec<Port<VertexWork>>) {
+        let (config, server) =
+            (gpu.config.clone(), gpu.graph.server(Label { name: Self::NAME, copy: 0 }));
+        let (waker, to_cores) =
+            (server.waker().clone(), LinkConfig::immediate(config.geometry.queued_batches));
+        let output = Port::new(config.geometry.output, &waker);
+        let cores: Vec<_> = (0..config.partitions()).map(|_| Port::new(to_cores, &waker)).collect();
+        let unit = Self {
+            config,
+            options: gpu.options,
+            host: gpu.host.clone(),
+            server,
+            counters: gpu.graph.counters.table(),
+            input: gpu.graph.connect(input, &waker),
+            output: output.clone(),
+            cores: cores.clone(),
+            next_partition: 0,
+            memory: gpu.arbiter.port(),
+            pass: None,
             sent: VecDeque::new(),
             current: None,
-            schedulers: vec![Throttle::default(); shared.config.core.all_schedulers() as usize],
-            turn: 0,
-        }
+            fetching: VecDeque::new(),
+        };
+        gpu.graph.add(&[waker], unit);
+        (output, cores)
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
-        &mut self,
-        simd: S,
-        now: Cycle,
-        input: &mut Link<StartDraw>,
-        output: &mut Link<Message<Triangles>>,
-        cores: &mut Link<VertexWork>,
-        shared: &mut Shared,
-    ) -> Result<(), SimError> {
-        loop {
+    /// Starts all the batches that it can.
+    #[inline(always)]
+    fn assemble<S: Simd>(&mut self, simd: S, now: Cycle) -> Result<(), SimError> {
+        while let Some((pass, _)) = &self.pass {
             let Some(current) = &mut self.current else {
-                if self.server.peek(now, input).is_none() {
-                    return Ok(());
+                if self.server.peek(now, &mut self.input.open()).is_none() {
+                    break;
                 }
-                let (arrival, StartDraw(draw)) = input.pop(now);
-                self.take_chunk(simd, draw, arrival, shared)?;
+                let (arrival, StartDraw(draw)) = self.input.open().pop(now);
+                if pass.draws.is_empty() {
+                    self.current =
+                        Some(Current { draw, arrival, next: None, ending: Token::EndPass(draw) });
+                } else {
+                    pass.log.geometry_spans.start(pass.draw(draw).index, now);
+                    self.take_chunk(simd, draw, arrival)?;
+                }
                 continue;
             };
             let (draw, arrival) = (current.draw, current.arrival);
             let Some(next) = &mut current.next else {
+                let output = &mut *self.output.open();
                 if !self.server.can_send(now, output, 1) {
-                    return Ok(());
+                    break;
                 }
-                self.server.pass_on(now, arrival, output, current.ending.clone());
-                if matches!(current.ending, Token::EndDraw(_)) && draw + 1 == shared.draws.len() {
+                self.server.pass_on(now, arrival, output, Message::Token(current.ending.clone()));
+                if matches!(current.ending, Token::EndDraw(_)) && draw == pass.last_draw() {
                     current.ending = Token::EndPass(draw);
                 } else {
                     self.current = None;
@@ -172,80 +158,120 @@ impl<'a> Geometry<'a> {
                 continue;
             };
             if next.index == next.chunk.batches.batches.len() {
-                self.take_chunk(simd, draw, arrival, shared)?;
+                self.take_chunk(simd, draw, arrival)?;
                 continue;
             }
-            if !(self.server.can_send(now, output, next.size()) && cores.has_room(now, 1)) {
-                return Ok(());
+            if !self.server.can_send(now, &mut self.output.open(), next.size()) {
+                break;
             }
             let triangles = next.clone();
             next.index += 1;
             self.server.begin(now, arrival, draw);
-            let shaded = self.time_batch(&triangles, &shared.draws[draw], shared.memory, cores);
-            output.send(self.server.started_at(), shaded, Message::Work(triangles));
+            self.fetch(triangles);
         }
+        Ok(())
     }
 
+    #[simd]
     fn take_chunk<S: Simd>(
         &mut self,
         simd: S,
         draw: usize,
         arrival: Cycle,
-        shared: &mut Shared,
     ) -> Result<(), SimError> {
         /// Enough for deep queues. A binner holds far more, and none of them comes back soon.
         const MOST_WATCHED: usize = 128;
+        let Some((pass, source)) = &mut self.pass else { return Ok(()) };
         let unused = self.sent.iter().position(|chunk| Rc::strong_count(chunk) == 1);
         let spare = unused.or((self.sent.len() == MOST_WATCHED).then_some(0));
         let spare = spare.and_then(|at| Rc::into_inner(self.sent.remove(at)?));
-        let state = &shared.draws[draw];
-        let chunk = (self.source.next(simd, draw, spare.map(|chunk| chunk.batches), shared))
-            .map_err(|runaway| state.runaway(&state.vertex, &runaway))?;
+        let state = pass.draw(draw);
+        let chunk = (source.next(
+            simd,
+            state,
+            spare.map(|chunk| chunk.batches),
+            &mut self.host.borrow_mut(),
+        ))
+        .map_err(|runaway| state.runaway(&state.plan.vertex, &runaway))?;
         let next = chunk.map(|chunk| Triangles { draw, chunk: Rc::new(chunk), index: 0 });
         self.sent.extend(next.as_ref().map(|next| next.chunk.clone()));
         self.current = Some(Current { draw, arrival, next, ending: Token::EndDraw(draw) });
         Ok(())
     }
 
-    /// Accounts for one batch, and returns when its vertices are shaded.
+    /// Assembles one batch, and asks for its lines.
     #[inline(always)]
-    fn time_batch(
-        &mut self,
-        work: &Triangles,
-        state: &DrawState,
-        memory: &mut Memory,
-        cores: &mut Link<VertexWork>,
-    ) -> Time {
-        let (batch, batches) = (work.batch(), &work.chunk.batches);
-        let counters = &mut self.counters[state.index];
+    fn fetch(&mut self, triangles: Triangles) {
+        let Some((pass, _)) = &self.pass else { return };
+        let (batch, draw, config) = (triangles.batch(), triangles.draw, &self.config.geometry);
+        let counters = &mut *self.counters.of(draw);
         counters.triangles += u64::from(batch.triangles);
         counters.vertex_invocations += u64::from(batch.invocations);
         counters.batches += 1;
 
-        let start = self.server.started_at();
-        // The host fetches a batch ahead, and at a chunk's start its first batch too.
-        let next = batches.batches.get(work.index + 1).unwrap_or(batch);
-        let fetched_lines = if work.index == 0 { 0 } else { batch.lines.end };
-        batches.lines[fetched_lines..next.lines.end].iter().for_each(|&line| memory.prefetch(line));
-        let mut fetched = start;
-        for &line in &batches.lines[batch.lines.clone()] {
-            fetched = fetched.max(memory.read(start, line, Client::Vertex, state.index));
+        for &line in &triangles.chunk.batches.lines[batch.lines.clone()] {
+            self.memory.fetch(self.server.started_at(), line, Client::Vertex, draw);
         }
-        let inputs = &state.vertex.code.program().inputs;
+        let code = pass.draw(draw).plan.vertex.clone();
+        let inputs = code.program().inputs.iter();
         let attributes = batch.invocations
-            * inputs.iter().filter(|input| matches!(input, Input::Attribute(_))).count() as u32;
-        let busy = (self.config.triangles_per_cycle.time_for(batch.triangles))
-            .max(self.config.attributes_per_cycle.time_for(attributes));
-        let assembled = self.server.work(busy);
-        self.server.send(cores, VertexWork { draw: state.index, issue: batch.issue });
-        // Batches go to the schedulers in turn, and ahead of any fragments.
-        self.turn = if self.turn + 1 == self.schedulers.len() { 0 } else { self.turn + 1 };
-        let issued = self.schedulers[self.turn].reserve(assembled, batch.issue);
-        issued.max(assembled.max(fetched) + batch.latency)
+            * inputs.filter(|input| matches!(input, Input::Attribute(_))).count() as u32;
+        let busy = (config.triangles_per_cycle.time_for(batch.triangles))
+            .max(config.attributes_per_cycle.time_for(attributes));
+        let (lines, ready) = (batch.lines.len(), self.server.work(busy));
+        let ticket = self.output.open().hold(Message::Work(triangles.clone()));
+        self.fetching.push_back(Fetching {
+            work: VertexWork { triangles, code, ticket },
+            lines,
+            ready,
+        });
     }
 
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
+    /// Sends each fetched batch to the next partition that has room.
+    #[inline(always)]
+    fn dispatch(&mut self, now: Cycle) {
+        let (waker, partitions) = (self.server.waker(), self.cores.len());
+        while let Some(Fetching { lines, ready, .. }) = self.fetching.front_mut() {
+            if !self.memory.take_answers(*lines, |arrival| *ready = arrival.max(*ready)) {
+                return waker.wake_from(ready.floor());
+            }
+            *lines = 0;
+            if !waker.has_reached(now, ready.floor()) {
+                return;
+            }
+            let mut in_turn = (self.next_partition..partitions).chain(0..self.next_partition);
+            let Some(partition) = in_turn.find(|&at| self.cores[at].open().has_room(now, 1)) else {
+                return;
+            };
+            self.next_partition = if partition + 1 == partitions { 0 } else { partition + 1 };
+            if let Some(Fetching { work, .. }) = self.fetching.pop_front() {
+                self.cores[partition].open().send(Time::cycles(now), Time::cycles(now), work);
+            }
+        }
+    }
+}
+
+impl Unit<Milestone> for Geometry {
+    #[inline(always)]
+    fn tick<S: Simd>(&mut self, simd: S, now: Cycle, _part: usize) -> Result<(), SimError> {
+        self.assemble(simd, now)?;
+        self.dispatch(now);
+        Ok(())
+    }
+
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        match milestone {
+            Milestone::BeginGeometry(pass, _) => {
+                let source = ChunkSource::new(
+                    &pass.context,
+                    &self.host.borrow(),
+                    &self.config,
+                    self.options,
+                );
+                self.pass = Some((pass.clone(), source));
+            }
+            Milestone::Drained(..) => self.pass = None,
+            _ => {}
+        }
     }
 }

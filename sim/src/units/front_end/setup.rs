@@ -1,13 +1,14 @@
 //! The setup stage: it times culling, clipping and the fitting of edges and planes.
 
-use super::Triangles;
-use crate::engine::{Cycle, Delay, Link, LinkConfig, Rate, Server, Waker, Within, prefetch};
-use crate::gpu::Shared;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::work::geometry::{Effort, Placed, PrimitiveRef};
-use crate::work::{DrawState, Message};
+use crate::engine::{
+    Cycle, Delay, Label, Link, LinkConfig, PerDraw, Port, Rate, Server, SimError, Unit, Within,
+    prefetch,
+};
+use crate::units::GpuBuilder;
+use crate::work::geometry::{Effort, Placed, PrimitiveRef, SetupCounters, Triangles};
+use crate::work::{DrawState, GeometryPass, Message, Milestone, Token};
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
+
 use serde::{Deserialize, Serialize};
 
 /// Triangle setup.
@@ -31,7 +32,7 @@ pub struct SetupConfig {
     pub clip_cycles: Delay,
     /// Further cycles for each scalar varying of such a triangle.
     pub clip_varying_cycles: Delay,
-    /// The link to the rasterizer, in triangles.
+    /// The link to the binner, the distributor or the rasterizer, in triangles.
     pub output: LinkConfig,
 }
 
@@ -45,106 +46,92 @@ impl SetupConfig {
     }
 }
 
-declare_counters! {
-    pub struct SetupCounters {
-        "setup." {
-            /// Primitives wholly outside the view volume or one clip or cull distance, or with a
-            /// position that is not finite.
-            triangles_outside: u64 = "triangles",
-            /// Primitives cut by the near or far plane, a clip distance or the guard band. The
-            /// counters below count their pieces, and each edge or vertex of an unfilled triangle.
-            triangles_clipped: u64 = "triangles",
-            /// Triangles dropped for the side that they show.
-            triangles_facing_away: u64 = "triangles",
-            /// Primitives with no area, or with no sample position in their scissored bounds.
-            triangles_empty: u64 = "triangles",
-            /// Primitives sent to the rasterizer.
-            triangles_sent: u64 = "triangles",
-        }
-    }
-}
-
-impl SetupCounters {
-    #[inline]
-    fn add(&mut self, other: &Self) {
-        self.triangles_outside += other.triangles_outside;
-        self.triangles_clipped += other.triangles_clipped;
-        self.triangles_facing_away += other.triangles_facing_away;
-        self.triangles_empty += other.triangles_empty;
-        self.triangles_sent += other.triangles_sent;
-    }
-}
-
 pub struct Setup {
     config: SetupConfig,
     server: Server,
     counters: PerDraw<SetupCounters>,
+    input: Port<Message<Triangles>>,
+    output: Port<Message<Placed>>,
+    pass: Option<GeometryPass>,
 }
 
 impl Setup {
     pub const NAME: &str = "setup";
 
-    pub fn new(config: &SetupConfig, waker: Waker, shared: &Shared) -> Self {
-        let draws = shared.draws.len();
-        Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
-        }
+    /// Adds the unit, and returns its output.
+    pub fn add(gpu: &mut GpuBuilder, input: &Port<Message<Triangles>>) -> Port<Message<Placed>> {
+        let (config, server) =
+            (gpu.config.setup.clone(), gpu.graph.server(Label { name: Self::NAME, copy: 0 }));
+        let waker = server.waker().clone();
+        let (input, output) = (gpu.graph.connect(input, &waker), Port::new(config.output, &waker));
+        let counters = gpu.graph.counters.table();
+        gpu.graph.add(
+            &[waker],
+            Self { config, server, counters, input, output: output.clone(), pass: None },
+        );
+        output
     }
+}
 
-    #[simd]
-    pub fn tick<S: Simd>(
-        &mut self,
-        simd: S,
-        now: Cycle,
-        input: &mut Link<Message<Triangles>>,
-        output: &mut Link<Message<Placed>>,
-        shared: &Shared,
-    ) {
+impl Unit<Milestone> for Setup {
+    #[inline(always)]
+    fn tick<S: Simd>(&mut self, _simd: S, now: Cycle, _part: usize) -> Result<(), SimError> {
+        let Some(pass) = &self.pass else { return Ok(()) };
+        let (input, output) = (&mut *self.input.open(), &mut *self.output.open());
         while self.server.peek_into(now, input, output).is_some() {
             match self.server.take(now, input) {
-                Message::Work(batch) => {
-                    self.set_up_batch(&batch, &shared.draws[batch.draw], output)
+                Message::Work(work) => {
+                    set_up_batch(
+                        &self.config,
+                        &mut self.server,
+                        &work,
+                        pass.draw(work.draw),
+                        output,
+                    );
+                    self.counters.of(work.draw).add(&work.batch().counters);
                 }
-                Message::Token(token) => self.server.send(output, Message::Token(token)),
+                Message::Token(token) => {
+                    if let Token::EndDraw(draw) = token {
+                        pass.log.geometry_spans.end(pass.draw(draw).index, now);
+                    }
+                    self.server.send(output, Message::Token(token));
+                }
             }
         }
+        Ok(())
     }
 
-    #[inline(always)]
-    fn set_up_batch(
-        &mut self,
-        work: &Triangles,
-        state: &DrawState,
-        output: &mut Link<Message<Placed>>,
-    ) {
-        let (batch, config, varyings) = (work.batch(), &self.config, state.plan.varyings as u32);
-        let each = config.triangles_per_cycle.time_for(1);
-        let cutting = config.clip_cycles.time() + config.clip_varying_cycles.time() * varyings;
-        let time_for = |effort: Effort| each * effort.in_view.into() + cutting * effort.cut.into();
-        let start = self.server.free_at();
-        // They may come from another core's cache. The next batch's follow this one's.
-        let later = &work.chunk.batches.primitives[batch.primitives.end..];
-        later.iter().take(batch.primitives.len()).for_each(|later| prefetch(&later.draw));
-        for index in batch.primitives.clone() {
-            let primitive = PrimitiveRef { chunk: work.chunk.clone(), index };
-            let (end, window) = (start + time_for(primitive.effort), primitive.bounds);
-            output.send(start, end, Message::Work(Placed { primitive, window }));
-        }
-        if batch.effort.in_view > 0 {
-            let outputs = batch.passed_vertices * config.vertex_scalars(varyings);
-            let slowest = (config.vertices_per_cycle.time_for(batch.invocations))
-                .max(config.outputs_per_cycle.time_for(outputs));
-            let beyond_triangles = slowest - each * batch.effort.in_view.into();
-            self.server
-                .work(time_for(batch.effort) + config.batch_cycles.time() + beyond_triangles);
-        }
-        self.counters[state.index].add(&batch.counters);
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        milestone.follow_geometry(&mut self.pass);
     }
+}
 
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
+#[inline(always)]
+fn set_up_batch(
+    config: &SetupConfig,
+    server: &mut Server,
+    work: &Triangles,
+    state: &DrawState,
+    output: &mut Link<Message<Placed>>,
+) {
+    let (batch, varyings) = (work.batch(), state.plan.varyings as u32);
+    let each = config.triangles_per_cycle.time_for(1);
+    let cutting = config.clip_cycles.time() + config.clip_varying_cycles.time() * varyings;
+    let time_for = |effort: Effort| each * effort.in_view.into() + cutting * effort.cut.into();
+    let start = server.free_at();
+    // They may come from another core's cache. The next batch's follow this one's.
+    let later = &work.chunk.batches.primitives[batch.primitives.end..];
+    later.iter().take(batch.primitives.len()).for_each(|later| prefetch(&later.draw));
+    for index in batch.primitives.clone() {
+        let primitive = PrimitiveRef { chunk: work.chunk.clone(), index };
+        let (end, window) = (start + time_for(primitive.effort), primitive.bounds);
+        output.send(start, end, Message::Work(Placed { primitive, window }));
+    }
+    if batch.effort.in_view > 0 {
+        let outputs = batch.passed_vertices * config.vertex_scalars(varyings);
+        let slowest = (config.vertices_per_cycle.time_for(batch.invocations))
+            .max(config.outputs_per_cycle.time_for(outputs));
+        let beyond_triangles = slowest - each * batch.effort.in_view.into();
+        server.work(time_for(batch.effort) + config.batch_cycles.time() + beyond_triangles);
     }
 }

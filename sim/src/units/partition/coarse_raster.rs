@@ -3,14 +3,18 @@
 //! The host finds each tile's exact coverage here, so that fragments count even where Hi-Z rejects
 //! them. The fine rasterizer is charged the time for it.
 
-use crate::engine::{Cycle, Link, LinkConfig, Payload, Rate, Server, Waker, prefetch};
-use crate::gpu::Shared;
-use crate::stats::{PerDraw, Stats, declare_counters};
+use super::{PartitionBuilder, Stage};
+use crate::engine::{
+    CounterInfo, Cycle, Link, LinkConfig, Payload, PerDraw, Rate, Server, SimError,
+    declare_counters, prefetch,
+};
+use crate::units::Config;
+use crate::units::front_end::pattern::Interleaving;
 use crate::work::geometry::{Placed, PrimitiveRef, cover};
-use crate::work::screen::{PixelBounds, TILE_SIDE, Tile};
-use crate::work::{Message, TileMessage, TileQuads};
+use crate::work::screen::{Grid, PixelBounds, TILE_SIDE, Tile};
+use crate::work::{FragmentPass, Message, TileMessage, TileQuads};
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
+
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -46,6 +50,12 @@ declare_counters! {
     }
 }
 
+/// In place of a slot: another partition owns the tile.
+const FOREIGN: u32 = u32::MAX;
+
+/// In place of a slot: nothing has covered the tile yet.
+const UNSEEN: u32 = u32::MAX - 1;
+
 /// The walk over one triangle's tiles, in rows.
 struct Walk {
     primitive: PrimitiveRef,
@@ -66,9 +76,9 @@ impl Walk {
     }
 
     #[inline(always)]
-    fn next_tile(&mut self, shared: &Shared) -> Option<Tile> {
+    fn next_tile(&mut self, grid: Grid, slots: &[u32]) -> Option<Tile> {
         while !self.rows.is_empty() {
-            let tile = shared.grid.tile(self.column, self.rows.start);
+            let tile = grid.tile(self.column, self.rows.start);
             let touches =
                 self.primitive.is_small || self.primitive.may_touch(PixelBounds::of(tile));
             // A triangle is convex, so a row that it has left holds no more of it.
@@ -78,11 +88,21 @@ impl Walk {
             } else {
                 (self.column, self.entered_row) = (self.column + 1, touches);
             }
-            if touches {
+            if touches && slots[tile.index as usize] != FOREIGN {
                 return Some(tile);
             }
         }
         None
+    }
+
+    /// The share of the pass that it has done, taking draws and their triangles as equal.
+    fn share_done(&self, pass: &FragmentPass) -> f32 {
+        let (primitive, state) = (&self.primitive, pass.draw(self.primitive.draw));
+        let of_triangle =
+            1.0 - self.rows.len() as f32 / primitive.bounds.cells([TILE_SIDE; 2])[1].len() as f32;
+        let of_draw =
+            (primitive.submitted as f32 + of_triangle) / state.draw.geometry.primitives() as f32;
+        (state.index as f32 + of_draw) / pass.draws.len() as f32
     }
 }
 
@@ -93,65 +113,108 @@ pub struct CoarseRaster {
     walk: Option<Walk>,
     /// The walk's next tile, which waits for room, with its quads if it has any.
     found: Option<Option<Box<TileQuads>>>,
-    /// By tile.
+    /// In immediate mode with several partitions: the pattern, its tiles' side, and this one's number.
+    interleaving: Option<(Box<dyn Interleaving>, u32, u32)>,
+    is_binned: bool,
+    /// By tile of the screen: its slot in this partition.
+    slots: Vec<u32>,
+    /// By slot.
     touched: Vec<LaneMask>,
+    /// The draw of the last triangle.
+    draw: Option<usize>,
+    tiles_walked: u32,
 }
 
-impl CoarseRaster {
-    pub const NAME: &str = "coarse_raster";
+impl Stage for CoarseRaster {
+    const NAME: &str = "coarse_raster";
+    const COUNTERS: &[&[CounterInfo]] = &[CoarseRasterCounters::COUNTERS];
+    type Input = Message<Placed>;
+    type Output = TileMessage;
 
-    pub fn new(config: &CoarseRasterConfig, waker: Waker, shared: &Shared) -> Self {
-        let draws = shared.draws.len();
+    fn output(config: &Config) -> Option<LinkConfig> {
+        Some(config.coarse_raster.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
+        let (config, index) = (partition.gpu.config.clone(), partition.index as u32);
+        let (shape, partitions, is_binned) =
+            (&config.partition, config.partitions() as u32, config.binner.enabled);
         Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
+            config: config.coarse_raster.clone(),
+            server,
+            counters: partition.counters(),
             walk: None,
             found: None,
-            touched: vec![LaneMask::NONE; shared.grid.tiles()],
+            interleaving: (partitions > 1 && !is_binned)
+                .then(|| (shape.pattern.build(partitions), shape.tile_side.get(), index)),
+            is_binned,
+            slots: Vec::new(),
+            touched: Vec::new(),
+            draw: None,
+            tiles_walked: 0,
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    fn begin_pass(&mut self, pass: &FragmentPass) {
+        (self.slots, self.draw) = (vec![UNSEEN; pass.grid.tiles()], None);
+        self.touched.clear();
+        let Some((pattern, side, own)) = &self.interleaving else { return };
+        let [columns, rows] = pass.grid.bounds().cells([TILE_SIDE; 2]);
+        let cells = rows.flat_map(|row| columns.clone().map(move |column| [column, row]));
+        for (slot, cell) in self.slots.iter_mut().zip(cells) {
+            if pattern.owner(cell.map(|at| at * TILE_SIDE / side)) != *own {
+                *slot = FOREIGN;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<Message<Placed>>,
         output: &mut Link<TileMessage>,
-        shared: &Shared,
-    ) {
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         loop {
             let Some(walk) = &mut self.walk else {
                 if self.server.peek_into(now, input, output).is_none() {
-                    return;
+                    return Ok(());
                 }
                 if let Some(Message::Work(placed)) = input.behind(2) {
                     placed.primitive.prefetch_for_raster();
                 }
                 match input.pop(now) {
                     (arrival, Message::Work(placed)) => {
+                        let draw = placed.primitive.draw;
+                        if self.draw.replace(draw) != Some(draw) && !self.is_binned {
+                            pass.log().fragment_spans.start(pass.draw(draw).index, now);
+                        }
                         self.walk = Some(Walk::new(placed, arrival))
                     }
                     (arrival, Message::Token(token)) => {
-                        self.server.pass_on(now, arrival, output, token)
+                        self.server.pass_on(now, arrival, output, Message::Token(token))
                     }
                 }
                 continue;
             };
-            let state = &shared.draws[walk.primitive.draw];
+            let state = pass.draw(walk.primitive.draw);
             let Some(found) = &self.found else {
-                match walk.next_tile(shared) {
+                match walk.next_tile(pass.grid, &self.slots) {
                     None => self.walk = None,
                     Some(tile) => {
-                        prefetch(&self.touched[tile.index as usize]);
+                        self.touched
+                            .get(self.slots[tile.index as usize] as usize)
+                            .inspect(|touched| prefetch(*touched));
                         let sample_mask = state.draw.multisample.sample_mask;
                         let coverage =
-                            cover(simd, &walk.primitive, tile, shared.grid.samples, sample_mask);
+                            cover(simd, &walk.primitive, tile, pass.grid.samples, sample_mask);
                         self.found = Some((coverage.quads() != 0).then(|| {
                             Box::new(TileQuads {
                                 primitive: walk.primitive.clone(),
                                 tile,
+                                tile_slot: UNSEEN,
                                 rasterized: coverage.clone(),
                                 coverage,
                                 is_sure_to_pass: false,
@@ -164,41 +227,35 @@ impl CoarseRaster {
             };
             let quads = found.as_ref().map_or(0, Payload::size);
             if !self.server.can_send(now, output, quads) {
-                return;
+                return Ok(());
             }
-            self.server.begin(now, walk.arrival, state.index);
+            self.server.begin(now, walk.arrival, state.number);
             self.server.work(self.config.tiles_per_cycle.time_for(1));
-            let counters = &mut self.counters[state.index];
+            let counters = &mut *self.counters.of(state.number);
             counters.tiles += 1;
-            let Some(found) = self.found.take().flatten() else {
+            self.tiles_walked = self.tiles_walked.wrapping_add(1);
+            if self.tiles_walked.is_multiple_of(256) && !self.is_binned {
+                pass.log().share_done.set(walk.share_done(pass));
+            }
+            let Some(mut found) = self.found.take().flatten() else {
                 counters.tiles_empty += 1;
                 continue;
             };
-            let (touched, pixels) =
-                (&mut self.touched[found.tile.index as usize], *found.coverage.pixels());
+            let slot = &mut self.slots[found.tile.index as usize];
+            if *slot == UNSEEN {
+                *slot = self.touched.len() as u32;
+                self.touched.push(LaneMask::NONE);
+            }
+            found.tile_slot = *slot;
+            let (touched, pixels) = (&mut self.touched[*slot as usize], *found.coverage.pixels());
             counters.pixels_touched += u64::from((pixels & !*touched).count());
             *touched = *touched | pixels;
             counters.fragments_rasterized += u64::from(pixels.count());
             counters.fragments_to_shade += state.invocations(&found.coverage);
-            if let Some(probes) = shared.probes {
-                probes.rasterized(now, &found);
+            if let Some(observer) = &pass.observer {
+                observer.rasterized(now, &found);
             }
             self.server.send(output, Message::Work(found));
         }
-    }
-
-    /// The share of the pass that the walk has done, taking draws and their triangles as equal.
-    pub fn share_done(&self, shared: &Shared) -> f64 {
-        let Some(Walk { primitive, rows, .. }) = &self.walk else { return 0.0 };
-        let of_triangle =
-            1.0 - rows.len() as f64 / primitive.bounds.cells([TILE_SIDE; 2])[1].len() as f64;
-        let of_draw = (primitive.submitted as f64 + of_triangle)
-            / shared.draws[primitive.draw].draw.geometry.primitives() as f64;
-        (primitive.draw as f64 + of_draw) / shared.draws.len() as f64
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
     }
 }

@@ -1,11 +1,15 @@
 //! The fine rasterizer, which finds the covered samples of a tile one stamp at a time.
 
-use crate::engine::{Cycle, Link, LinkConfig, PowerOfTwo, Rate, Server, Waker};
-use crate::stats::{PerDraw, Stats, declare_counters};
+use super::{PartitionBuilder, Stage};
+use crate::engine::{
+    CounterInfo, Cycle, Link, LinkConfig, PerDraw, PowerOfTwo, Rate, Server, SimError,
+    declare_counters,
+};
+use crate::units::Config;
 use crate::work::screen::occupied_groups;
-use crate::work::{Message, TileMessage, look_ahead};
+use crate::work::{FragmentPass, Message, TileMessage, look_ahead};
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
+
 use serde::{Deserialize, Serialize};
 
 /// The fine rasterizer.
@@ -38,25 +42,33 @@ pub struct FineRaster {
     counters: PerDraw<FineRasterCounters>,
 }
 
-impl FineRaster {
-    pub const NAME: &str = "fine_raster";
+impl Stage for FineRaster {
+    const NAME: &str = "fine_raster";
+    const COUNTERS: &[&[CounterInfo]] = &[FineRasterCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = TileMessage;
 
-    pub fn new(config: &FineRasterConfig, waker: Waker, draws: usize) -> Self {
+    fn output(config: &Config) -> Option<LinkConfig> {
+        Some(config.fine_raster.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
         Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
+            config: partition.config().fine_raster.clone(),
+            server,
+            counters: partition.counters(),
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
-        simd: S,
+        _simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<TileMessage>,
-    ) {
+        _pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         while self.server.peek_into(now, input, output).is_some() {
             look_ahead(input, false);
             let head = self.server.start(now, input);
@@ -69,16 +81,12 @@ impl FineRaster {
                     .count_ones()
                     * (quad >> stamp.trailing_zeros()).max(1);
                 self.server.work(self.config.stamps_per_cycle.time_for(stamps));
-                let counters = &mut self.counters[self.server.draw()];
+                let counters = &mut *self.counters.of(self.server.draw());
                 counters.stamps += u64::from(stamps);
                 counters.quads += u64::from(quads.count_ones());
             }
             self.server.forward(now, input, output, size);
         }
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
+        Ok(())
     }
 }

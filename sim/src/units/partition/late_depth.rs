@@ -1,19 +1,25 @@
 //! What follows the shader, in primitive order: discards, sample masks, and the late test.
 
-use crate::engine::{Cycle, Link, LinkConfig, Rate, Server, Time, Waker};
-use crate::gpu::Shared;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::units::partition::backend::Access;
-use crate::work::in_flight::{Packed, Span, Warp, WarpBatch};
-use crate::work::screen::{
-    DepthCounters, DepthUnit, Grid, Run, TestedSamples, bits_at, lane_points, occupied_groups,
-    runs, sample_offset, vector_at,
+use super::{PartitionBuilder, Stage};
+use crate::engine::{
+    CounterInfo, Cycle, Link, LinkConfig, Payload, PerDraw, Rate, Server, SimError, Time,
+    declare_counters,
 };
-use crate::work::{DrawState, Message, Token, WarpMessage};
+use crate::memory::MemoryPort;
+use crate::units::Config;
+use crate::units::partition::backend::{Access, Backend, DepthCounters};
+use crate::work::in_flight::{InFlight, Packed, Span, Warp, WarpBatch};
+use crate::work::screen::{
+    DepthUnit, Grid, Run, TestedSamples, bits_at, lane_points, occupied_groups, runs,
+    sample_offset, vector_at,
+};
+use crate::work::{DrawState, FragmentPass, Message, Token, WarpMessage};
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use fragsim_shader::VECTOR_LANES;
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// The late depth and stencil test.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,109 +52,138 @@ pub struct LateDepth {
     server: Server,
     counters: PerDraw<LateDepthCounters>,
     passed: PerDraw<DepthCounters>,
+    backend: Rc<RefCell<Backend>>,
+    in_flight: Rc<RefCell<InFlight>>,
+    memory: MemoryPort,
 }
 
-impl LateDepth {
-    pub const NAME: &str = "late_depth";
+impl Stage for LateDepth {
+    const NAME: &str = "late_depth";
+    const COUNTERS: &[&[CounterInfo]] = &[LateDepthCounters::COUNTERS];
+    type Input = WarpMessage;
+    type Output = WarpMessage;
 
-    pub fn new(config: &LateDepthConfig, waker: Waker, draws: usize) -> Self {
+    fn output(config: &Config) -> Option<LinkConfig> {
+        Some(config.late_depth.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
         Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
-            passed: PerDraw::new(draws),
+            config: partition.config().late_depth.clone(),
+            backend: partition.join_backend(&server),
+            server,
+            counters: partition.counters(),
+            passed: partition.counters(),
+            in_flight: partition.in_flight.clone(),
+            memory: partition.gpu.arbiter.port(),
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<WarpMessage>,
         output: &mut Link<WarpMessage>,
-        shared: &mut Shared,
-    ) {
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
+        self.server.hold_until(self.memory.held_until());
         while self.server.peek_into(now, input, output).is_some() {
             let head = self.server.start(now, input);
-            let (state, size) = (&shared.draws[head.draw as usize], head.size);
+            let size = head.size;
             match head.message() {
-                Message::Work(warp) if !state.plan.is_settled_early() => {
-                    self.finish(simd, warp, state, shared)
+                Message::Work(warp) => {
+                    let state = pass.draw(warp.draw());
+                    if !state.plan.is_settled_early() {
+                        self.finish(simd, now, warp, state, pass);
+                    }
                 }
-                Message::Token(Token::EndDraw(_)) => shared.depth_finished.raise(now),
-                _ => {}
+                Message::Token(Token::EndDraw(_)) => {
+                    self.backend.borrow_mut().hazards.finish_draw(now)
+                }
+                Message::Token(_) => {}
             }
             self.server.forward(now, input, output, size);
         }
+        Ok(())
     }
+}
 
+impl LateDepth {
     #[simd]
     #[inline(never)]
-    fn finish<S: Simd>(&mut self, simd: S, warp: &Warp, state: &DrawState, shared: &mut Shared) {
-        let (batch, now) = (&shared.batches[warp.batch], self.server.started_at().floor());
-        let (counters, mut transferred) = (&mut self.counters[state.index], Time::ZERO);
+    fn finish<S: Simd>(
+        &mut self,
+        simd: S,
+        cycle: Cycle,
+        warp: &Warp,
+        state: &DrawState,
+        pass: &FragmentPass,
+    ) {
+        let InFlight { packed, batches } = &mut *self.in_flight.borrow_mut();
+        let (backend, mut unit) =
+            (&mut *self.backend.borrow_mut(), pass.depth.as_ref().map(RefCell::borrow_mut));
+        let (batch, now) = (&batches[warp.batch], self.server.started_at().floor());
+        let (counters, mut transferred) = (&mut *self.counters.of(state.number), Time::ZERO);
         if warp.index == 0
             && state.plan.placement.tests_late()
-            && let Some(unit) = &shared.depth
+            && let Some(unit) = &unit
         {
             for span in &batch.joined {
-                unit.buffer.prefetch(shared.packed[span].tile, span.quads);
+                unit.buffer.prefetch(packed[span].tile, span.quads);
             }
         }
         for spans in batch.spans_of(warp).chunk_by(Span::continues) {
-            let first = &shared.packed[&spans[0]];
+            let first = &packed[&spans[0]];
             let mut access = Access::NONE;
             let place = (first.tile, first.sample);
             for span in spans {
-                let work = &mut shared.packed[span];
+                let work = &mut packed[span];
                 for run in runs(span.quads, Run::VECTOR) {
                     let results = Results {
                         batch,
                         lane: span.lane() + run.lanes_before,
                         state,
-                        grid: shared.grid,
+                        grid: pass.grid,
                     };
                     if state.plan.effects.changes_coverage {
                         let were_live = run.bits(work.live());
                         counters.fragments_discarded +=
                             u64::from(results.apply_coverage(simd, work, run));
-                        if let Some(probes) = shared.probes {
-                            probes.discarded(work, run, were_live);
+                        if let Some(observer) = &pass.observer {
+                            observer.discarded(work, run, were_live);
                         }
                     }
                     let live = run.bits(work.live());
                     if state.plan.placement.tests_late() && live != 0 {
                         counters.quads_tested += u64::from(occupied_groups(live, 4).count_ones());
-                        if let Some(unit) = &mut shared.depth {
+                        if let Some(unit) = &mut unit {
                             let culled = results.test(simd, now, work, run, unit, &mut access);
                             counters.fragments_culled_late += u64::from(culled);
                         }
                     }
                 }
+                if state.plan.placement.tests_late() {
+                    backend.hazards.finish_late(cycle, span);
+                }
                 if !state.plan.counts_samples_early() {
-                    self.passed[state.index].samples_passed += work.samples_in(span);
+                    self.passed.of(state.number).samples_passed += work.samples_in(span);
                 }
             }
-            let transfer = shared.pixels.transfer(
+            let transfer = backend.pixel_path.transfer(
                 self.server.started_at(),
                 None,
                 place,
                 access.words(),
-                state.index,
-                shared.memory,
+                state.number,
+                &self.memory,
             );
             self.server
                 .work(self.config.blocks_per_cycle.time_for(transfer.blocks) + transfer.turnaround);
             transferred = transferred.max(transfer.done);
         }
         self.server.wait_until(transferred);
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.passed.report(stats);
-        self.server.report(Self::NAME, end, stats);
     }
 }
 
@@ -157,7 +192,7 @@ struct Results<'a> {
     batch: &'a WarpBatch,
     /// The run's first in its batch.
     lane: usize,
-    state: &'a DrawState<'a>,
+    state: &'a DrawState,
     grid: Grid,
 }
 

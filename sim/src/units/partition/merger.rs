@@ -1,17 +1,21 @@
 //! Quad-fragment merging, after Fatahalian et al. (2010): partly covered quads of connected
 //! triangles at one place are shaded as one. It changes the picture.
 
-use crate::engine::{Cycle, Link, LinkConfig, Payload, Rate, Server, Time, Waker, Within};
-use crate::gpu::Shared;
-use crate::stats::{PerDraw, Stats, declare_counters};
+use super::{PartitionBuilder, Stage};
+use crate::engine::{
+    CounterInfo, Cycle, Link, LinkConfig, Payload, PerDraw, Rate, Server, SimError, Time, Within,
+    declare_counters, set_bits,
+};
+use crate::units::Config;
 use crate::work::geometry::{PrimitiveRef, SUBPIXEL_BITS};
 use crate::work::screen::{
     Coverage, EACH_SAMPLE, Tile, lane_position, lanes_of_quads, quad_bits, sample_positions,
-    set_bits,
 };
-use crate::work::{DrawState, Message, TileMessage, TileQuads};
+use crate::work::{DrawState, FragmentPass, Message, TileMessage, TileQuads};
+use fearless_simd::Simd;
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
+
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -47,6 +51,7 @@ declare_counters! {
 /// A quad that waits. Those at one place never overlap, so they may leave in any order.
 struct Waiting {
     tile: Tile,
+    tile_slot: u32,
     quad: usize,
     /// Four bits for each sample, one for each lane.
     coverage: u64,
@@ -81,6 +86,7 @@ impl Waiting {
             |corner: u8| primitive.vertices().positions[usize::from(corner)].clip.map(f32::to_bits);
         Self {
             tile: work.tile,
+            tile_slot: work.tile_slot,
             quad,
             coverage,
             rasterized: work.rasterized.samples_of_quad(quad),
@@ -126,6 +132,7 @@ impl Waiting {
         Message::Work(Box::new(TileQuads {
             primitive,
             tile: self.tile,
+            tile_slot: self.tile_slot,
             coverage,
             rasterized,
             is_sure_to_pass: false,
@@ -145,27 +152,40 @@ pub struct Merger {
     leaving: VecDeque<TileMessage>,
 }
 
-impl Merger {
-    pub const NAME: &str = "merger";
+impl Stage for Merger {
+    const NAME: &str = "merger";
+    const COUNTERS: &[&[CounterInfo]] = &[MergerCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = TileMessage;
 
-    pub fn new(config: &MergerConfig, waker: Waker, shared: &Shared) -> Self {
+    fn output(config: &Config) -> Option<LinkConfig> {
+        config.merger.enabled.then_some(config.merger.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
         Self {
-            config: config.clone(),
-            server: Server::new(waker, shared.draws.len()),
-            counters: PerDraw::new(shared.draws.len()),
-            samples: shared.grid.samples,
+            config: partition.config().merger.clone(),
+            server,
+            counters: partition.counters(),
+            samples: 1,
             buffer: VecDeque::new(),
             leaving: VecDeque::new(),
         }
     }
 
-    pub fn tick(
+    fn begin_pass(&mut self, pass: &FragmentPass) {
+        self.samples = pass.grid.samples;
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
+        _simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<TileMessage>,
-        shared: &Shared,
-    ) {
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         loop {
             while let Some(message) =
                 self.leaving.pop_front_if(|next| output.has_room(now, next.size()))
@@ -173,14 +193,14 @@ impl Merger {
                 output.send(Time::cycles(now), self.server.free_at(), message);
             }
             if !self.leaving.is_empty() || self.server.peek(now, input).is_none() {
-                return;
+                return Ok(());
             }
             let mut message = self.server.take(now, input);
             if let Message::Work(work) = &message {
                 self.server.work(self.config.quads_per_cycle.time_for(work.size()));
             }
             match &mut message {
-                Message::Work(work) if may_merge(&shared.draws[work.draw()]) => {
+                Message::Work(work) if may_merge(pass.draw(work.draw())) => {
                     self.take_partial_quads(work)
                 }
                 _ => self.send_off(|_| true),
@@ -190,7 +210,9 @@ impl Merger {
             }
         }
     }
+}
 
+impl Merger {
     /// Sends on the waiting quads that `leaves` picks.
     fn send_off(&mut self, leaves: impl Fn(&Waiting) -> bool) {
         while let Some(waiting) =
@@ -211,7 +233,7 @@ impl Merger {
             let mut new = Waiting::new(work, quad);
             let is_here = |waiting: &Waiting| waiting.quad == quad && waiting.tile.index == tile;
             self.send_off(|waiting| is_here(waiting) && waiting.coverage & new.coverage != 0);
-            let counters = &mut self.counters[draw];
+            let counters = &mut *self.counters.of(draw);
             while let Some(old) = self
                 .buffer
                 .iter()
@@ -236,11 +258,6 @@ impl Merger {
         }
         let kept = lanes_of_quads(whole);
         work.coverage.update(|_, plane| plane & kept);
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
     }
 }
 

@@ -1,20 +1,31 @@
-//! The stages of a partition.
+//! The stages of a partition, which owns some of the screen: its depth, hazards, order and colour.
 
 pub mod backend;
-mod coarse_raster;
-mod early_depth;
-mod fine_raster;
-pub mod hidden_surface;
-pub mod hiz;
-mod late_depth;
-mod merger;
-pub mod packer;
-pub mod rop;
-mod tile_memory;
+mod config;
+mod registry;
 
-pub use coarse_raster::{CoarseRaster, CoarseRasterConfig, CoarseRasterCounters};
-pub use early_depth::{EarlyDepth, EarlyDepthConfig, EarlyDepthCounters};
-pub use fine_raster::{FineRaster, FineRasterConfig, FineRasterCounters};
-pub use late_depth::{LateDepth, LateDepthConfig, LateDepthCounters};
-pub use merger::{Merger, MergerConfig, MergerCounters};
-pub use tile_memory::{TileMemory, TileMemoryCounters};
+pub use coarse_raster::CoarseRasterConfig;
+pub use config::PartitionConfig;
+pub use fine_raster::FineRasterConfig;
+pub use late_depth::LateDepthConfig;
+pub use merger::MergerConfig;
+pub use registry::{PartitionBuilder, Registered, Stage, StageEntry, add_partition};
+
+use registry::stages;
+
+// In pipeline order. A stage with a config section of its own names its type after a colon.
+stages! {
+    bin_reader::BinReader,
+    coarse_raster::CoarseRaster,
+    low_resolution_z::LowResolutionZTest,
+    hiz::HiZ,
+    fine_raster::FineRaster,
+    early_depth::EarlyDepth,
+    hidden_surface::HiddenSurface,
+    merger::Merger,
+    packer::Packer,
+    dispatch::Dispatcher,
+    late_depth::LateDepth,
+    rop::Rop,
+    tile_memory::TileMemory,
+}

@@ -1,12 +1,17 @@
-//! Loads a bin's attachments on chip and stores them, while the next bin is drawn.
+//! A partition's tile memory. It loads, resolves and stores one bin while the next are drawn.
 
-use crate::engine::{Rate, Throttle, Time};
-use crate::gpu::Shared;
-use crate::memory::Client;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::units::front_end::BinnerConfig;
-use crate::work::BinEnd;
-use crate::work::screen::{TILE_LANES, TILE_SIDE};
+use super::{PartitionBuilder, Registered};
+use crate::engine::{
+    CounterInfo, Cycle, Label, PerDraw, Port, Rate, SimError, Throttle, Time, Unit, Waker,
+    declare_counters,
+};
+use crate::memory::{MemoryPort, lines_holding};
+use crate::work::bins::BinSlot;
+use crate::work::screen::{TILE_LANES, TILE_SIDE, Tile};
+use crate::work::{BinEnd, Client, FragmentPass, Milestone, Token};
+use fearless_simd::Simd;
+use std::ops::Range;
+use std::rc::Rc;
 
 declare_counters! {
     pub struct TileMemoryCounters {
@@ -27,82 +32,125 @@ declare_counters! {
 
 pub struct TileMemory {
     bytes_per_cycle: Rate,
-    port: Throttle,
+    waker: Waker,
     counters: PerDraw<TileMemoryCounters>,
+    /// The end of a bin stays here until the bin is stored.
+    input: Port<Token>,
+    slots: Port<BinSlot>,
+    memory: MemoryPort,
+    pass: Option<Rc<FragmentPass>>,
+    port: Throttle,
+    /// The tiles of the input's first bin that it has moved.
+    tiles_moved: usize,
 }
 
-impl TileMemory {
-    pub fn new(config: &BinnerConfig, draws: usize) -> Self {
-        Self {
-            bytes_per_cycle: config.tile_bytes_per_cycle,
+impl Registered for TileMemory {
+    fn all_counters() -> Vec<CounterInfo> {
+        TileMemoryCounters::COUNTERS.into()
+    }
+
+    fn add(partition: &mut PartitionBuilder) {
+        let Some(slots) = partition.feed.bin_slots.take() else { return };
+        let waker = partition.gpu.graph.waker(Label { name: "tile_memory", copy: partition.index });
+        let unit = Self {
+            bytes_per_cycle: partition.config().binner.tile_bytes_per_cycle,
+            counters: partition.counters(),
+            input: partition.input(&waker),
+            slots: partition.gpu.graph.connect(&slots, &waker),
+            waker: waker.clone(),
+            memory: partition.gpu.arbiter.port(),
+            pass: None,
             port: Throttle::default(),
-            counters: PerDraw::new(draws),
-        }
+            tiles_moved: 0,
+        };
+        partition.gpu.graph.add(&[waker], unit);
     }
+}
 
-    /// When the traffic of the bins so far is done.
-    pub fn free_at(&self) -> Time {
-        self.port.free_at()
-    }
-
-    /// Moves a finished bin's attachments. Its loads are charged here too, as they take the same
-    /// bandwidth whenever they run.
-    pub fn finish(&mut self, from: Time, bin: &BinEnd, shared: &mut Shared) {
-        let (counters, memory) = (&mut self.counters[bin.draw], &mut *shared.memory);
-        let [columns, rows] = bin.window.intersect(shared.grid.bounds()).cells([TILE_SIDE; 2]);
-        let (mut moved, mut queued_until) = (0, from);
-        for surface in
-            shared.surfaces.iter().filter(|surface| !bin.is_empty || surface.resolved.is_some())
-        {
-            let loads = bin.resumes || !surface.is_cleared;
-            let stores = !bin.is_empty && (bin.is_partial || surface.is_kept);
-            let tile_bytes = TILE_LANES as u32 * surface.pixel_bytes;
-            let (loaded, stored) = match surface.client {
-                Client::Depth => {
-                    (&mut counters.depth_loaded_bytes, &mut counters.depth_stored_bytes)
-                }
-                _ => (&mut counters.color_loaded_bytes, &mut counters.color_stored_bytes),
-            };
-            for (column, row) in
-                rows.clone().flat_map(|row| columns.clone().map(move |column| (column, row)))
-            {
-                let start = surface.bytes.start
-                    + u64::from(shared.grid.tile(column, row).index) * u64::from(tile_bytes);
-                for line in memory.lines_of(start..start + u64::from(tile_bytes)) {
-                    let read = if loads {
-                        memory.read(from, line, surface.client, bin.draw)
-                    } else {
-                        from
-                    };
-                    let written = if stores {
-                        memory.write(from, line, surface.client, bin.draw)
-                    } else {
-                        from
-                    };
-                    queued_until = queued_until.max(memory.queued_until(read.max(written)));
-                }
-                *loaded += u64::from(tile_bytes * u32::from(loads));
-                *stored += u64::from(tile_bytes * u32::from(stores));
-                moved += tile_bytes * (u32::from(loads) + u32::from(stores));
-                // The samples are averaged on chip, so only their mean leaves it.
-                let (Some(resolved), false) = (&surface.resolved, bin.is_partial) else { continue };
-                let samples = shared.grid.samples as u64;
-                let start = resolved.start + (start - surface.bytes.start) / samples;
-                let bytes = u64::from(tile_bytes) / samples;
-                for line in memory.lines_of(start..start + bytes) {
-                    let written = memory.write(from, line, surface.client, bin.draw);
-                    queued_until = queued_until.max(memory.queued_until(written));
-                }
-                *stored += bytes;
-                moved += bytes as u32;
+impl Unit<Milestone> for TileMemory {
+    fn tick<S: Simd>(&mut self, _simd: S, now: Cycle, _part: usize) -> Result<(), SimError> {
+        let Some(pass) = &self.pass else { return Ok(()) };
+        let input = &mut *self.input.open();
+        while let Some(head) = input.head(now) {
+            let free_at = self.port.free_at().max(self.memory.held_until());
+            if !self.waker.has_reached(now, head.arrival.max(free_at.floor())) {
+                break;
             }
+            let start = free_at.max(Time::cycles(now));
+            let Token::EndBin(bin) = head.message() else {
+                pass.log().finish(start.ceil());
+                input.pop(now);
+                continue;
+            };
+            let [columns, rows] = bin.window.intersect(pass.grid.bounds()).cells([TILE_SIDE; 2]);
+            let Some(row) = rows.clone().nth(self.tiles_moved / columns.len()) else {
+                pass.log().fragment_spans.end(bin.round, start.ceil());
+                self.tiles_moved = 0;
+                self.slots.open().pop(now);
+                input.pop(now);
+                continue;
+            };
+            let tile =
+                pass.grid.tile(columns.start + (self.tiles_moved % columns.len()) as u32, row);
+            let counters = &mut *self.counters.of(bin.draw);
+            let busy = self.bytes_per_cycle.time_for(move_tile(
+                start,
+                tile,
+                bin,
+                pass,
+                &self.memory,
+                counters,
+            ));
+            counters.busy_cycles += busy;
+            self.waker.note_work(bin.draw, start..self.port.reserve(start, busy));
+            self.tiles_moved += 1;
         }
-        let busy = self.bytes_per_cycle.time_for(moved);
-        counters.busy_cycles += busy;
-        self.port.reserve(from, busy.max(queued_until - from));
+        Ok(())
     }
 
-    pub fn report(&self, stats: &mut [Stats]) {
-        self.counters.report(stats);
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        match milestone {
+            Milestone::BeginFragments(pass, _) => self.pass = Some(pass.clone()),
+            Milestone::EndFragments(_) => self.pass = None,
+            _ => {}
+        }
     }
+}
+
+/// Moves one tile of a finished bin, and returns its bytes. Its loads are charged here too, as they
+/// take the same bandwidth whenever they run.
+fn move_tile(
+    from: Time,
+    tile: Tile,
+    bin: &BinEnd,
+    pass: &FragmentPass,
+    memory: &MemoryPort,
+    counters: &mut TileMemoryCounters,
+) -> u32 {
+    let mut moved = 0;
+    for surface in &pass.surfaces {
+        let (loaded, stored) = match surface.client {
+            Client::Depth => (&mut counters.depth_loaded_bytes, &mut counters.depth_stored_bytes),
+            _ => (&mut counters.color_loaded_bytes, &mut counters.color_stored_bytes),
+        };
+        let mut lines = |image: &Range<u64>, pixel_bytes: u32, count: &mut u64| {
+            let bytes = TILE_LANES as u32 * pixel_bytes;
+            let start = image.start + u64::from(tile.index) * u64::from(bytes);
+            (*count, moved) = (*count + u64::from(bytes), moved + bytes);
+            lines_holding(start..start + u64::from(bytes), memory.line_bytes())
+        };
+        if bin.resumes || !surface.is_cleared {
+            lines(&surface.bytes, surface.pixel_bytes, loaded)
+                .for_each(|line| memory.read(from, line, surface.client, bin.draw));
+        }
+        let write = |line| memory.write(from, line, surface.client, bin.draw);
+        if bin.is_partial || surface.is_kept {
+            lines(&surface.bytes, surface.pixel_bytes, stored).for_each(write);
+        }
+        // The samples are averaged on chip, so only their mean leaves it.
+        if let (Some(resolved), false) = (&surface.resolved, bin.is_partial) {
+            lines(resolved, surface.pixel_bytes / pass.grid.samples as u32, stored).for_each(write);
+        }
+    }
+    moved
 }

@@ -1,8 +1,9 @@
 //! A coarse depth bound built while binning, so that rejection does not depend on draw order.
 
+use crate::engine::set_bits;
 use crate::work::geometry::Primitive;
 use crate::work::screen::{
-    Grid, Groups, PixelBounds, Side, TILE_SIDE, lane_at, lane_position, occupied_groups, set_bits,
+    Grid, Groups, PixelBounds, Side, TILE_SIDE, lane_at, lane_position, occupied_groups,
 };
 use crate::work::{DrawState, TileQuads};
 use fragsim_trace::Compare;
@@ -12,9 +13,11 @@ use std::ops::Range;
 ///
 /// The run starts after the last draw that would spoil it before the first occluder, and ends at
 /// the next such draw. Inside it, whatever writes depth also replaces the colour.
+#[derive(Clone)]
 pub struct LowResolutionZ {
     block_side: u32,
     side: Side,
+    /// By their index in the pass.
     draws: Range<usize>,
     /// By draw.
     occludes: Vec<bool>,
@@ -29,7 +32,7 @@ impl LowResolutionZ {
         let occludes: Vec<_> = draws
             .iter()
             .map(|state| {
-                state.plan.certain_side(state.draw, grid.samples).filter(|_| replaces(state))
+                state.plan.certain_side(&state.draw, grid.samples).filter(|_| replaces(state))
             })
             .collect();
         let (first, side) =
@@ -60,8 +63,8 @@ impl LowResolutionZ {
     }
 
     /// Tightens the blocks that an occluder covers wholly.
-    pub fn add(&mut self, primitive: &Primitive, grid: Grid) {
-        if !(self.draws.contains(&primitive.draw) && self.occludes[primitive.draw]) {
+    pub fn add(&mut self, primitive: &Primitive, state: &DrawState, grid: Grid) {
+        if !(self.draws.contains(&state.index) && self.occludes[state.index]) {
             return;
         }
         let [columns, rows] = primitive.bounds.cells([self.block_side; 2]);

@@ -1,14 +1,11 @@
 //! All the work on a run of primitives that does not depend on time. The stages then only time it.
 
 use super::{
-    Assembled, Assembler, InView, LineFinder, Pieces, Primitive, SampleReach, Shape, Shaper,
-    Triangle, Vertex, VertexBatch, Vertices, WarpCosts, shade,
+    Assembled, Assembler, InView, LineFinder, Pieces, Primitive, SampleReach, SetupCounters, Shape,
+    Shaper, Triangle, Vertex, VertexBatch, VertexWarps, Vertices, shade,
 };
-use crate::engine::Time;
-use crate::gpu::Shared;
-use crate::units::front_end::SetupCounters;
-use crate::work::DrawState;
 use crate::work::screen::Grid;
+use crate::work::{DrawState, PassContext};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::{Executor, LaneMask, Record, Runaway};
@@ -40,9 +37,8 @@ pub struct ShadedBatch {
     /// The vertices of the groups that are passed on.
     pub passed_vertices: u32,
     pub counters: SetupCounters,
-    /// What its warps cost their scheduler, and how long the longest runs.
-    pub issue: Time,
-    pub latency: Time,
+    /// In [`VertexWarps::paths`].
+    pub warps: Range<usize>,
 }
 
 /// The batches that the host shaded together.
@@ -52,6 +48,7 @@ pub struct ShadedBatches {
     /// The cache lines that they read.
     pub lines: Vec<u32>,
     pub primitives: Vec<Primitive>,
+    pub warps: VertexWarps,
 }
 
 pub struct Chunk {
@@ -60,34 +57,29 @@ pub struct Chunk {
 }
 
 /// The next chunk of a draw, or `None` at its end.
-pub type Next = Result<Option<Chunk>, Runaway>;
+pub type NextChunk = Result<Option<Chunk>, Runaway>;
 
 /// Makes the chunks of a pass, one draw after another.
-pub struct Chunker<'a> {
+pub struct Chunker {
     assembler: Assembler,
     assembled: Assembled,
     record: Record,
-    finder: LineFinder<'a>,
+    finder: LineFinder,
     reach: SampleReach,
     grid: Grid,
     /// The primitives of earlier chunks.
     made: u64,
 }
 
-impl<'a> Chunker<'a> {
-    pub fn new(shared: &Shared<'a>) -> Self {
-        let config = &shared.config.geometry;
+impl Chunker {
+    pub fn new(assembler: Assembler, pass: &PassContext, line_bytes: u32) -> Self {
         Self {
-            assembler: Assembler::new(
-                config.batch_vertices.get(),
-                config.batch_triangles.get(),
-                config.reuse_window_indices.get(),
-            ),
+            assembler,
             assembled: Assembled::default(),
             record: Record::default(),
-            finder: LineFinder::new(shared.addresses, shared.memory.line_bytes()),
-            reach: SampleReach::new(shared.grid.samples),
-            grid: shared.grid,
+            finder: LineFinder::new(pass.addresses.clone(), line_bytes),
+            reach: SampleReach::new(pass.grid.samples),
+            grid: pass.grid,
             made: 0,
         }
     }
@@ -101,25 +93,24 @@ impl<'a> Chunker<'a> {
         executor: &mut Executor,
         buffers: &mut [Arc<Vec<u8>>],
         mut batches: ShadedBatches,
-    ) -> Next {
+    ) -> NextChunk {
         let indices = state.draw.geometry.indices.map(|indices| indices.range);
         let index_bytes = indices.map_or(&[][..], |range| &buffers[range.buffer.0][range.bytes()]);
-        self.assembler.assemble(state.draw, index_bytes, &mut self.assembled);
+        self.assembler.assemble(&state.draw, index_bytes, &mut self.assembled);
         if self.assembled.batches.is_empty() {
             self.assembler.rewind();
             return Ok(None);
         }
         let vertices = shade(simd, &self.assembled, state, executor, buffers, &mut self.record)?;
-        let costs = WarpCosts::new(state.vertex.code, &self.record);
+        batches.warps.reset(&self.record);
         batches.batches.clear();
         batches.lines.clear();
         batches.primitives.clear();
-        // The first batch is charged for what the shader read in all of them.
-        let mut shader_lines = &self.record.lines[..];
+
         for assembled in &self.assembled.batches {
             let first_line = batches.lines.len();
-            let others = std::mem::take(&mut shader_lines);
-            self.finder.add_lines(state, &self.assembled, assembled, others, &mut batches.lines);
+
+            self.finder.add_lines(state, &self.assembled, assembled, &mut batches.lines);
             let (shaper, triangles) =
                 (Shaper { state, reach: self.reach, grid: self.grid }, &self.assembled.triangles);
             let batch = set_up(
@@ -131,11 +122,15 @@ impl<'a> Chunker<'a> {
                 self.made,
                 &mut batches.primitives,
             );
-            let (issue, latency) = costs.of(assembled.invocations.clone());
+            let warps = batches.warps.add(
+                assembled.invocations.clone(),
+                vertices.positions.len(),
+                &state.plan.vertex,
+                &self.record,
+            );
             batches.batches.push(ShadedBatch {
                 lines: first_line..batches.lines.len(),
-                issue,
-                latency,
+                warps,
                 ..batch
             });
         }
@@ -196,7 +191,7 @@ struct Collector<'a> {
     batch: &'a mut ShadedBatch,
     primitives: &'a mut Vec<Primitive>,
     triangle: Triangle,
-    state: &'a DrawState<'a>,
+    state: &'a DrawState,
     /// The primitives of earlier chunks.
     made_before: u64,
 }
@@ -220,7 +215,7 @@ impl Pieces for Collector<'_> {
         self.primitives.push(Primitive {
             lanes: lanes.unwrap_or(LaneMask::NONE),
             is_small: lanes.is_some(),
-            draw: self.state.index,
+            draw: self.state.number,
             sequence: self.made_before + self.primitives.len() as u64 + 1,
             submitted: u64::from(triangle.instance) * u64::from(per_instance)
                 + u64::from(triangle.id),

@@ -86,7 +86,7 @@ pub fn fill_inputs(
 ) {
     let geometry = &state.draw.geometry;
     let (mut offsets, mut offsets_of) = ([0; BATCH_LANES], None);
-    for (input, row) in state.vertex.code.program().inputs.iter().zip(rows) {
+    for (input, row) in state.plan.vertex.program().inputs.iter().zip(rows) {
         let lanes = &mut row.0[..invocations.len()];
         match *input {
             Input::VertexIndex => {
@@ -175,25 +175,25 @@ impl Stream {
 }
 
 /// Lists the cache lines that batches read, in order. A line that comes twice in a row is read once.
-pub struct LineFinder<'a> {
-    addresses: &'a Addresses,
+pub struct LineFinder {
+    addresses: Arc<Addresses>,
     line_shift: u32,
     offsets: [u32; BATCH_LANES],
 }
 
-impl<'a> LineFinder<'a> {
-    pub fn new(addresses: &'a Addresses, line_bytes: u32) -> Self {
+impl LineFinder {
+    pub fn new(addresses: Arc<Addresses>, line_bytes: u32) -> Self {
         Self { addresses, line_shift: line_bytes.ilog2(), offsets: [0; _] }
     }
 
-    /// Adds the lines of a batch's indices, then of its attributes, then `others`.
+    /// Adds the lines of a batch's indices, then of its attributes.
     #[inline(always)]
     pub fn add_lines(
         &mut self,
         state: &DrawState,
         chunk: &Assembled,
         batch: &VertexBatch,
-        others: &[u32],
+
         lines: &mut Vec<u32>,
     ) {
         let (geometry, streams) = (&state.draw.geometry, &state.plan.streams);
@@ -201,10 +201,7 @@ impl<'a> LineFinder<'a> {
         let most_each: usize =
             streams.iter().map(|stream| (stream.extent_bytes >> self.line_shift) + 2).sum();
         let (mut count, mut last) = (lines.len(), None);
-        lines.resize(
-            count + batch.triangles.len() + most_each * invocations.len() + others.len(),
-            0,
-        );
+        lines.resize(count + batch.triangles.len() + most_each * invocations.len(), 0);
         let mut add = |line: u32| {
             lines[count] = line;
             count += usize::from(last.replace(line) != Some(line));
@@ -229,7 +226,7 @@ impl<'a> LineFinder<'a> {
                 }
             }
         }
-        others.iter().copied().for_each(add);
+
         lines.truncate(count);
     }
 }

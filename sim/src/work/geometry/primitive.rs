@@ -19,7 +19,7 @@ pub struct Primitive {
     pub lanes: LaneMask,
     /// The pixels that it may cover, within the scissor.
     pub bounds: PixelBounds,
-    /// Its draw's index in the pass.
+    /// Its draw's number in the frame.
     pub draw: usize,
     /// What setup has looked at of its batch, up to and with it.
     pub effort: Effort,
@@ -130,6 +130,7 @@ impl Primitive {
 }
 
 /// A primitive on its way to the rasterizer.
+#[derive(Clone)]
 pub struct Placed {
     pub primitive: PrimitiveRef,
     /// Only the tiles that hold these pixels are drawn.

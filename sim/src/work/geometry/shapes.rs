@@ -83,7 +83,7 @@ fn snap(pixels: f64) -> i32 {
 /// Makes the shapes of one draw. There is none where no sample can be covered.
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
-    pub state: &'a DrawState<'a>,
+    pub state: &'a DrawState,
     pub reach: SampleReach,
     pub grid: Grid,
 }

@@ -1,15 +1,16 @@
 //! Runs the vertex shader, and projects what it gives.
 
 use super::{Assembled, Vertex, fill_inputs};
-use crate::driver::ShaderCode;
-use crate::engine::Time;
 use crate::work::DrawState;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::ir::Output;
-use fragsim_shader::{Batch, Executor, LaneMask, Lanes, Record, Runaway, Visit};
-use std::ops::Range;
+use fragsim_shader::{Batch, Executor, LaneMask, Lanes, Record, Runaway};
+
 use std::sync::Arc;
+
+/// The host runs vertices in groups of this many, whatever warps they are timed in.
+pub const HOST_WARP_LANES: usize = 64;
 
 /// The shaded vertices of one chunk. They live as long as any primitive made from them.
 pub struct Vertices {
@@ -39,18 +40,20 @@ pub fn shade<S: Simd>(
     buffers: &mut [Arc<Vec<u8>>],
     record: &mut Record,
 ) -> Result<Vertices, Runaway> {
-    const WARP_LANES: usize = 64;
-    let shader = &state.vertex;
-    let executable = &shader.code.executable;
+    let executable = &state.plan.vertex.executable;
     let count = chunk.invocations.len();
     fill_inputs(state, &chunk.invocations, buffers, executor.inputs_mut(executable));
-    let warps = count.div_ceil(WARP_LANES);
+    let warps = count.div_ceil(HOST_WARP_LANES);
     let mut running = LaneMask::NONE;
     for warp in 0..warps {
-        running.add_group(warp, WARP_LANES, (1 << WARP_LANES.min(count - warp * WARP_LANES)) - 1);
+        running.add_group(
+            warp,
+            HOST_WARP_LANES,
+            (1 << HOST_WARP_LANES.min(count - warp * HOST_WARP_LANES)) - 1,
+        );
     }
-    let batch = Batch { warps, warp_lanes: WARP_LANES, running, live: running };
-    executor.run(executable, &shader.bindings, buffers, batch, record)?;
+    let batch = Batch { warps, warp_lanes: HOST_WARP_LANES, running, live: running };
+    executor.run(executable, &state.vertex_bindings, buffers, batch, record)?;
 
     let outputs = &executable.program().outputs;
     let mut position = [&Lanes::ZERO; 4];
@@ -77,35 +80,4 @@ pub fn shade<S: Simd>(
         }
     }
     Ok(Vertices { chunk: chunk.number, positions, varyings })
-}
-
-/// What the warps of a chunk cost, each by the path that its own vertices took.
-pub struct WarpCosts<'a> {
-    code: &'a ShaderCode,
-    record: &'a Record,
-    /// That of any warp, if all vertices took one path.
-    common: Option<(Time, Time)>,
-}
-
-impl<'a> WarpCosts<'a> {
-    pub fn new(code: &'a ShaderCode, record: &'a Record) -> Self {
-        let cost = || code.schedule.cost_alone(record.visits.iter().copied());
-        Self { code, record, common: (record.states.len() == 1).then(cost) }
-    }
-
-    /// The issue time of the warps that hold some lanes, and how long the longest runs.
-    pub fn of(&self, lanes: Range<usize>) -> (Time, Time) {
-        let (Record { visits, states, .. }, width) = (self.record, self.code.warp_width as usize);
-        let own_cost = |first: usize| {
-            let mut warp = LaneMask::NONE;
-            (first..lanes.end).take(width).for_each(|lane| warp.add_group(lane, 1, 1));
-            let is_own = |visit: &Visit| !(states[visit.state as usize].active & warp).is_empty();
-            self.code.schedule.cost_alone(visits.iter().copied().filter(is_own))
-        };
-        let costs = lanes
-            .clone()
-            .step_by(width)
-            .map(|first| self.common.unwrap_or_else(|| own_cost(first)));
-        costs.fold(Default::default(), |all, own| (all.0 + own.0, all.1.max(own.1)))
-    }
 }

@@ -79,7 +79,7 @@ pub struct Span {
     pub quads: u64,
     /// The sequence number of the primitive.
     pub sequence: u64,
-    /// The index of the tile.
+    /// The tile's slot in its partition.
     pub tile: u32,
     /// Rises with each message that the packer takes.
     pub serial: u32,
@@ -185,7 +185,7 @@ impl PackedWork {
             packed.samples.extend_from_slice(planes);
         }
         let (sequence, sample) = (work.primitive.sequence, sample.unwrap_or(0).into());
-        Span { quads, sequence, tile: work.tile.index, serial, slot, sample, lane: 0 }
+        Span { quads, sequence, tile: work.tile_slot, serial, slot, sample, lane: 0 }
     }
 
     #[cold]

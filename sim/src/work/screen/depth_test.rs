@@ -1,92 +1,11 @@
 //! The depth and stencil test itself, which the early and late stages share.
 
-use super::{DepthBuffer, DepthRange, Side, Tile, set_bits};
-use crate::engine::Cycle;
-use crate::stats::declare_counters;
+use super::{DepthBuffer, Side, Tile};
+use crate::engine::{Cycle, set_bits};
+use crate::work::Tests;
 use fearless_simd::{f32x16, prelude::*};
 use fragsim_shader::VECTOR_LANES;
-use fragsim_trace::{Compare, DepthState, Draw, Format, StencilFace, StencilOp, StencilState};
-
-declare_counters! {
-    pub struct DepthCounters {
-        "" {
-            /// What an occlusion query around the draws would count. Low-resolution Z, which is off where
-            /// there is a query, lowers it for draws that test late or discard.
-            samples_passed: u64 = "samples",
-        }
-    }
-}
-
-/// The tests of a draw that its pass has a buffer for.
-#[derive(Clone, Copy, Debug)]
-pub struct Tests {
-    pub depth: Option<DepthState>,
-    pub stencil: Option<StencilState>,
-}
-
-impl Tests {
-    /// `format` is that of the pass's depth attachment.
-    pub fn new(draw: &Draw, format: Option<Format>) -> Self {
-        Self {
-            depth: draw.depth.filter(|_| format.is_some_and(Format::has_depth)),
-            stencil: draw.stencil.filter(|_| format.is_some_and(Format::has_stencil)),
-        }
-    }
-
-    pub fn any(&self) -> bool {
-        self.depth.is_some() || self.stencil.is_some()
-    }
-
-    pub fn writes_depth(&self) -> bool {
-        self.depth.is_some_and(|depth| depth.write)
-    }
-
-    /// Whether a test must read the buffer, given whether Hi-Z knows that depth passes.
-    #[inline]
-    pub fn needs_read(&self, is_sure_to_pass: bool) -> bool {
-        let is_open = |depth: DepthState| {
-            !is_sure_to_pass && !matches!(depth.test, Compare::Always | Compare::Never)
-        };
-        self.stencil.is_some() || self.depth.is_some_and(is_open)
-    }
-
-    fn writes_stencil_by(&self, ops: impl Fn(&StencilFace) -> [StencilOp; 2]) -> bool {
-        let writes = |face: &StencilFace| face.write_mask != 0 && ops(face) != [StencilOp::Keep; 2];
-        self.stencil.is_some_and(|stencil| writes(&stencil.front) || writes(&stencil.back))
-    }
-
-    pub fn writes_stencil_on_failure(&self) -> bool {
-        self.writes_stencil_by(|face| [face.fail, face.depth_fail])
-    }
-
-    pub fn writes_stencil(&self) -> bool {
-        self.writes_stencil_on_failure() || self.writes_stencil_by(|face| [face.pass; 2])
-    }
-
-    /// Whether its writes can move stored depth so that more passes on this side.
-    #[inline]
-    pub fn moves_away_from(&self, side: Side) -> bool {
-        self.depth.is_some_and(|depth| {
-            depth.write
-                && Side::of(depth.test) != Some(side)
-                && !matches!(depth.test, Compare::Never | Compare::Equal)
-        })
-    }
-
-    pub fn writes(&self) -> bool {
-        self.writes_depth() || self.writes_stencil()
-    }
-
-    /// Whether a sample that fails still fails after any write of this same draw.
-    pub fn failures_are_final(&self) -> bool {
-        let test = |face: StencilFace| (face.test, face.reference, face.compare_mask);
-        // A stencil value that fails both faces stays as it is, since only a pass writes.
-        let faces_agree =
-            self.stencil.is_none_or(|stencil| test(stencil.front) == test(stencil.back));
-        (faces_agree || !self.writes_stencil())
-            && self.depth != Some(DepthState { test: Compare::NotEqual, write: true })
-    }
-}
+use fragsim_trace::{StencilFace, StencilOp};
 
 /// One sample of up to 16 lanes of a tile, on its way to the tests.
 pub struct TestedSamples<'a, S: Simd> {
@@ -113,8 +32,7 @@ const UNCHANGED: Cycle = Cycle::MAX;
 /// The depth buffer of a pass, and what has changed in it since Hi-Z last looked.
 pub struct DepthUnit {
     pub buffer: DepthBuffer,
-    /// A range that holds all that the buffer started with.
-    pub initial_range: DepthRange,
+
     /// By tile, then by [`Side`]: the cycle of the first write since it was marked as seen.
     changed: Vec<[Cycle; 2]>,
 }
@@ -122,13 +40,7 @@ pub struct DepthUnit {
 impl DepthUnit {
     pub fn new(buffer: DepthBuffer) -> Self {
         let (cleared_to, tiles) = (buffer.cleared_to, buffer.grid.tiles());
-        let initial_range =
-            cleared_to.map_or(DepthRange::ANY, |depth| DepthRange { near: depth, far: depth });
-        Self {
-            buffer,
-            initial_range,
-            changed: vec![[if cleared_to.is_some() { UNCHANGED } else { 0 }; 2]; tiles],
-        }
+        Self { buffer, changed: vec![[if cleared_to.is_some() { UNCHANGED } else { 0 }; 2]; tiles] }
     }
 
     /// When a tile's depth first changed since it was marked as seen from this side, if it has.

@@ -2,6 +2,7 @@
 
 mod aligned;
 mod bounds;
+mod by_tile;
 mod channel;
 mod color_buffer;
 mod coverage;
@@ -14,15 +15,15 @@ mod vectors;
 
 pub use aligned::Aligned;
 pub use bounds::PixelBounds;
+pub use by_tile::ByTile;
 pub use channel::{Channel, saturate, saturate_signed};
 pub use color_buffer::ColorBuffer;
 pub use coverage::{Coverage, EACH_SAMPLE, MAX_SAMPLES, sample_offset, sample_positions};
 pub use depth_buffer::{DepthBuffer, DepthPrecision, DepthRange, Side};
-pub use depth_test::{DepthCounters, DepthUnit, TestedSamples, Tests};
+pub use depth_test::{DepthUnit, TestedSamples};
 pub use drawn::Drawn;
 pub use runs::{
-    Groups, Run, add_word_at, bits_at, lanes_of_word, occupied_groups, runs, set_bits, word_at,
-    words_of,
+    Groups, Run, add_word_at, bits_at, lanes_of_word, occupied_groups, runs, word_at, words_of,
 };
 pub use tile::{
     Grid, TILE_LANES, TILE_SIDE, Tile, lane_at, lane_points, lane_position, lanes_of_quads,

@@ -1,5 +1,6 @@
 //! Walks over the set bits of a tile's masks: by word, by aligned group, and by run of quads.
 
+use crate::engine::set_bits;
 use fragsim_shader::LaneMask;
 
 /// Aligned groups of bits in a word, with what [`Self::occupied`] needs worked out.
@@ -58,16 +59,6 @@ pub fn bits_at(mask: &LaneMask, first_lane: usize) -> u16 {
 #[inline(always)]
 pub fn occupied_groups(bits: u64, size: u32) -> u64 {
     Groups::of(size).occupied(bits)
-}
-
-/// The indices of the set bits, lowest first.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        index
-    })
 }
 
 /// Each word of a tile's masks that holds any of `quads`, with all lanes of those quads.

@@ -4,8 +4,8 @@
 //! y₂ x₂ x₃ y₃. So each aligned run is a rectangle: 4 lanes are a quad, 8 are 4×2 pixels, 16 are
 //! 4×4, 32 are 4×8 and 64 are 8×8.
 
-use super::{PixelBounds, lanes_of_word, occupied_groups, set_bits, vector_at};
-use crate::engine::prefetch;
+use super::{PixelBounds, lanes_of_word, occupied_groups, vector_at};
+use crate::engine::{prefetch, set_bits};
 use fearless_simd::{f32x4, f32x16, prelude::*};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 

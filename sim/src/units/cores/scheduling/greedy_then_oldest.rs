@@ -1,8 +1,7 @@
 //! One warp runs until it stalls.
 
-use super::{Candidate, Scheduling, Setting};
-use crate::engine::Cycle;
-use crate::stats::Counter;
+use super::{Candidate, Scheduling};
+use crate::engine::{CounterTables, Cycle};
 use serde::{Deserialize, Serialize};
 
 /// Issues the warp that issued last while it is ready, and then the oldest that is.
@@ -11,9 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct GreedyThenOldest {}
 
 impl GreedyThenOldest {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Scheduling + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Scheduling + use<> {
         Greedy { last_index: 0, last_id: 0 }
     }
 }

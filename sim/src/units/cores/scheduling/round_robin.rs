@@ -1,8 +1,7 @@
 //! Warps take turns.
 
-use super::{Candidate, Scheduling, Setting};
-use crate::engine::Cycle;
-use crate::stats::Counter;
+use super::{Candidate, Scheduling};
+use crate::engine::{CounterTables, Cycle};
 use serde::{Deserialize, Serialize};
 
 /// Issues the first ready warp after the one that issued last.
@@ -11,9 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct RoundRobin {}
 
 impl RoundRobin {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Scheduling + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Scheduling + use<> {
         Turns::default()
     }
 }

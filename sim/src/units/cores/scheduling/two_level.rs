@@ -1,8 +1,7 @@
 //! A few warps take turns, so that they reach their fetches before the others.
 
-use super::{Candidate, Scheduling, Setting, Turns};
-use crate::engine::{Cycle, Within};
-use crate::stats::{Counter, CounterSet, PerDraw, Stats, declare_counters};
+use super::{Candidate, Scheduling, Turns};
+use crate::engine::{CounterInfo, CounterTables, Cycle, PerDraw, Within, declare_counters};
 use serde::{Deserialize, Serialize};
 
 /// Round-robin within a small active set. A warp leaves the set to wait for memory, and the oldest
@@ -30,16 +29,11 @@ declare_counters! {
 }
 
 impl TwoLevel {
-    pub(super) const COUNTERS: &[Counter] = Counters::COUNTERS;
+    pub(super) const COUNTERS: &[CounterInfo] = Counters::COUNTERS;
 
-    pub(super) fn build(&self, setting: Setting) -> impl Scheduling + use<> {
+    pub(super) fn build(&self, tables: &mut CounterTables) -> impl Scheduling + use<> {
         let size = self.active_warps.get() as usize;
-        ActiveSet {
-            size,
-            ids: Vec::new(),
-            turns: Turns::default(),
-            counters: PerDraw::new(setting.draws),
-        }
+        ActiveSet { size, ids: Vec::new(), turns: Turns::default(), counters: tables.table() }
     }
 }
 
@@ -59,14 +53,10 @@ impl Scheduling for ActiveSet {
         for warp in warps.iter().filter(|warp| is_ready(warp)) {
             if self.ids.len() < self.size && !self.ids.contains(&warp.id) {
                 self.ids.push(warp.id);
-                self.counters[warp.draw].warps_activated += 1;
+                self.counters.of(warp.draw).warps_activated += 1;
             }
         }
         let active = self.turns.next(warps, |warp| is_ready(warp) && self.ids.contains(&warp.id));
         active.or_else(|| warps.iter().position(is_ready))
-    }
-
-    fn report(&self, stats: &mut [Stats]) {
-        self.counters.report(stats);
     }
 }

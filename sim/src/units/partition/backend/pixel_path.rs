@@ -3,15 +3,17 @@
 //! An attachment lies in memory by tile and then by lane, with a pixel's samples together. Under
 //! per-sample shading its tiles are taken to lie by sample, so that each block is still written once.
 
-use crate::engine::{Delay, PowerOfTwo, Rate, Throttle, Time, Within};
-use crate::memory::{Cache, CacheConfig, Client, Memory};
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::work::Surface;
-use crate::work::screen::{Groups, TILE_LANES, Tile, set_bits};
+use crate::engine::{
+    CounterTables, Delay, PerDraw, PowerOfTwo, Rate, Throttle, Time, Within, declare_counters,
+    set_bits,
+};
+use crate::memory::{Cache, CacheConfig, MemoryPort};
+use crate::work::screen::{Groups, TILE_LANES, Tile};
+use crate::work::{Client, PassContext, Surface};
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
 
-/// The path from the depth tests and the ROP to their caches.
+/// The ROP caches of one partition, and their interconnect with the depth tests and the ROP.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PixelPathConfig {
@@ -147,7 +149,9 @@ pub struct PixelPath {
     config: PixelPathConfig,
     reads: Throttle,
     writes: Throttle,
+    /// Whether the attachments lie in tile memory, behind no cache.
     on_chip: bool,
+    line_bytes: u32,
     samples: usize,
     /// For each surface: its shape by pixel, then by sample.
     shapes: Vec<[Shape; 2]>,
@@ -158,16 +162,35 @@ pub struct PixelPath {
 }
 
 impl PixelPath {
-    /// `surfaces` are the pass's colour attachments in order, then any depth. Those `on_chip` lie in
-    /// tile memory, behind no cache.
     pub fn new(
         config: &PixelPathConfig,
-        surfaces: &[Surface],
-        samples: usize,
         on_chip: bool,
-        memory: &Memory,
-        draws: usize,
+        line_bytes: u32,
+        tables: &mut CounterTables,
     ) -> Self {
+        let channel = |client| Channel {
+            client,
+            packets: Vec::new(),
+            cache: Cache::EMPTY,
+            last_written: None,
+        };
+        Self {
+            config: config.clone(),
+            reads: Throttle::default(),
+            writes: Throttle::default(),
+            on_chip,
+            line_bytes,
+            samples: 1,
+            shapes: Vec::new(),
+            channels: [Client::Depth, Client::Color].map(channel),
+            counters: tables.table(),
+            read_counters: tables.table(),
+        }
+    }
+
+    /// Starts on a pass's attachments, with empty caches.
+    pub fn begin_pass(&mut self, pass: &PassContext) {
+        let (config, line_bytes, samples) = (&self.config, self.line_bytes, pass.grid.samples);
         let shape = |surface: &Surface, samples: usize| {
             let (address, pixel_bytes) =
                 (surface.bytes.start, surface.pixel_bytes / samples as u32);
@@ -181,32 +204,23 @@ impl PixelPath {
                     .next_multiple_of(config.block_bytes.get())
                     .min(64 * pixel_bytes),
                 packets: lanes_in(config.packet_bytes.get()),
-                lines: lanes_in(memory.line_bytes()),
-                lines_each: pixel_bytes.div_ceil(memory.line_bytes()),
+                lines: lanes_in(line_bytes),
+                lines_each: pixel_bytes.div_ceil(line_bytes),
             }
         };
-        let channel = |client, cache| Channel {
-            client,
-            packets: vec![Packet::default(); config.open_packets.get() as usize],
-            cache: memory.new_cache(cache),
-            last_written: None,
-        };
-        Self {
-            config: config.clone(),
-            reads: Throttle::default(),
-            writes: Throttle::default(),
-            on_chip,
-            samples,
-            shapes: surfaces
-                .iter()
-                .map(|surface| [shape(surface, 1), shape(surface, samples)])
-                .collect(),
-            channels: [
-                channel(Client::Depth, config.depth_cache),
-                channel(Client::Color, config.color_cache),
-            ],
-            counters: PerDraw::new(draws),
-            read_counters: PerDraw::new(draws),
+        self.shapes = pass
+            .surfaces
+            .iter()
+            .map(|surface| [shape(surface, 1), shape(surface, samples)])
+            .collect();
+        self.samples = samples;
+        for (channel, cache) in
+            self.channels.iter_mut().zip([config.depth_cache, config.color_cache])
+        {
+            channel.packets = vec![Packet::default(); config.open_packets.get() as usize];
+            if !self.on_chip {
+                channel.cache = Cache::new(cache, line_bytes, pass.addresses.end());
+            }
         }
     }
 
@@ -220,7 +234,7 @@ impl PixelPath {
         (tile, sample): (Tile, Option<u8>),
         words: impl Iterator<Item = (usize, u64, u64)>,
         draw: usize,
-        memory: &mut Memory,
+        memory: &MemoryPort,
     ) -> Transfer {
         let mut transfer = Transfer { done: from, ..Transfer::default() };
         // With no depth attachment, no access to it holds any pixel.
@@ -233,7 +247,7 @@ impl PixelPath {
             Some(sample) => (&shapes[1], tile.index as usize * self.samples + usize::from(sample)),
         };
         let (channel, counters) =
-            (&mut self.channels[usize::from(color.is_some())], &mut self.counters[draw]);
+            (&mut self.channels[usize::from(color.is_some())], &mut *self.counters.of(draw));
         let (mut sent, mut fetched, mut headers) = (0, 0, 0);
         for (word, read, written) in words {
             let first_lane = plane * TILE_LANES + 64 * word;
@@ -277,11 +291,8 @@ impl PixelPath {
                 let first = (address_of(lane) >> line_shift) as u32;
                 let (reads, writes) = (lines_read >> lane & 1 != 0, lines_written >> lane & 1 != 0);
                 for line in first..first + surface.lines_each {
-                    if let Some(done) = channel.access_line(from, line, reads, writes, draw, memory)
-                    {
-                        counters.cache_misses += 1;
-                        transfer.done = transfer.done.max(done);
-                    }
+                    counters.cache_misses +=
+                        u64::from(channel.access_line(from, line, reads, writes, draw, memory));
                 }
             }
         }
@@ -305,28 +316,23 @@ impl PixelPath {
         }
         if fetched > 0 {
             let busy = self.config.read_bytes_per_cycle.time_for(fetched);
-            self.read_counters[draw].busy_cycles += busy;
+            self.read_counters.of(draw).busy_cycles += busy;
             transfer.done = transfer.done.max(self.reads.reserve(from, busy));
         }
         transfer
     }
 
     /// Hands what is left in the caches to L2, as work of `draw` that overlaps what follows.
-    pub fn flush(&mut self, from: Time, draw: usize, memory: &mut Memory) {
+    pub fn flush(&mut self, from: Time, draw: usize, memory: &MemoryPort) {
         for channel in &mut self.channels {
             channel.last_written = None;
-            channel.cache.clean(|line, client| _ = memory.write(from, line, client, draw));
+            channel.cache.clean(|line, client| memory.write(from, line, client, draw));
         }
-    }
-
-    pub fn report(&self, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.read_counters.report(stats);
     }
 }
 
 impl Channel {
-    /// Reads or writes one line. On a miss it returns when the path may go on.
+    /// Reads or writes one line, and returns whether it missed.
     #[inline(always)]
     fn access_line(
         &mut self,
@@ -335,22 +341,22 @@ impl Channel {
         reads: bool,
         writes: bool,
         draw: usize,
-        memory: &mut Memory,
-    ) -> Option<Time> {
+        memory: &MemoryPort,
+    ) -> bool {
         if self.last_written == Some(number) {
-            return None;
+            return false;
         }
         self.last_written = writes.then_some(number);
         let outcome = self.cache.access(number, writes.then_some(self.client));
         if outcome.is_hit {
-            return None;
+            return false;
         }
-        memory.prefetch(number);
-        let filled = if reads { memory.read(from, number, self.client, draw) } else { from };
-        let emptied = match outcome.evicted {
-            Some((number, client)) => memory.write(from, number, client, draw),
-            None => from,
-        };
-        Some(memory.queued_until(filled.max(emptied)))
+        if reads {
+            memory.read(from, number, self.client, draw);
+        }
+        if let Some((number, client)) = outcome.evicted {
+            memory.write(from, number, client, draw);
+        }
+        true
     }
 }

@@ -2,15 +2,14 @@
 
 use super::Tags;
 use crate::engine::{
-    Count, Cycle, Link, LinkConfig, Payload, PowerOfTwo, Rate, Server, Time, Waker,
+    Count, CounterInfo, Cycle, Link, LinkConfig, Payload, PerDraw, PowerOfTwo, Rate, Server,
+    SimError, Time, declare_counters,
 };
-use crate::gpu::Shared;
-use crate::probe::Fate;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::work::screen::lanes_of_quads;
-use crate::work::{DrawState, Message, TileMessage, Token};
+use crate::units::Config;
+use crate::units::partition::{PartitionBuilder, Stage};
+use crate::work::{Culler, DrawState, FragmentPass, Message, TileMessage, TileQuads, Token};
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
+
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -24,18 +23,20 @@ pub struct HiddenSurfaceConfig {
     pub method: Method,
     /// Quads taken in one cycle.
     pub quads_per_cycle: Rate,
-    /// The link to the merger or the packer.
+    /// The link to the next stage.
     pub output: LinkConfig,
 }
 
 /// How hidden fragments are found.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Method {
-    /// Holds a whole bin, and shades only the samples that stay visible. It needs the binner.
+    /// Holds a whole bin, and shades only the samples that stay visible. A draw that tests late
+    /// makes it let go early. It needs the binner.
     Deferred,
     /// Quads queue while the cores are busy, and a later opaque quad kills those that it covers.
     ForwardKill(ForwardKillConfig),
-    /// Rejects blocks against a coarse depth bound built while binning. It needs the binner.
+    /// Rejects blocks against a coarse depth bound built while binning, ahead of Hi-Z and the
+    /// early test. It needs the binner.
     LowResolutionZ(LowResolutionZConfig),
 }
 
@@ -76,8 +77,28 @@ declare_counters! {
         "hidden_surface." {
             /// Quads that lost all their samples.
             quads_removed: u64 = "quads",
-            /// Times that it let go of what it held, because the early test waited for a late one.
+            /// Times that it let go of quads before their bin ended, for a late test.
             flushes: u64 = "flushes",
+        }
+    }
+}
+
+impl HiddenSurfaceCounters {
+    /// Counts what `remove` takes from some work.
+    #[inline(always)]
+    pub fn count_removal(
+        &mut self,
+        work: &mut TileQuads,
+        pass: &FragmentPass,
+        remove: impl FnOnce(&mut TileQuads),
+    ) {
+        let state = pass.draw(work.draw());
+        let (fragments, quads) = (state.invocations(&work.coverage), work.size());
+        remove(work);
+        self.fragments_culled_hidden += fragments - state.invocations(&work.coverage);
+        self.quads_removed += u64::from(quads - work.size());
+        if let Some(observer) = &pass.observer {
+            observer.culled(work, 0, Culler::HiddenSurface);
         }
     }
 }
@@ -88,97 +109,118 @@ struct Held {
     /// The room that it takes, even once it is killed.
     quads: u32,
     ready: Time,
+    /// Whether deferred removal lets go of it and of all that came before it.
+    is_barrier: bool,
 }
 
 pub struct HiddenSurface {
     config: HiddenSurfaceConfig,
     server: Server,
     counters: PerDraw<HiddenSurfaceCounters>,
-    /// `None` for low-resolution Z.
-    tags: Option<Tags>,
+    /// The size of the queue under forward pixel kill, and `None` under deferred removal.
+    kill_quads: Option<u32>,
+    tags: Tags,
     queue: VecDeque<Held>,
     queued_quads: u32,
-    /// Tokens in the queue up to which it may drain.
     barriers: usize,
+    /// Whether any quads have come since the last barrier.
+    is_holding_quads: bool,
     serial: u32,
 }
 
-/// Whether deferred removal lets go of all that came before this.
-fn is_barrier(message: &TileMessage) -> bool {
-    matches!(message, Message::Token(Token::EndBin(_) | Token::Flush(_) | Token::EndPass(_)))
-}
+impl Stage for HiddenSurface {
+    const NAME: &str = "hidden_surface";
+    const COUNTERS: &[&[CounterInfo]] = &[HiddenSurfaceCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = TileMessage;
 
-impl HiddenSurface {
-    pub const NAME: &str = "hidden_surface";
+    fn output(config: &Config) -> Option<LinkConfig> {
+        let hidden = &config.hidden_surface;
+        (hidden.enabled && !matches!(hidden.method, Method::LowResolutionZ(_)))
+            .then_some(hidden.output)
+    }
 
-    pub fn new(config: &HiddenSurfaceConfig, waker: Waker, shared: &Shared) -> Self {
-        let by_quad = match config.method {
-            Method::Deferred => Some(false),
-            Method::ForwardKill(_) => Some(true),
-            Method::LowResolutionZ(_) => None,
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
+        let config = partition.config().hidden_surface.clone();
+        let kill_quads = match config.method {
+            Method::ForwardKill(kill) => Some(kill.queue_quads.get()),
+            _ => None,
         };
         Self {
-            config: config.clone(),
-            server: Server::new(waker, shared.draws.len()),
-            counters: PerDraw::new(shared.draws.len()),
-            tags: by_quad.map(|by_quad| Tags::new(shared.grid, by_quad)),
+            config,
+            server,
+            counters: partition.counters(),
+            kill_quads,
+            tags: Tags::new(kill_quads.is_some()),
             queue: VecDeque::new(),
             queued_quads: 0,
             barriers: 0,
+            is_holding_quads: false,
             serial: 0,
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    fn begin_pass(&mut self, _pass: &FragmentPass) {
+        self.tags.clear();
+        self.serial = 0;
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<TileMessage>,
-        shared: &Shared,
-    ) {
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         loop {
-            while self.release(simd, now, output, shared) {}
-            let has_room = |quads: u32| match self.config.method {
+            while self.release(simd, now, output, pass) {}
+            let has_room = |quads: u32| match self.kill_quads {
+                Some(most) => self.queue.is_empty() || self.queued_quads + quads <= most,
                 // One bin is resolved while the one before it is shaded.
-                Method::Deferred => self.barriers < 2,
-                Method::ForwardKill(kill) => {
-                    self.queue.is_empty() || self.queued_quads + quads <= kill.queue_quads.get()
-                }
-                Method::LowResolutionZ(_) => self.queue.is_empty(),
+                None => self.barriers < 2,
             };
             if !self.server.peek(now, input).is_some_and(|next| has_room(next.size)) {
-                return;
+                return Ok(());
             }
             let message = self.server.take(now, input);
             // At the end of the numbers, nothing more is removed.
             self.serial = self.serial.saturating_add(1);
-            if let Message::Work(work) = &message {
-                self.server.work(self.config.quads_per_cycle.time_for(work.size()));
-                let plan = shared.draws[work.draw()].plan;
-                if let Some(tags) =
-                    self.tags.as_mut().filter(|_| plan.is_opaque && plan.is_settled_early())
-                {
-                    tags.cover(simd, work, self.serial);
+            let (is_barrier, is_flush) = match &message {
+                Message::Work(work) => {
+                    self.server.work(self.config.quads_per_cycle.time_for(work.size()));
+                    let plan = &pass.draw(work.draw()).plan;
+                    if plan.is_opaque && plan.is_settled_early() {
+                        self.tags.cover(simd, work, self.serial);
+                    }
+                    // Its depth is known only once it is shaded, and what follows may be hidden by it.
+                    (plan.placement.tests_late(), true)
                 }
+                Message::Token(Token::Flush(_)) => (true, true),
+                Message::Token(token) => {
+                    (matches!(token, Token::EndBin(_) | Token::EndPass(_)), false)
+                }
+            };
+            if is_barrier && is_flush && self.is_holding_quads && self.kill_quads.is_none() {
+                self.counters.of(message.draw()).flushes += 1;
             }
-            if let (Message::Token(Token::Flush(draw)), Method::Deferred) =
-                (&message, self.config.method)
-            {
-                self.counters[*draw].flushes += 1;
-            }
-            self.barriers += usize::from(is_barrier(&message));
+            self.is_holding_quads =
+                !is_barrier && (self.is_holding_quads || matches!(message, Message::Work(_)));
+            self.barriers += usize::from(is_barrier);
             self.queued_quads += message.size();
             self.queue.push_back(Held {
                 quads: message.size(),
                 message,
                 serial: self.serial,
                 ready: self.server.free_at(),
+                is_barrier,
             });
         }
     }
+}
 
+impl HiddenSurface {
     /// Lets the oldest message go, less what is hidden, and returns whether it could.
     #[inline(always)]
     fn release<S: Simd>(
@@ -186,27 +228,21 @@ impl HiddenSurface {
         simd: S,
         now: Cycle,
         output: &mut Link<TileMessage>,
-        shared: &Shared,
+        pass: &FragmentPass,
     ) -> bool {
-        let is_holding = matches!(self.config.method, Method::Deferred) && self.barriers == 0;
-        let Some(held) = self.queue.front_mut().filter(|_| !is_holding) else { return false };
+        let Some(held) = self.queue.front_mut() else { return false };
         if let Message::Work(work) = &mut held.message {
-            let state = &shared.draws[work.draw()];
-            let (fragments, quads) = (state.invocations(&work.coverage), work.size());
-            match (&self.tags, &shared.low_resolution_z) {
-                (Some(tags), _) if can_vanish(state) => tags.remove_hidden(simd, work, held.serial),
-                (None, Some(bounds)) => {
-                    let hidden = lanes_of_quads(bounds.hidden_quads(work, state));
-                    work.coverage.update(|_, plane| plane & !hidden);
-                }
-                _ => {}
+            if self.kill_quads.is_none() && self.barriers == 0 {
+                return false;
             }
-            if let Some(probes) = shared.probes {
-                probes.culled(work, 0, Fate::CulledHidden);
+            if can_vanish(pass.draw(work.draw())) {
+                self.counters.of(work.draw()).count_removal(
+                    work,
+                    pass,
+                    #[inline(always)]
+                    |work| self.tags.remove_hidden(simd, work, held.serial),
+                );
             }
-            let counters = &mut self.counters[state.index];
-            counters.fragments_culled_hidden += fragments - state.invocations(&work.coverage);
-            counters.quads_removed += u64::from(quads - work.size());
         }
         let goes_on =
             held.message.size() > 0 && !matches!(held.message, Message::Token(Token::Flush(_)));
@@ -216,16 +252,11 @@ impl HiddenSurface {
             return false;
         };
         self.queued_quads -= held.quads;
-        self.barriers -= usize::from(is_barrier(&held.message));
+        self.barriers -= usize::from(held.is_barrier);
         if goes_on {
             output.send(Time::cycles(now), held.ready, held.message);
         }
         true
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
     }
 }
 

@@ -1,23 +1,37 @@
 //! For each sample, the last opaque work that covered it.
 
+use crate::engine::set_bits;
 use crate::work::TileQuads;
 use crate::work::screen::{
-    Aligned, Grid, bits_at, lanes_of_quads, occupied_groups, quad_bits, set_bits, store_at,
-    vector_at,
+    ByTile, TILE_LANES, bits_at, lanes_of_quads, occupied_groups, quad_bits, store_at, vector_at,
 };
 use fearless_simd::{mask32x16, prelude::*, u32x16};
 use fragsim_shader::{LaneMask, VECTOR_LANES};
 
+/// One sample of each lane of a tile.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Serials([u32; TILE_LANES]);
+
 pub struct Tags {
-    grid: Grid,
     /// Whether only whole quads hide others, and are hidden.
     by_quad: bool,
-    serials: Aligned<u32>,
+    /// By tile, then by sample.
+    serials: ByTile<Serials>,
 }
 
 impl Tags {
-    pub fn new(grid: Grid, by_quad: bool) -> Self {
-        Self { grid, by_quad, serials: Aligned::filled(0, grid.buffer_length()) }
+    pub fn new(by_quad: bool) -> Self {
+        Self { by_quad, serials: ByTile::new(Serials([0; _])) }
+    }
+
+    pub fn clear(&mut self) {
+        self.serials.clear();
+    }
+
+    #[inline(always)]
+    fn plane(&mut self, work: &TileQuads, sample: usize) -> &mut [u32] {
+        &mut self.serials.at(work.tile_slot * work.coverage.planes().len() as u32 + sample as u32).0
     }
 
     /// Notes that work number `serial` replaces all that it covers.
@@ -29,27 +43,26 @@ impl Tags {
             LaneMask::ALL
         };
         for (sample, &plane) in work.coverage.planes().iter().enumerate() {
+            let serials = self.plane(work, sample);
             for lane in vectors(work) {
-                let index = self.grid.plane(work.tile, sample) + lane;
                 let lanes = mask32x16::from_bitmask(simd, bits_at(&(plane & allowed), lane).into());
-                let tags = lanes
-                    .select(u32x16::splat(simd, serial), vector_at(simd, &self.serials, index));
-                store_at(tags, &mut self.serials, index);
+                let tags =
+                    lanes.select(u32x16::splat(simd, serial), vector_at(simd, serials, lane));
+                store_at(tags, serials, lane);
             }
         }
     }
 
     /// Takes from work number `serial` the samples that later work replaces.
     #[inline(always)]
-    pub fn remove_hidden<S: Simd>(&self, simd: S, work: &mut TileQuads, serial: u32) {
+    pub fn remove_hidden<S: Simd>(&mut self, simd: S, work: &mut TileQuads, serial: u32) {
         let mut visible = work.coverage.clone();
         visible.update(
             #[inline(always)]
             |sample, plane| {
-                let mut hidden = LaneMask::NONE;
+                let (serials, mut hidden) = (self.plane(work, sample), LaneMask::NONE);
                 for lane in vectors(work) {
-                    let tags: u32x16<S> =
-                        vector_at(simd, &self.serials, self.grid.plane(work.tile, sample) + lane);
+                    let tags: u32x16<S> = vector_at(simd, serials, lane);
                     hidden.add_group(
                         lane / VECTOR_LANES,
                         VECTOR_LANES,

@@ -1,12 +1,12 @@
 //! Bounds that follow from the primitives on their way to the depth buffer.
 
 use super::{ByQuad, HiZConfig, Update};
-use crate::engine::Cycle;
+use crate::engine::{Cycle, set_bits};
 use crate::work::TileQuads;
 use crate::work::geometry::PrimitiveRef;
 use crate::work::screen::{
-    Coverage, Grid, Groups, Side, Tile, lane_position, lanes_of_quads, occupied_groups, quad_bits,
-    set_bits,
+    ByTile, Coverage, Grid, Groups, Side, Tile, lane_position, lanes_of_quads, occupied_groups,
+    quad_bits,
 };
 use std::collections::{HashMap, VecDeque};
 
@@ -14,6 +14,7 @@ use std::collections::{HashMap, VecDeque};
 struct Occluder {
     due: Cycle,
     tile: Tile,
+    tile_slot: u32,
     primitive: PrimitiveRef,
     coverage: Coverage,
 }
@@ -46,6 +47,7 @@ impl Forward {
         self.pending.push_back(Occluder {
             due,
             tile: work.tile,
+            tile_slot: work.tile_slot,
             primitive: work.primitive.clone(),
             coverage: work.coverage.clone(),
         });
@@ -58,9 +60,9 @@ impl Forward {
     }
 
     /// Applies the updates that are due to the bounds of all tiles.
-    pub fn catch_up(&mut self, now: Cycle, bounds: &mut [ByQuad], config: &HiZConfig) {
+    pub fn catch_up(&mut self, now: Cycle, bounds: &mut ByTile<ByQuad>, config: &HiZConfig) {
         while let Some(occluder) = self.pending.pop_front_if(|occluder| occluder.due <= now) {
-            self.apply(&occluder, &mut bounds[occluder.tile.index as usize], config);
+            self.apply(&occluder, bounds.at(occluder.tile_slot), config);
         }
     }
 

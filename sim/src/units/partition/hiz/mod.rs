@@ -11,7 +11,7 @@ mod stage;
 pub use config::{FeedbackConfig, HiZConfig, Update};
 pub use feedback::{buffer_hides_any, farthest, recompute};
 pub use forward::Forward;
-pub use stage::{HiZ, HiZCounters};
+pub use stage::HiZ;
 
 /// The quads of a tile.
 const TILE_QUADS: usize = crate::work::screen::TILE_LANES / 4;

@@ -4,19 +4,23 @@ use super::{
     ByQuad, FeedbackConfig, Forward, HiZConfig, TILE_QUADS, Update, buffer_hides_any, farthest,
     quarters, recompute,
 };
-use crate::engine::{Cycle, Link, Payload, Server, Waker};
-use crate::gpu::Shared;
-use crate::probe::Fate;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::units::partition::backend::Hazards;
-use crate::work::screen::{
-    DepthBuffer, DepthRange, DepthUnit, Groups, Side, TILE_SIDE, Tile, lane_position,
-    lanes_of_quads, occupied_groups, set_bits, store_at, vector_at,
+use crate::engine::{
+    CounterInfo, Cycle, Link, LinkConfig, Payload, PerDraw, Server, SimError, declare_counters,
+    set_bits,
 };
-use crate::work::{DrawState, Message, TileMessage, TileQuads, Token, look_ahead};
+use crate::units::Config;
+use crate::units::partition::backend::Backend;
+use crate::units::partition::{PartitionBuilder, Stage};
+use crate::work::screen::{
+    ByTile, DepthBuffer, DepthRange, DepthUnit, Groups, Side, TILE_SIDE, lane_position,
+    lanes_of_quads, occupied_groups, store_at, vector_at,
+};
+use crate::work::{Culler, DrawState, FragmentPass, Message, TileMessage, TileQuads, look_ahead};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use fragsim_trace::{Compare, DepthState};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 declare_counters! {
     pub struct HiZCounters {
@@ -54,11 +58,10 @@ enum Status {
     Valid,
 }
 
-/// All that is kept for tests on one side. It is empty if the pass has none.
+/// All that is kept for tests on one side.
 struct Bounds {
-    /// By tile.
-    tiles: Vec<ByQuad>,
-    status: Vec<Status>,
+    tiles: ByTile<ByQuad>,
+    status: ByTile<Status>,
     forward: Forward,
 }
 
@@ -66,13 +69,12 @@ pub struct HiZ {
     config: HiZConfig,
     server: Server,
     counters: PerDraw<HiZCounters>,
-    hazards: Hazards,
-    /// By [`Side`].
-    bounds: [Bounds; 2],
-    /// By tile: a range that holds all that is stored there or on its way.
-    envelopes: Vec<DepthRange>,
-    /// By tile: whether it still has to learn what an earlier pass left. It is empty after a clear.
-    is_inherited: Vec<bool>,
+    backend: Rc<RefCell<Backend>>,
+    /// By [`Side`], where the pass tests on it.
+    bounds: [Option<Bounds>; 2],
+    /// A range that holds all that is stored in the tile or on its way there. It is `None` while the
+    /// tile has yet to learn what an earlier pass left.
+    envelopes: ByTile<Option<DepthRange>>,
     /// For each quad, the x and y of the first corner of its incoming block.
     corners: [ByQuad; 2],
     incoming_size: [f32; 2],
@@ -87,43 +89,27 @@ fn sides(test: Compare) -> impl Iterator<Item = Side> {
         .filter(move |&side| test == Compare::Equal || Side::of(test) == Some(side))
 }
 
-impl HiZ {
-    pub const NAME: &str = "hiz";
+impl Stage for HiZ {
+    const NAME: &str = "hiz";
+    const COUNTERS: &[&[CounterInfo]] = &[HiZCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = TileMessage;
 
-    pub fn new(config: &HiZConfig, waker: Waker, shared: &Shared) -> Self {
-        let (config, draws) = (config.effective(), shared.draws.len());
-        let initial = shared.depth.as_ref().map_or(DepthRange::ANY, |unit| unit.initial_range);
-        let tests = || {
-            shared
-                .draws
-                .iter()
-                .filter(|_| config.enabled)
-                .filter_map(|state| state.plan.tests.depth)
-        };
-        let bounds = Side::BOTH.map(|side| {
-            let tiles = if tests().any(|depth| sides(depth.test).any(|tested| tested == side)) {
-                shared.grid.tiles()
-            } else {
-                0
-            };
-            let start = [config.round(initial.along(side)[1], side); _];
-            Bounds {
-                tiles: vec![start; tiles],
-                status: vec![Status::Valid; tiles],
-                forward: Forward::new(side, shared.grid),
-            }
-        });
+    fn output(config: &Config) -> Option<LinkConfig> {
+        Some(config.hiz.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
+        let (config, counters) = (partition.config().hiz.effective(), partition.counters());
+        server.show(config.enabled);
+        counters.show(config.enabled);
         let incoming = config.incoming_pixels.get() as usize;
         Self {
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
-            hazards: Hazards::default(),
-            bounds,
-            envelopes: vec![initial; tests().next().map_or(0, |_| shared.grid.tiles())],
-            is_inherited: match &shared.depth {
-                Some(unit) if unit.buffer.cleared_to.is_none() => vec![true; shared.grid.tiles()],
-                _ => Vec::new(),
-            },
+            backend: partition.join_backend(&server),
+            server,
+            counters,
+            bounds: [None, None],
+            envelopes: ByTile::default(),
             corners: [0, 1].map(|axis| {
                 std::array::from_fn(|quad| {
                     lane_position(4 * quad / incoming * incoming)[axis] as f32
@@ -135,35 +121,54 @@ impl HiZ {
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    fn begin_pass(&mut self, pass: &FragmentPass) {
+        let cleared_to = pass.depth.as_ref().and_then(|unit| unit.borrow().buffer.cleared_to);
+        let cleared = cleared_to.map(|depth| DepthRange { near: depth, far: depth });
+        self.envelopes = ByTile::new(cleared);
+        self.bounds = Side::BOTH.map(|side| {
+            let mut tests = pass.draws.iter().filter_map(|state| state.plan.tests.depth);
+            let is_tested = tests.any(|depth| sides(depth.test).any(|tested| tested == side));
+            let farthest = cleared.unwrap_or(DepthRange::ANY).along(side)[1];
+            (self.config.enabled && is_tested).then(|| Bounds {
+                tiles: ByTile::new([self.config.round(farthest, side); _]),
+                status: ByTile::new(Status::Valid),
+                forward: Forward::new(side, pass.grid),
+            })
+        });
+        self.backend.borrow_mut().hazards.watched_sides =
+            self.bounds.each_ref().map(Option::is_some);
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<TileMessage>,
-        shared: &mut Shared,
-    ) {
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         while self.server.peek_into(now, input, output).is_some() {
             let head = self.server.start(now, input);
-            let (state, mut size) = (&shared.draws[head.draw as usize], head.size);
-            match (head.message_mut(), state.plan.tests.depth) {
-                (Message::Token(Token::EndDraw(_)), _) => {
-                    self.hazards.end_draw(Some(&state.plan.tests))
-                }
-                (Message::Work(work), Some(depth)) if self.config.enabled => {
-                    size = self.filter(simd, now, work, depth, state, shared);
-                    look_ahead(input, true);
-                }
-                _ => {}
+            let mut size = head.size;
+            if self.config.enabled
+                && let Message::Work(work) = head.message_mut()
+                && let state = pass.draw(self.server.draw())
+                && let Some(depth) = state.plan.tests.depth
+            {
+                size = self.filter(simd, now, work, depth, state, pass);
+                look_ahead(input, true);
             }
             match size {
                 0 => _ = input.pop(now),
                 _ => self.server.forward(now, input, output, size),
             }
         }
+        Ok(())
     }
+}
 
+impl HiZ {
     /// Removes what is sure to fail, and returns how many quads are left.
     #[simd]
     #[inline(never)]
@@ -174,55 +179,69 @@ impl HiZ {
         work: &mut TileQuads,
         depth: DepthState,
         state: &DrawState,
-        shared: &mut Shared,
+        pass: &FragmentPass,
     ) -> u32 {
-        let Some(unit) = &mut shared.depth else { return work.size() };
-        if self.is_inherited.get_mut(work.tile.index as usize).is_some_and(std::mem::take) {
-            self.inherit(simd, work.tile, &unit.buffer);
-        }
-        work.is_sure_to_pass = self.accept(work, depth.test, state);
+        let Some(unit) = &pass.depth else { return work.size() };
+        let unit = &mut *unit.borrow_mut();
+        work.is_sure_to_pass = self.accept(simd, work, depth.test, state, &unit.buffer);
         if state.plan.placement.hiz {
-            let is_settled =
-                shared.depth_finished.get(now) >= self.hazards.depth_settled(depth.test);
-            let hidden = self.test(simd, now, work, depth.test, is_settled, unit);
-            if let Some(probes) = shared.probes {
-                probes.culled(work, hidden, Fate::CulledHiz);
+            let hidden = self.test(simd, now, work, depth.test, unit);
+            if let Some(observer) = &pass.observer {
+                observer.culled(work, hidden, Culler::HiZ);
             }
             if hidden != 0 && !self.reject(work, hidden, state) {
                 return 0;
             }
         }
         if depth.write {
-            self.note_write(now, work, state, shared.grid.samples);
+            self.note_write(now, work, state, pass.grid.samples);
+            self.backend.borrow_mut().hazards.count_moving(work.tile_slot, &state.plan.tests, 1);
         }
         work.size()
     }
 
     /// Starts a tile from the depth that it was loaded with, at no cost, as hardware keeps its bounds
-    /// between passes. Feedback finds its own bounds.
+    /// between passes, and returns its range. Feedback finds its own bounds.
     #[simd]
     #[inline(never)]
-    fn inherit<S: Simd>(&mut self, simd: S, tile: Tile, buffer: &DepthBuffer) {
-        let index = tile.index as usize;
-        let far = farthest(simd, buffer, tile, Side::Less);
-        self.envelopes[index] =
-            DepthRange { near: -farthest(simd, buffer, tile, Side::Greater), far };
+    fn inherit<S: Simd>(&mut self, simd: S, work: &TileQuads, buffer: &DepthBuffer) -> DepthRange {
         for (side, bounds) in Side::BOTH.into_iter().zip(&mut self.bounds) {
-            if !bounds.tiles.is_empty() && !matches!(self.config.update, Update::Feedback(_)) {
-                bounds.tiles[index] =
-                    recompute(simd, buffer, tile, side, &self.config, FeedbackConfig::default());
+            if let Some(bounds) =
+                bounds.as_mut().filter(|_| !matches!(self.config.update, Update::Feedback(_)))
+            {
+                *bounds.tiles.at(work.tile_slot) = recompute(
+                    simd,
+                    buffer,
+                    work.tile,
+                    side,
+                    &self.config,
+                    FeedbackConfig::default(),
+                );
             }
+        }
+        DepthRange {
+            near: -farthest(simd, buffer, work.tile, Side::Greater),
+            far: farthest(simd, buffer, work.tile, Side::Less),
         }
     }
 
     /// Whether the work passes against anything that its tile may hold. It then joins what that is.
     #[inline(always)]
-    fn accept(&mut self, work: &TileQuads, test: Compare, state: &DrawState) -> bool {
+    fn accept<S: Simd>(
+        &mut self,
+        simd: S,
+        work: &TileQuads,
+        test: Compare,
+        state: &DrawState,
+        buffer: &DepthBuffer,
+    ) -> bool {
         let incoming = match state.plan.effects.exports_depth {
             Some(_) => DepthRange::ANY,
             None => work.primitive.planes.depth_range(work.tile, [0; 2], [TILE_SIDE; 2]),
         };
-        let envelope = &mut self.envelopes[work.tile.index as usize];
+        let known = *self.envelopes.at(work.tile_slot);
+        let known = known.unwrap_or_else(|| self.inherit(simd, work, buffer));
+        let envelope = self.envelopes.at(work.tile_slot).insert(known);
         let passes = match Side::of(test) {
             Some(Side::Less) => test.passes(incoming.far, envelope.near),
             Some(Side::Greater) => test.passes(incoming.near, envelope.far),
@@ -234,12 +253,11 @@ impl HiZ {
                 far: envelope.far.max(incoming.far),
             };
         }
-        self.counters[state.index].tiles_accepted += u64::from(passes);
+        self.counters.of(state.number).tiles_accepted += u64::from(passes);
         passes
     }
 
-    /// The quads that are sure to fail. Unless `is_settled`, writes on their way may still move
-    /// stored depth past what the buffer shows.
+    /// The quads that are sure to fail.
     #[inline(always)]
     fn test<S: Simd>(
         &mut self,
@@ -247,31 +265,32 @@ impl HiZ {
         now: Cycle,
         work: &TileQuads,
         test: Compare,
-        is_settled: bool,
+
         unit: &mut DepthUnit,
     ) -> u64 {
         let (tile, quads, draw) = (work.tile, work.coverage.quads(), work.draw());
         let mut hidden = if test == Compare::Never { quads } else { 0 };
         for side in sides(test) {
-            let (bounds, index) = (&mut self.bounds[side as usize], tile.index as usize);
+            let Some(bounds) = &mut self.bounds[side as usize] else { continue };
+            let (slot, hazards) = (work.tile_slot, &mut self.backend.borrow_mut().hazards);
             let delay = Cycle::from(self.config.update_delay_cycles.get());
             match self.config.update {
-                Update::Feedback(feedback) if is_settled => {
+                Update::Feedback(feedback) if hazards.is_settled(slot, side) => {
                     let is_due = |changed: Cycle| changed + delay <= now;
                     if unit
                         .changed_at(tile, side)
-                        .map_or(bounds.status[index] == Status::Invalid, is_due)
+                        .map_or(*bounds.status.at(slot) == Status::Invalid, is_due)
                     {
                         unit.mark_seen(tile, side);
-                        bounds.status[index] = Status::Owed;
-                        self.counters[draw].recomputations += 1;
+                        *bounds.status.at(slot) = Status::Owed;
+                        self.counters.of(draw).recomputations += 1;
                         self.server.work(feedback.recompute_cycles.time());
                     }
                 }
                 Update::Feedback(_) => continue,
                 _ => bounds.forward.catch_up(now, &mut bounds.tiles, &self.config),
             }
-            if work.is_sure_to_pass && delay == 0 || bounds.status[index] == Status::Invalid {
+            if work.is_sure_to_pass && delay == 0 || *bounds.status.at(slot) == Status::Invalid {
                 continue;
             }
             for quarter in quarters(quads) {
@@ -291,20 +310,20 @@ impl HiZ {
                 );
             }
             if let (Status::Owed, Update::Feedback(feedback)) =
-                (bounds.status[index], self.config.update)
+                (*bounds.status.at(slot), self.config.update)
             {
                 if delay == 0
                     && !buffer_hides_any(simd, &unit.buffer, tile, side, quads, &self.nearest)
                 {
                     continue;
                 }
-                bounds.tiles[index] =
+                *bounds.tiles.at(slot) =
                     recompute(simd, &unit.buffer, tile, side, &self.config, feedback);
-                bounds.status[index] = Status::Valid;
+                *bounds.status.at(slot) = Status::Valid;
             }
             for quarter in quarters(quads) {
                 let nearest: f32x16<S> = vector_at(simd, &self.nearest, 16 * quarter);
-                let bound: f32x16<S> = vector_at(simd, &bounds.tiles[index], 16 * quarter);
+                let bound: f32x16<S> = vector_at(simd, bounds.tiles.at(slot), 16 * quarter);
                 let fails = if matches!(test, Compare::Less | Compare::Greater) {
                     nearest.simd_ge(bound)
                 } else {
@@ -315,7 +334,7 @@ impl HiZ {
         }
         let tests = self.count_tests(quads, hidden);
         self.server.work(self.config.blocks_per_cycle.time_for(tests));
-        self.counters[draw].blocks_tested += u64::from(tests);
+        self.counters.of(draw).blocks_tested += u64::from(tests);
         hidden
     }
 
@@ -341,7 +360,7 @@ impl HiZ {
         let blocks = |quads: u64| {
             u64::from(occupied_groups(quads, self.config.block_quads() as u32).count_ones())
         };
-        let counters = &mut self.counters[state.index];
+        let counters = &mut *self.counters.of(state.number);
         counters.fragments_culled_hiz += fragments;
         counters.quads_rejected += u64::from(hidden.count_ones());
         counters.blocks_rejected += blocks(work.coverage.quads()) - blocks(left);
@@ -357,32 +376,21 @@ impl HiZ {
     /// Drops the bounds that the work's writes may pass, and lets a forward rule tighten the others.
     #[inline(always)]
     fn note_write(&mut self, now: Cycle, work: &TileQuads, state: &DrawState, samples: usize) {
-        let (index, is_forward) =
-            (work.tile.index as usize, !matches!(self.config.update, Update::Feedback(_)));
-        for (side, bounds) in Side::BOTH
-            .into_iter()
-            .zip(&mut self.bounds)
-            .filter(|(_, bounds)| !bounds.tiles.is_empty())
-        {
+        let (slot, is_forward) =
+            (work.tile_slot, !matches!(self.config.update, Update::Feedback(_)));
+        for (side, bounds) in Side::BOTH.into_iter().zip(&mut self.bounds) {
+            let Some(bounds) = bounds else { continue };
             if state.plan.tests.moves_away_from(side) {
-                if std::mem::replace(&mut bounds.status[index], Status::Invalid) != Status::Invalid
-                {
-                    self.counters[state.index].invalidations += 1;
-                    bounds.tiles[index] = [f32::INFINITY; _];
+                if std::mem::replace(bounds.status.at(slot), Status::Invalid) != Status::Invalid {
+                    self.counters.of(state.number).invalidations += 1;
+                    *bounds.tiles.at(slot) = [f32::INFINITY; _];
                     bounds.forward.invalidate(work.tile);
                 }
-            } else if is_forward && state.plan.certain_side(state.draw, samples) == Some(side) {
-                bounds.status[index] = Status::Valid;
+            } else if is_forward && state.plan.certain_side(&state.draw, samples) == Some(side) {
+                *bounds.status.at(slot) = Status::Valid;
                 bounds.forward.catch_up(now, &mut bounds.tiles, &self.config);
                 bounds.forward.add(now + Cycle::from(self.config.update_delay_cycles.get()), work);
             }
-        }
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        if self.config.enabled {
-            self.counters.report(stats);
-            self.server.report(Self::NAME, end, stats);
         }
     }
 }

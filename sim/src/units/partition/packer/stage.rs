@@ -1,19 +1,23 @@
 //! The packer as a stage: it feeds the policy, and sends on the warps that the policy closes.
 
-use super::{Closing, Cutter, Shape, Warps};
+use super::{Closing, Cutter, PackerCounters, Shape, Warps};
 use crate::engine::{
-    Count, Cycle, Link, LinkConfig, Payload, Rate, Server, SimError, Time, Waker, Within,
+    Count, CounterInfo, Cycle, Link, LinkConfig, Payload, Rate, Server, SimError, Time, Within,
 };
-use crate::gpu::{Options, Shared};
-use crate::stats::Stats;
-use crate::units::partition::packer::policy::{Packing, PackingPolicy, Setting};
-use crate::work::in_flight::Span;
+use crate::units::Config;
+use crate::units::partition::packer::policy::{Packing, PackingPolicy};
+use crate::units::partition::{PartitionBuilder, Stage};
+use crate::work::in_flight::{InFlight, Span};
 use crate::work::screen::{quad_bits, words_of};
-use crate::work::{Message, TileMessage, TileQuads, Token, WarpMessage, look_ahead};
+use crate::work::{
+    DrawState, FragmentPass, Message, TileMessage, TileQuads, Token, WarpMessage, look_ahead,
+};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::{BATCH_LANES, LaneMask};
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// The quad packer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +50,7 @@ pub struct Packer {
     server: Server,
     policy: Box<dyn Packing>,
     cutter: Cutter,
+    in_flight: Rc<RefCell<InFlight>>,
     batch_lanes: usize,
     spans: Vec<Span>,
     /// A token that follows the closed warps.
@@ -56,17 +61,25 @@ pub struct Packer {
     taken: Taken,
 }
 
-impl Packer {
-    pub const NAME: &str = "packer";
+impl Stage for Packer {
+    const NAME: &str = "packer";
+    const COUNTERS: &[&[CounterInfo]] = &[PackerCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = WarpMessage;
 
-    pub fn new(config: &PackerConfig, waker: Waker, options: &Options, shared: &Shared) -> Self {
-        let (draws, tiles) = (shared.draws.len(), shared.grid.tiles());
+    fn output(config: &Config) -> Option<LinkConfig> {
+        Some(config.packer.output)
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
+        let config = partition.config().packer.clone();
         Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            policy: config.policy.build(Setting { draws, tiles }),
-            batch_lanes: options.batch_lanes.min(BATCH_LANES),
-            cutter: Cutter::new(config.max_primitives.get(), draws, tiles),
+            server,
+            policy: config.policy.build(&mut partition.gpu.graph.counters),
+            batch_lanes: partition.gpu.options.batch_lanes.min(BATCH_LANES),
+            cutter: Cutter::new(config.max_primitives.get(), partition.counters()),
+            in_flight: partition.in_flight.clone(),
+            config,
             spans: Vec::new(),
             ending: None,
             quads_held: 0,
@@ -75,29 +88,38 @@ impl Packer {
         }
     }
 
-    #[simd]
-    pub fn tick<S: Simd>(
+    fn policy_counters() -> Vec<CounterInfo> {
+        PackingPolicy::counters()
+    }
+
+    fn begin_pass(&mut self, _pass: &FragmentPass) {
+        (self.serial, self.taken) = (0, Taken::default());
+        self.cutter.last_closed.clear();
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<WarpMessage>,
-        shared: &mut Shared,
+        pass: &FragmentPass,
     ) -> Result<(), SimError> {
-        while self.send_closed(now, output, shared)? {
+        while self.send_closed(now, output, pass)? {
             if self.has_timed_out(now) {
-                self.close_oldest(Closing::Timeout, shared);
+                self.close_oldest(Closing::Timeout);
             } else if self.server.peek(now, input).is_none() {
                 break;
             } else {
                 look_ahead(input, true);
                 match self.server.take(now, input) {
-                    Message::Work(work) => self.accept(simd, now, &work, shared),
+                    Message::Work(work) => self.accept(simd, now, &work, pass),
                     Message::Token(token) => {
                         while self.policy.oldest_arrival().is_some() {
-                            self.close_oldest(Closing::DrawEnd, shared);
+                            self.close_oldest(Closing::DrawEnd);
                         }
-                        shared.batches.seal_all();
+                        self.in_flight.borrow_mut().batches.seal_all();
                         self.ending = Some(token);
                     }
                 }
@@ -105,11 +127,16 @@ impl Packer {
         }
         Ok(())
     }
+}
 
-    fn close_oldest(&mut self, why: Closing, shared: &mut Shared) {
+impl Packer {
+    fn close_oldest(&mut self, why: Closing) {
         self.policy.close_oldest(
             why,
-            &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches },
+            &mut Warps {
+                cutter: &mut self.cutter,
+                batches: &mut self.in_flight.borrow_mut().batches,
+            },
         );
     }
 
@@ -128,7 +155,7 @@ impl Packer {
         &mut self,
         now: Cycle,
         output: &mut Link<WarpMessage>,
-        shared: &Shared,
+        pass: &FragmentPass,
     ) -> Result<bool, SimError> {
         let start = Time::cycles(now);
         while let Some(&warp) = self.cutter.closed.front() {
@@ -140,30 +167,32 @@ impl Packer {
             output.send(start, start, Message::Work(warp));
         }
         if let Some(token) = self.ending.take_if(|_| output.has_room(now, 1)) {
-            let state = &shared.draws[token.draw()];
-            if self.quads_held != 0 {
-                return Err(
-                    state.error(format!("the packing policy lost {} quads", self.quads_held))
-                );
-            } else if self.cutter.broke_order {
-                return Err(
-                    state.error("the packing policy closed a tile's quads out of order".into())
-                );
-            }
-            if let Some(shader) = &state.fragment {
-                let counters = &mut self.cutter.counters[state.index];
-                counters.fewest_warps =
-                    counters.quads_shaded.div_ceil((shader.code.warp_width / 4).into());
+            if let Token::EndDraw(draw) = token {
+                self.end_draw(pass.draw(draw))?;
             }
             output.send(start, self.server.free_at(), Message::Token(token));
         }
         Ok(self.ending.is_none())
     }
 
+    /// Checks the policy's work on a draw.
+    fn end_draw(&self, state: &DrawState) -> Result<(), SimError> {
+        if self.quads_held != 0 {
+            return Err(state.error(format!("the packing policy lost {} quads", self.quads_held)));
+        } else if self.cutter.broke_order {
+            return Err(state.error("the packing policy closed a tile's quads out of order".into()));
+        }
+        if let Some(code) = &state.plan.fragment {
+            let counters = &mut *self.cutter.counters.of(state.number);
+            counters.fewest_warps = counters.quads_shaded.div_ceil((code.warp_width / 4).into());
+        }
+        Ok(())
+    }
+
     #[simd]
     #[inline(never)]
-    fn accept<S: Simd>(&mut self, simd: S, now: Cycle, work: &TileQuads, shared: &mut Shared) {
-        let state = &shared.draws[self.server.draw()];
+    fn accept<S: Simd>(&mut self, simd: S, now: Cycle, work: &TileQuads, pass: &FragmentPass) {
+        let state = pass.draw(self.server.draw());
         self.serial = self.serial.saturating_add(1);
         self.spans.clear();
         let mut quads = 0;
@@ -172,17 +201,27 @@ impl Packer {
             for (sample, (live, rasterized)) in
                 (0..).zip(planes).filter(|(_, (live, _))| !live.is_empty())
             {
-                let span = shared.packed.add(work, quad_bits(live), Some(sample), self.serial);
-                quads += self.add_span(span, state.index, live, rasterized);
+                let span = self.in_flight.borrow_mut().packed.add(
+                    work,
+                    quad_bits(live),
+                    Some(sample),
+                    self.serial,
+                );
+                quads += self.add_span(span, state.number, live, rasterized);
             }
         } else {
-            let span = shared.packed.add(work, work.coverage.quads(), None, self.serial);
+            let span = self.in_flight.borrow_mut().packed.add(
+                work,
+                work.coverage.quads(),
+                None,
+                self.serial,
+            );
             quads =
-                self.add_span(span, state.index, work.coverage.pixels(), work.rasterized.pixels());
+                self.add_span(span, state.number, work.coverage.pixels(), work.rasterized.pixels());
         }
         self.quads_held += i64::from(quads);
         self.charge(work, quads);
-        let (code, draw) = (state.fragment().code, state.index);
+        let (code, draw) = (state.fragment(), state.number);
         let together = if code.executable.runs_alone() { 0 } else { self.batch_lanes };
         self.cutter.shape = Shape {
             draw,
@@ -190,7 +229,10 @@ impl Packer {
             batch_warps: (together >> code.warp_width.trailing_zeros()).max(1),
             varyings: state.plan.fragment_varyings,
         };
-        let warps = &mut Warps { cutter: &mut self.cutter, batches: &mut shared.batches };
+        let warps = &mut Warps {
+            cutter: &mut self.cutter,
+            batches: &mut self.in_flight.borrow_mut().batches,
+        };
         self.policy.accept(now, &work.primitive, &self.spans, warps);
     }
 
@@ -210,17 +252,11 @@ impl Packer {
     /// Counts a span's lanes, adds it to `self.spans`, and returns how many quads it has.
     #[inline(always)]
     fn add_span(&mut self, span: Span, draw: usize, live: &LaneMask, rasterized: &LaneMask) -> u32 {
-        let counters = &mut self.cutter.counters[draw];
+        let counters = &mut *self.cutter.counters.of(draw);
         for (word, _) in words_of(span.quads) {
             counters.count_lanes(live.0[word], rasterized.0[word]);
         }
         self.spans.push(span);
         span.count()
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.cutter.counters.report(stats);
-        self.policy.report(stats);
-        self.server.report(Self::NAME, end, stats);
     }
 }

@@ -1,7 +1,8 @@
 //! Cuts the quads that a policy closes into warps, and checks the policy as it goes.
 
-use crate::stats::{PerDraw, declare_counters};
+use crate::engine::{PerDraw, declare_counters};
 use crate::work::in_flight::{Batches, Span, Warp};
+use crate::work::screen::ByTile;
 use std::collections::VecDeque;
 
 declare_counters! {
@@ -74,18 +75,18 @@ pub(super) struct Cutter {
     pub broke_order: bool,
     max_primitives: u32,
     /// By tile: the serial of the last span closed there.
-    last_closed: Vec<u32>,
+    pub last_closed: ByTile<u32>,
 }
 
 impl Cutter {
-    pub fn new(max_primitives: u32, draws: usize, tiles: usize) -> Self {
+    pub fn new(max_primitives: u32, counters: PerDraw<PackerCounters>) -> Self {
         Self {
             closed: VecDeque::new(),
             shape: Shape::default(),
-            counters: PerDraw::new(draws),
+            counters,
             broke_order: false,
             max_primitives,
-            last_closed: vec![0; tiles],
+            last_closed: ByTile::default(),
         }
     }
 }
@@ -180,10 +181,10 @@ impl Warps<'_> {
         let (Open { batch, first_span, quads, follows_sibling }, cutter) =
             (warp, &mut *self.cutter);
         for span in &self.batches[batch].spans[first_span..] {
-            let last = std::mem::replace(&mut cutter.last_closed[span.tile as usize], span.serial);
+            let last = std::mem::replace(cutter.last_closed.at(span.tile), span.serial);
             cutter.broke_order |= last > span.serial;
         }
-        let counters = &mut cutter.counters[cutter.shape.draw];
+        let counters = &mut *cutter.counters.of(cutter.shape.draw);
         counters.warps += 1;
         *match why {
             None => &mut counters.closed_full,

@@ -1,10 +1,8 @@
 //! Vulkan's blend equations, on 16 samples at a time.
 
+use crate::work::Colors;
 use fearless_simd::{f32x16, prelude::*};
 use fragsim_trace::{Blend, BlendFactor, BlendOp, Format, Numeric};
-
-/// Colours by channel.
-pub type Colors<S> = [f32x16<S>; 4];
 
 /// Combines incoming colours with stored ones. `colors` are the source, the second source and the
 /// destination.

@@ -5,7 +5,7 @@ mod paint;
 mod stage;
 mod visibility;
 
-pub use blend::{Colors, blend, shortcuts};
+pub use blend::{blend, shortcuts};
 pub use paint::{Skips, paint, skips};
-pub use stage::{Rop, RopConfig, RopCounters};
+pub use stage::{Rop, RopConfig};
 pub use visibility::{Visibility, VisibilityCounters};

@@ -1,18 +1,25 @@
 //! The ROP: blends and writes colour in primitive order, and retires draws.
 
-use super::{Skips, Visibility, paint, skips};
-use crate::engine::{Cycle, Delay, Link, Payload, Rate, Server, Time, Waker, prefetch};
-use crate::gpu::Shared;
-use crate::stats::{PerDraw, Stats, declare_counters};
-use crate::units::partition::TileMemory;
-use crate::units::partition::backend::Access;
-use crate::work::in_flight::{PackedWork, Span, Warp, WarpBatch};
-use crate::work::screen::{ColorBuffer, words_of};
-use crate::work::{ColorWrite, DrawState, Message, Token, WarpMessage};
+use super::{Skips, Visibility, VisibilityCounters, paint, skips};
+use crate::engine::{
+    Count, CounterInfo, Cycle, Delay, Link, LinkConfig, Payload, PerDraw, Rate, Server, SimError,
+    Time, declare_counters, prefetch,
+};
+use crate::memory::MemoryPort;
+use crate::units::Config;
+use crate::units::partition::backend::{
+    Access, Backend, DepthCounters, PixelPathCounters, PixelReadCounters,
+};
+use crate::units::partition::{PartitionBuilder, Stage};
+use crate::work::in_flight::{InFlight, PackedWork, Span, Warp};
+use crate::work::screen::words_of;
+use crate::work::{ColorWrite, DrawState, FragmentPass, Message, Token, WarpMessage};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use fragsim_shader::LaneMask;
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// The ROP.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,101 +53,137 @@ pub struct Rop {
     visibility: Visibility,
     /// For each colour write of the present batch.
     skips: Vec<Option<Skips>>,
-    /// By draw.
-    cycles: Vec<Cycle>,
-    last_retirement: Cycle,
-    last_token: Option<Token>,
-    tile_memory: Option<TileMemory>,
+    visible: PerDraw<VisibilityCounters>,
+    backend: Rc<RefCell<Backend>>,
+    in_flight: Rc<RefCell<InFlight>>,
+    memory: MemoryPort,
+    /// Whether tile memory follows, and ends the pass.
+    is_binned: bool,
+    /// When the last token passed. It is `None` until the first of a pass.
+    last_retirement: Option<Cycle>,
 }
 
-impl Rop {
-    pub const NAME: &str = "rop";
+impl Stage for Rop {
+    const NAME: &str = "rop";
+    const COUNTERS: &[&[CounterInfo]] = &[
+        VisibilityCounters::COUNTERS,
+        DepthCounters::COUNTERS,
+        RopCounters::COUNTERS,
+        PixelReadCounters::COUNTERS,
+        PixelPathCounters::COUNTERS,
+    ];
+    type Input = WarpMessage;
+    type Output = Token;
 
-    pub fn new(config: &RopConfig, waker: Waker, shared: &Shared) -> Self {
-        let draws = shared.draws.len();
+    fn output(config: &Config) -> Option<LinkConfig> {
+        // It carries the ends of bins to tile memory, which stores one while the next is drawn.
+        let bins = config.binner.bins_in_flight.map_or(1, |bins| bins.get());
+        Some(LinkConfig::immediate(Count::new(bins)))
+    }
+
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
         Self {
-            config: config.clone(),
-            server: Server::new(waker, draws),
-            counters: PerDraw::new(draws),
-            visibility: Visibility::new(shared.grid),
+            config: partition.config().rop.clone(),
+            backend: partition.join_backend(&server),
+            server,
+            counters: partition.counters(),
+            visibility: Visibility::default(),
             skips: Vec::new(),
-            cycles: vec![0; draws],
-            last_retirement: 0,
-            last_token: None,
-            tile_memory: shared
-                .config
-                .binner
-                .enabled
-                .then(|| TileMemory::new(&shared.config.binner, draws)),
+            visible: partition.counters(),
+            in_flight: partition.in_flight.clone(),
+            memory: partition.gpu.arbiter.port(),
+            is_binned: partition.config().binner.enabled,
+            last_retirement: None,
         }
     }
 
+    fn begin_pass(&mut self, pass: &FragmentPass) {
+        (self.visibility, self.last_retirement) = (Visibility::new(pass.grid.samples), None);
+        self.backend.borrow_mut().pixel_path.begin_pass(pass);
+    }
+
     #[simd]
-    pub fn tick<S: Simd>(
+    fn end_pass<S: Simd>(&mut self, simd: S, end: Cycle, pass: &FragmentPass) {
+        self.visibility.report(&mut self.visible.open());
+        self.backend.borrow_mut().pixel_path.flush(
+            Time::cycles(end),
+            pass.last_draw(),
+            &self.memory,
+        );
+    }
+
+    #[inline(always)]
+    fn tick<S: Simd>(
         &mut self,
         simd: S,
         now: Cycle,
         input: &mut Link<WarpMessage>,
-        shared: &mut Shared,
-    ) {
-        while self.server.peek(now, input).is_some() {
-            match self.server.start(now, input).message() {
-                Message::Work(warp) => self.take_warp(simd, warp, shared),
-                Message::Token(token) => self.retire(token, shared),
+        output: &mut Link<Token>,
+        pass: &FragmentPass,
+    ) -> Result<(), SimError> {
+        self.server.hold_until(self.memory.held_until());
+        while let Some(next) = self.server.peek(now, input) {
+            let goes_on = self.is_binned
+                && matches!(next.message(), Message::Token(Token::EndBin(_) | Token::EndPass(_)));
+            if goes_on && !output.has_room(now, 1) {
+                break;
             }
-            input.pop(now);
+            match self.server.take(now, input) {
+                Message::Work(warp) => self.take_warp(simd, &warp, pass),
+                Message::Token(token) => {
+                    self.retire(&token, pass);
+                    if goes_on {
+                        self.server.send(output, token);
+                    }
+                }
+            }
         }
+        Ok(())
     }
+}
 
+impl Rop {
     #[inline(always)]
-    fn take_warp<S: Simd>(&mut self, simd: S, warp: &Warp, shared: &mut Shared) {
-        let (state, batch) = (&shared.draws[warp.draw()], &shared.batches[warp.batch]);
-        let is_last = usize::from(warp.index) + 1 == batch.warps;
+    fn take_warp<S: Simd>(&mut self, simd: S, warp: &Warp, pass: &FragmentPass) {
+        let state = pass.draw(warp.draw());
         self.server.work(self.config.group_cycles.time() * u32::from(!warp.follows_sibling));
         if warp.index == 0 {
-            self.start_batch(simd, batch, state, &shared.packed, &shared.colors);
+            self.start_batch(simd, warp.batch, state, pass);
         }
         for (index, write) in state.plan.color_writes.iter().enumerate() {
-            self.write(warp, write, index, shared);
+            self.write(warp, write, index);
         }
-        if is_last {
-            self.end_batch(simd, warp.batch, state, shared);
+        if usize::from(warp.index) + 1 == self.in_flight.borrow().batches[warp.batch].warps {
+            self.end_batch(simd, warp.batch, state, pass);
         }
     }
 
-    /// Charges the time since the last token to this one's draw.
-    fn retire(&mut self, token: &Token, shared: &mut Shared) {
-        match (token, &mut self.tile_memory) {
-            (&Token::EndDraw(draw), _) => {
-                self.visibility.end_draw(draw, shared.draws[draw].plan.is_opaque)
+    /// Charges the time since the last token to the draw that this one ends, if it ends one.
+    fn retire(&mut self, token: &Token, pass: &FragmentPass) {
+        let (log, now) = (pass.log(), self.server.free_at().ceil());
+        let since = self
+            .last_retirement
+            .replace(now)
+            .unwrap_or(self.server.waker().accounted_from().floor());
+        match *token {
+            Token::EndDraw(draw) => {
+                let state = pass.draw(draw);
+                self.visibility.end_draw(draw, state.plan.is_opaque);
+                log.retire(draw, now - since);
+                if !self.is_binned {
+                    log.fragment_spans.end(state.index, now);
+                }
             }
-            (Token::EndBin(bin), Some(tile_memory)) => {
-                // One bin is stored while the next is drawn.
-                self.server.wait_until(tile_memory.free_at());
-                tile_memory.finish(self.server.free_at(), bin, shared);
-            }
-            (Token::EndPass(_), Some(tile_memory)) => self.server.wait_until(tile_memory.free_at()),
-            (&Token::EndPass(draw), None) => {
-                self.server.wait_until(shared.resolve_in_memory(self.server.free_at(), draw))
-            }
+            Token::EndPass(_) if !self.is_binned => log.finish(now),
             _ => {}
         }
-        let retirement = self.server.free_at().ceil();
-        self.cycles[token.draw()] +=
-            retirement - std::mem::replace(&mut self.last_retirement, retirement);
-        self.last_token = Some(token.clone());
     }
 
     #[simd]
     #[inline(never)]
-    fn start_batch<S: Simd>(
-        &mut self,
-        simd: S,
-        batch: &WarpBatch,
-        state: &DrawState,
-        packed: &PackedWork,
-        colors: &[ColorBuffer],
-    ) {
+    fn start_batch<S: Simd>(&mut self, simd: S, slot: u32, state: &DrawState, pass: &FragmentPass) {
+        let InFlight { packed, batches } = &*self.in_flight.borrow();
+        let (batch, colors) = (&batches[slot], pass.colors.borrow());
         self.skips.clear();
         for write in &state.plan.color_writes {
             let blend = write.blend.as_ref().filter(|_| self.config.alpha_shortcuts);
@@ -156,28 +199,31 @@ impl Rop {
     /// Nothing reads colour during a pass, so the host stores it for a whole batch at once.
     #[simd]
     #[inline(never)]
-    fn end_batch<S: Simd>(&mut self, simd: S, place: u32, state: &DrawState, shared: &mut Shared) {
-        let batch = &shared.batches[place];
+    fn end_batch<S: Simd>(&mut self, simd: S, slot: u32, state: &DrawState, pass: &FragmentPass) {
+        let InFlight { packed, batches } = &mut *self.in_flight.borrow_mut();
+        let (batch, colors) = (&batches[slot], &mut *pass.colors.borrow_mut());
         for write in &state.plan.color_writes {
-            paint(simd, batch, &shared.packed, write, &mut shared.colors[write.attachment]);
+            paint(simd, batch, packed, write, &mut colors[write.attachment]);
         }
-        if let Some(probes) = shared.probes {
-            probes.written(batch, &shared.packed);
+        if let Some(observer) = &pass.observer {
+            observer.written(batch, packed);
         }
         for span in &batch.joined {
-            self.visibility.log(span, &shared.packed[span]);
-            shared.packed.retire(span);
+            self.visibility.log(span, &packed[span]);
+            packed.retire(span);
         }
-        shared.batches.retire(place);
+        batches.retire(slot);
     }
 
     /// Times a warp's part in its draw's colour write of this index.
     #[inline(always)]
-    fn write(&mut self, warp: &Warp, write: &ColorWrite, index: usize, shared: &mut Shared) {
-        let (counters, mut transferred) = (&mut self.counters[warp.draw()], Time::ZERO);
+    fn write(&mut self, warp: &Warp, write: &ColorWrite, index: usize) {
+        let InFlight { packed, batches } = &*self.in_flight.borrow();
+        let path = &mut self.backend.borrow_mut().pixel_path;
+        let (counters, mut transferred) = (&mut *self.counters.of(warp.draw()), Time::ZERO);
         let (from, color, draw) = (self.server.started_at(), Some(write.attachment), warp.draw());
-        for spans in shared.batches[warp.batch].spans_of(warp).chunk_by(Span::continues) {
-            let first = &shared.packed[&spans[0]];
+        for spans in batches[warp.batch].spans_of(warp).chunk_by(Span::continues) {
+            let first = &packed[&spans[0]];
             let place = (first.tile, first.sample);
             let transfer = if spans.len() == 1 && write.blend.is_none() && !write.is_partial {
                 // The usual case gets code of its own, with no reads in it.
@@ -185,10 +231,10 @@ impl Rop {
                     #[inline(always)]
                     |(word, lanes)| (word, 0, first.live().0[word] & lanes),
                 );
-                shared.pixels.transfer(from, color, place, words, draw, shared.memory)
+                path.transfer(from, color, place, words, draw, &self.memory)
             } else {
-                let access = access_of(spans, &shared.packed, write, self.skips[index].as_ref());
-                shared.pixels.transfer(from, color, place, access.words(), draw, shared.memory)
+                let access = access_of(spans, packed, write, self.skips[index].as_ref());
+                path.transfer(from, color, place, access.words(), draw, &self.memory)
             };
             counters.blocks_written += u64::from(transfer.blocks);
             counters.blocks_blended += u64::from(transfer.blocks_read);
@@ -202,26 +248,6 @@ impl Rop {
             transferred = transferred.max(transfer.done);
         }
         self.server.wait_until(transferred);
-    }
-
-    /// When the pass ended, or if it has not, the last draw that retired.
-    pub fn finished_at(&self) -> Result<Cycle, usize> {
-        match &self.last_token {
-            Some(Token::EndPass(_)) => Ok(self.last_retirement),
-            other => Err(other.as_ref().map_or(0, Token::draw)),
-        }
-    }
-
-    #[simd]
-    pub fn report<S: Simd>(self, simd: S, end: Cycle, clock_mhz: f64, stats: &mut [Stats]) {
-        stats
-            .iter_mut()
-            .zip(&self.cycles)
-            .for_each(|(stats, &cycles)| stats.add_cycles(cycles, clock_mhz));
-        self.counters.report(stats);
-        self.visibility.report(stats);
-        self.tile_memory.inspect(|tile_memory| tile_memory.report(stats));
-        self.server.report(Self::NAME, end, stats);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Which written fragments last to the end of their pass.
 
-use crate::stats::{PerDraw, Stats, declare_counters};
+use crate::engine::declare_counters;
 use crate::work::in_flight::{Packed, Span};
-use crate::work::screen::{Grid, TILE_LANES, words_of};
+use crate::work::screen::{TILE_LANES, words_of};
 
 declare_counters! {
     pub struct VisibilityCounters {
@@ -17,9 +17,10 @@ declare_counters! {
 }
 
 /// A log of all that the ROP wrote. Read backwards, it shows what was hidden.
+#[derive(Default)]
 pub struct Visibility {
-    grid: Grid,
-    /// For each entry, a word of lanes, counted through all tiles.
+    samples: usize,
+    /// For each entry, a word of lanes, counted through the partition's tiles.
     words: Vec<u32>,
     /// For each entry, that word's lanes of each sample.
     coverage: Vec<u64>,
@@ -28,8 +29,8 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    pub fn new(grid: Grid) -> Self {
-        Self { grid, words: Vec::new(), coverage: Vec::new(), draws: Vec::new() }
+    pub fn new(samples: usize) -> Self {
+        Self { samples, ..Self::default() }
     }
 
     #[inline(always)]
@@ -40,12 +41,12 @@ impl Visibility {
                 continue;
             }
             self.words.push(span.tile * (TILE_LANES / 64) as u32 + word as u32);
-            if self.grid.samples == 1 {
+            if self.samples == 1 {
                 self.coverage.push(live);
                 continue;
             }
             let first = self.coverage.len();
-            self.coverage.resize(first + self.grid.samples, 0);
+            self.coverage.resize(first + self.samples, 0);
             for (sample, plane) in work.planes() {
                 self.coverage[first + sample] = plane.0[word] & lanes;
             }
@@ -54,15 +55,17 @@ impl Visibility {
 
     /// Gives the spans since the last call to a draw. An opaque draw replaces every colour.
     pub fn end_draw(&mut self, draw: usize, is_opaque: bool) {
-        self.draws.push((draw, self.words.len(), is_opaque));
+        if self.draws.last().map_or(0, |last| last.1) < self.words.len() {
+            self.draws.push((draw, self.words.len(), is_opaque));
+        }
     }
 
     #[inline(always)]
-    pub fn report(&self, stats: &mut [Stats]) {
-        let mut counters = PerDraw::<VisibilityCounters>::new(stats.len());
-        let samples = self.grid.samples;
+    pub fn report(&self, counters: &mut [VisibilityCounters]) {
+        let samples = self.samples;
         // A bit for each lane, by word and then by sample.
-        let mut hidden = vec![0u64; self.grid.samples_in_tiles() / 64];
+        let mut hidden =
+            vec![0u64; self.words.iter().max().map_or(0, |&last| (last as usize + 1) * samples)];
         for (index, &(draw, end, is_opaque)) in self.draws.iter().enumerate().rev() {
             let start = index.checked_sub(1).map_or(0, |before| self.draws[before].1);
             let coverage = self.coverage[start * samples..end * samples].chunks_exact(samples);
@@ -78,6 +81,5 @@ impl Visibility {
                 counters[draw].fragments_overwritten += u64::from((live & !visible).count_ones());
             }
         }
-        counters.report(stats);
     }
 }

@@ -1,10 +1,7 @@
 //! A policy that breaks the rules, to show that the packer notices.
 
-use super::{Packing, Setting};
-use crate::engine::Cycle;
-use crate::gpu::{CompiledFrame, Options, simulate};
-use crate::stats::Counter;
-use crate::units::Config;
+use super::Packing;
+use crate::engine::{CounterTables, Cycle};
 use crate::units::partition::packer::{Closing, Warps};
 use crate::work::geometry::Primitive;
 use crate::work::in_flight::Span;
@@ -17,9 +14,7 @@ pub struct Faulty {
 }
 
 impl Faulty {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Packing + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Packing + use<> {
         Stack { loses_quads: self.loses_quads, held: Vec::new() }
     }
 }
@@ -41,17 +36,5 @@ impl Packing for Stack {
     fn close_oldest(&mut self, why: Closing, warps: &mut Warps) {
         self.held.reverse();
         warps.close(&std::mem::take(&mut self.held), why);
-    }
-}
-
-#[test]
-fn the_packer_catches_lost_and_reordered_quads() {
-    let trace = fragsim_import::load("demo").unwrap();
-    for (loses_quads, cause) in [(true, "lost"), (false, "out of order")] {
-        let setting = format!("packer.policy=Faulty(loses_quads: {loses_quads})");
-        let config: Config = fragsim_configs::load("simd32", &[&setting]).unwrap();
-        let compiled = CompiledFrame::new(&trace.frames[0], &config).unwrap();
-        let error = simulate(&compiled, &Options::default()).err().unwrap();
-        assert!(error.cause.contains(cause) && error.place.contains("draw 0"), "{error}");
     }
 }

@@ -1,8 +1,7 @@
 //! Quads fill warps in the order in which they come.
 
-use super::{Packing, Setting};
-use crate::engine::Cycle;
-use crate::stats::Counter;
+use super::Packing;
+use crate::engine::{CounterTables, Cycle};
 use crate::units::partition::packer::{Closing, Warps};
 use crate::work::geometry::Primitive;
 use crate::work::in_flight::Span;
@@ -14,9 +13,7 @@ use serde::{Deserialize, Serialize};
 pub struct InOrder {}
 
 impl InOrder {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Packing + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Packing + use<> {
         Queue::new(true)
     }
 }

@@ -1,29 +1,19 @@
 //! Rules for which quads share a warp.
 
 use super::{Closing, Warps};
-use crate::engine::{Cycle, policies};
-use crate::stats::Stats;
+use crate::engine::{CounterTables, Cycle, policies};
 use crate::work::geometry::Primitive;
 use crate::work::in_flight::Span;
 use in_order::Queue;
 
 policies! {
     /// Which quads may share a warp.
-    pub enum PackingPolicy: fn(Setting) -> dyn Packing {
+    pub enum PackingPolicy: fn(&mut CounterTables) -> dyn Packing {
         single_primitive::SinglePrimitive,
         in_order::InOrder,
         tile_coalescing::TileCoalescing,
         #[cfg(test)] faulty::Faulty,
     }
-}
-
-/// What a policy is built for.
-#[derive(Clone, Copy)]
-pub struct Setting {
-    /// The draws of the pass.
-    pub draws: usize,
-    /// The tiles of the screen.
-    pub tiles: usize,
 }
 
 /// Holds quads back until it closes them into warps. It must close every quad, and those of one
@@ -37,7 +27,4 @@ pub trait Packing {
 
     /// Closes the group that holds that quad.
     fn close_oldest(&mut self, why: Closing, warps: &mut Warps);
-
-    /// Adds the policy's own counters to each draw's stats.
-    fn report(&self, _stats: &mut [Stats]) {}
 }

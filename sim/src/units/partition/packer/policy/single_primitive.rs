@@ -1,7 +1,7 @@
 //! Each warp holds quads of one primitive.
 
-use super::{Packing, Queue, Setting};
-use crate::stats::Counter;
+use super::{Packing, Queue};
+use crate::engine::CounterTables;
 use serde::{Deserialize, Serialize};
 
 /// Packs in arrival order, and closes a warp where its primitive ends.
@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct SinglePrimitive {}
 
 impl SinglePrimitive {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Packing + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Packing + use<> {
         Queue::new(false)
     }
 }

@@ -1,11 +1,11 @@
 //! Quads wait for others of their tile, as in NVIDIA's GPUs.
 
-use super::{Packing, Setting};
-use crate::engine::{Count, Cycle, Within};
-use crate::stats::{Counter, CounterSet, PerDraw, Stats, declare_counters};
+use super::Packing;
+use crate::engine::{Count, CounterInfo, CounterTables, Cycle, PerDraw, Within, declare_counters};
 use crate::units::partition::packer::{Closing, Warps};
 use crate::work::geometry::Primitive;
 use crate::work::in_flight::Span;
+use crate::work::screen::ByTile;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -48,24 +48,24 @@ declare_counters! {
 }
 
 impl TileCoalescing {
-    pub(super) const COUNTERS: &[Counter] = Counters::COUNTERS;
+    pub(super) const COUNTERS: &[CounterInfo] = Counters::COUNTERS;
 
-    pub(super) fn build(&self, setting: Setting) -> impl Packing + use<> {
+    pub(super) fn build(&self, tables: &mut CounterTables) -> impl Packing + use<> {
         Bins {
             config: self.clone(),
             bins: (0..self.open_tiles.get()).map(|_| Bin::default()).collect(),
             open: VecDeque::new(),
             vacant: (0..self.open_tiles.get() as u16).collect(),
-            slots: vec![None; setting.tiles],
+            slots: ByTile::default(),
             next_flush: 0,
-            counters: PerDraw::new(setting.draws),
+            counters: tables.table(),
         }
     }
 }
 
 #[derive(Default)]
 struct Bin {
-    tile: usize,
+    tile: u32,
     since: Cycle,
     /// The sequence number of its first primitive.
     opened_by: u64,
@@ -81,7 +81,7 @@ struct Bins {
     /// The slots of the others.
     vacant: Vec<u16>,
     /// By tile.
-    slots: Vec<Option<u16>>,
+    slots: ByTile<Option<u16>>,
     /// The count of submitted triangles at which every tile next closes.
     next_flush: u64,
     counters: PerDraw<Counters>,
@@ -98,7 +98,7 @@ impl Bins {
         }
         self.vacant.push(slot);
         let bin = &mut self.bins[usize::from(slot)];
-        self.slots[bin.tile] = None;
+        *self.slots.at(bin.tile) = None;
         let most = self
             .config
             .attribute_words
@@ -137,23 +137,23 @@ impl Bins {
 
 impl Packing for Bins {
     fn accept(&mut self, now: Cycle, primitive: &Primitive, spans: &[Span], warps: &mut Warps) {
-        let (tile, capacity) = (spans[0].tile as usize, self.config.tile_quads.get());
+        let (tile, capacity) = (spans[0].tile, self.config.tile_quads.get());
         let quads: u32 = spans.iter().map(Span::count).sum();
         self.close_expired(primitive, warps);
-        if let Some(slot) = self.slots[tile]
+        if let Some(slot) = *self.slots.at(tile)
             && self.bins[usize::from(slot)].quads + quads > capacity
         {
             self.close(slot, Closing::NoRoom, warps);
         }
-        let slot = self.slots[tile].unwrap_or_else(|| {
+        let slot = (*self.slots.at(tile)).unwrap_or_else(|| {
             if self.vacant.is_empty() {
                 self.close_oldest(Closing::Evicted, warps);
             }
-            self.counters[primitive.draw].tiles_opened += 1;
+            self.counters.of(primitive.draw).tiles_opened += 1;
             let slot = self.vacant.pop().expect("a bin is vacant, or has just closed");
             let bin = &mut self.bins[usize::from(slot)];
             (bin.tile, bin.since, bin.opened_by, bin.quads) = (tile, now, primitive.sequence, 0);
-            self.slots[tile] = Some(slot);
+            *self.slots.at(tile) = Some(slot);
             self.open.push_back(slot);
             slot
         });
@@ -173,9 +173,5 @@ impl Packing for Bins {
         if let Some(&slot) = self.open.front() {
             self.close(slot, why, warps);
         }
-    }
-
-    fn report(&self, stats: &mut [Stats]) {
-        self.counters.report(stats);
     }
 }

@@ -1,11 +1,10 @@
 //! Loads a triangle's varyings into the core that is about to shade it.
 
-use crate::engine::{Delay, Payload, Rate, Throttle, Time};
-use crate::stats::{PerDraw, Stats, declare_counters};
+use crate::engine::{Delay, Payload, PerDraw, Rate, Throttle, Time, declare_counters};
 use crate::work::in_flight::{Span, Warp};
 use serde::{Deserialize, Serialize};
 
-/// Attribute setup. One unit serves all cores, and skips a triangle that the core got last.
+/// Attribute setup. One unit serves a partition's cores, and skips a triangle that the core got last.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AttributeSetupConfig {
@@ -39,13 +38,12 @@ pub struct AttributeSetup {
 }
 
 impl AttributeSetup {
-    pub fn new(config: &AttributeSetupConfig, cores: usize, draws: usize) -> Self {
-        Self {
-            config: config.clone(),
-            unit: Throttle::default(),
-            loaded: vec![0; cores],
-            counters: PerDraw::new(draws),
-        }
+    pub fn new(
+        config: &AttributeSetupConfig,
+        cores: usize,
+        counters: PerDraw<AttributeSetupCounters>,
+    ) -> Self {
+        Self { config: config.clone(), unit: Throttle::default(), loaded: vec![0; cores], counters }
     }
 
     /// Loads a warp's triangles into a core, and returns when they are there.
@@ -66,13 +64,14 @@ impl AttributeSetup {
             self.config.triangle_cycles.time() + self.config.varying_cycles.time() * varyings;
         let busy = sending.max(self.config.planes_per_cycle.time_for(varyings + 2)) * triangles
             + self.config.group_cycles.time() * u32::from(!warp.follows_sibling);
-        let counters = &mut self.counters[warp.draw()];
+        let counters = &mut *self.counters.of(warp.draw());
         counters.busy_cycles += busy;
         counters.triangles += u64::from(triangles);
         self.unit.reserve(from, busy)
     }
 
-    pub fn report(&self, stats: &mut [Stats]) {
-        self.counters.report(stats);
+    /// Primitives are numbered afresh in each pass.
+    pub fn begin_pass(&mut self) {
+        self.loaded.fill(0);
     }
 }

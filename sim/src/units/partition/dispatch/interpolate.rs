@@ -58,7 +58,7 @@ struct Source<'a> {
     span: &'a Span,
     work: &'a Packed,
     primitive: &'a PrimitiveRef,
-    state: &'a DrawState<'a>,
+    state: &'a DrawState,
     samples: usize,
 }
 

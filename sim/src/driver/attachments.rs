@@ -1,0 +1,42 @@
+//! The attachments of a pass: which it needs, and what becomes of them when it ends.
+
+use super::Resources;
+use crate::driver::transfer::resolve;
+use crate::work::DrawPlan;
+use crate::work::screen::{ColorBuffer, DepthUnit, Drawn};
+use fragsim_trace::{Attachment, DepthStencilValue, Pass};
+use std::sync::Arc;
+
+/// A pass's depth attachment, unless no draw tests it and nothing later reads it.
+pub fn needed_depth<'a>(
+    pass: &'a Pass,
+    plans: &[Arc<DrawPlan>],
+) -> Option<&'a Attachment<DepthStencilValue>> {
+    pass.depth_stencil.as_ref().filter(|depth| {
+        depth.store || depth.resolve.is_some() || plans.iter().any(|plan| plan.tests.any())
+    })
+}
+
+/// Puts back the attachments that a pass loaded, and resolves them.
+pub fn store_attachments(
+    pass: &Pass,
+    plans: &[Arc<DrawPlan>],
+    colors: Vec<ColorBuffer>,
+    depth: Option<DepthUnit>,
+    resources: &mut Resources,
+) {
+    for (index, (color, buffer)) in pass.colors.iter().zip(colors).enumerate() {
+        let mut writes = plans.iter().flat_map(|plan| &plan.color_writes);
+        let has_changed = color.clear.is_some() || writes.any(|write| write.attachment == index);
+        resources.store(color.target, Drawn::Color(buffer), has_changed);
+    }
+    let depth =
+        pass.depth_stencil.as_ref().zip(depth).map(|(depth, DepthUnit { mut buffer, .. })| {
+            buffer.cleared_to.take_if(|_| plans.iter().any(|plan| plan.tests.writes_depth()));
+            let has_changed = depth.clear.is_some() || plans.iter().any(|plan| plan.tests.writes());
+            resources.store(depth.target, Drawn::Depth(buffer), has_changed);
+            depth
+        });
+    pass.colors.iter().for_each(|color| resolve(color, pass.size, resources));
+    depth.inspect(|depth| resolve(depth, pass.size, resources));
+}

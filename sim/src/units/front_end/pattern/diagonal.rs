@@ -1,0 +1,20 @@
+//! Owners take turns along each row, and each row is shifted.
+
+use super::Interleaving;
+use serde::{Deserialize, Serialize};
+
+/// Owners take turns along each row, and each row starts some owners further on, so that every
+/// row and column has all of them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Diagonal {}
+
+impl Diagonal {
+    pub(super) fn build(&self, owners: u32) -> impl Interleaving + use<> {
+        // A shift near the square root spreads each owner's tiles evenly in both directions.
+        let reaches_all =
+            |shift: &u32| (2..=*shift).all(|factor| shift % factor != 0 || owners % factor != 0);
+        let shift = (owners.isqrt()..owners).find(reaches_all).unwrap_or(1);
+        move |[column, row]: [u32; 2]| (column + row * shift) % owners
+    }
+}

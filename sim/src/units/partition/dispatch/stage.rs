@@ -1,0 +1,303 @@
+//! Launches warps on a partition's cores, within their occupancy limits and the reorder buffer's.
+
+use super::{AttributeSetup, AttributeSetupCounters, Shading, ShadingCounters};
+use crate::engine::{
+    Activity, CounterInfo, Cycle, Label, Payload, PerDraw, Port, Server, SimError, Time, Unit,
+};
+use crate::units::Config;
+use crate::units::cores::{
+    Core, CoreContext, Job, Scheduler, SchedulerCounters, VertexRun, WarpHandle,
+};
+use crate::units::partition::dispatch::policy::{CoreLoads, DispatchPolicy, Dispatching, NextWarp};
+use crate::units::partition::{PartitionBuilder, Registered};
+use crate::work::geometry::{Triangles, VertexWork};
+use crate::work::in_flight::{Batches, InFlight};
+use crate::work::{FragmentPass, Message, Milestone, Observer, Token, WarpMessage};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// The dispatcher and the cores behind it. It is one unit, whose schedulers each sleep and wake on
+/// their own.
+pub struct Dispatcher {
+    server: Server,
+    policy: Box<dyn Dispatching>,
+    shading: Shading,
+    attribute_setup: AttributeSetup,
+    input: Port<WarpMessage>,
+    vertex_input: Port<VertexWork>,
+    cores: Vec<Core>,
+    /// By part, after the dispatcher's own: a core, and a scheduler in it.
+    schedulers: Vec<(u16, u16)>,
+    lent: Lent,
+    in_flight: Rc<RefCell<InFlight>>,
+    /// Whether a warp waits for room in a core.
+    awaits_core: bool,
+    /// Whether the next warp is the first of its bin, or `None` in immediate mode.
+    starts_bin: Option<bool>,
+    /// The core that took the last fragment warp.
+    last_core: usize,
+    /// Counts the schedulers, across the cores first, up to the one that takes the next vertices.
+    vertex_turn: usize,
+}
+
+/// What the dispatcher lends its cores.
+struct Lent {
+    config: Rc<Config>,
+    pass: Option<Rc<FragmentPass>>,
+    counters: PerDraw<SchedulerCounters>,
+    reorder: Port<WarpMessage>,
+    shaded: Port<Message<Triangles>>,
+    reorder_wait: Time,
+    observer: Option<Rc<dyn Observer>>,
+}
+
+impl Lent {
+    #[inline(always)]
+    fn context<'a>(
+        &'a self,
+        batches: &'a Batches,
+        counters: &'a mut [SchedulerCounters],
+    ) -> CoreContext<'a> {
+        CoreContext {
+            config: &self.config,
+            pass: self.pass.as_deref(),
+            batches,
+            counters,
+            reorder: &self.reorder,
+            shaded: &self.shaded,
+            reorder_wait: self.reorder_wait,
+            observer: self.observer.as_deref(),
+        }
+    }
+}
+
+impl Registered for Dispatcher {
+    fn all_counters() -> Vec<CounterInfo> {
+        let own = [AttributeSetupCounters::COUNTERS, ShadingCounters::COUNTERS].concat();
+        [Activity::counters_of(Self::NAME), DispatchPolicy::counters(), own, Core::counters()]
+            .concat()
+    }
+
+    fn add(partition: &mut PartitionBuilder) {
+        let config = partition.gpu.config.clone();
+        let server = partition.gpu.graph.server(Label { name: Self::NAME, copy: partition.index });
+        let mut cores: Vec<_> =
+            partition.cores.clone().map(|number| Core::new(number, partition.gpu)).collect();
+        let (waker, mut schedulers) = (server.waker().clone(), Vec::new());
+        let mut wakers = vec![waker.clone()];
+        for (core, own) in (0..).zip(&mut cores) {
+            for (index, scheduler) in (0..).zip(own.schedulers()) {
+                wakers.push(scheduler.waker().clone());
+                schedulers.push((core, index));
+            }
+        }
+        let unit = Self {
+            server,
+            policy: config.core.dealing.build(&mut partition.gpu.graph.counters),
+            shading: Shading::new(partition.gpu.host.clone(), partition.counters()),
+            attribute_setup: AttributeSetup::new(
+                &config.attribute_setup,
+                cores.len(),
+                partition.counters(),
+            ),
+            input: partition.input(&waker),
+            vertex_input: partition.gpu.graph.connect(&partition.feed.vertex_work, &waker),
+            in_flight: partition.in_flight.clone(),
+            awaits_core: false,
+            starts_bin: config.binner.enabled.then_some(true),
+            last_core: cores.len() - 1,
+            vertex_turn: 0,
+            lent: Lent {
+                pass: None,
+                counters: partition.gpu.graph.counters.table_for(schedulers.len()),
+                reorder: partition.output(config.core.reorder, &waker),
+                shaded: partition.feed.shaded.clone(),
+                reorder_wait: Time::ZERO,
+                observer: partition.gpu.observer.clone(),
+                config,
+            },
+            cores,
+            schedulers,
+        };
+        partition.gpu.graph.add(&wakers, unit);
+    }
+}
+
+impl Dispatcher {
+    pub const NAME: &str = "dispatch";
+
+    /// Gives each batch of vertices to the next scheduler in turn, once that has launched its last.
+    #[inline(always)]
+    fn launch_vertices(&mut self, now: Cycle) {
+        let input = &mut *self.vertex_input.open();
+        while input.head(now).is_some_and(|head| self.server.waker().has_reached(now, head.arrival))
+        {
+            let (cores, turn) = (self.cores.len(), self.vertex_turn);
+            let (core, scheduler) = (&mut self.cores[turn % cores], turn / cores);
+            if core.schedulers()[scheduler].has_queued_vertices() {
+                self.awaits_core = true;
+                return;
+            }
+            self.vertex_turn = (turn + 1) % self.schedulers.len();
+            let (arrival, work) = input.pop(now);
+            let (draw, warps) = (work.draw(), work.triangles.batch().warps.clone());
+            let run = Rc::new(VertexRun { work, progress: Cell::new((warps.len(), Time::ZERO)) });
+            let (in_flight, counters) = (self.in_flight.borrow(), &mut *self.lent.counters.open());
+            let context = &mut self.lent.context(&in_flight.batches, counters);
+            for index in warps {
+                let warp = WarpHandle {
+                    vertices: Some(run.clone()),
+                    index: index as u32,
+                    ..WarpHandle::default()
+                };
+                let job = Job {
+                    draw,
+                    warp,
+                    quads: 0,
+                    arrival: Time::cycles(arrival),
+                    dispatched: Time::cycles(now),
+                };
+                core.take_vertices(scheduler, job, context);
+            }
+        }
+    }
+
+    /// Launches the fragment warps that have arrived and have room.
+    #[inline(always)]
+    fn launch_fragments<S: Simd>(&mut self, simd: S, now: Cycle) -> Result<(), SimError> {
+        let Some(pass) = &self.lent.pass else { return Ok(()) };
+        let (input, reorder) = (&mut *self.input.open(), &mut *self.lent.reorder.open());
+        while let Some(next) = self.server.peek_into(now, input, reorder) {
+            let (arrival, draw) = (next.arrival, next.draw as usize);
+            let &Message::Work(warp) = next.message() else {
+                if let (Message::Token(Token::EndBin(_)), Some(starts)) =
+                    (next.message(), &mut self.starts_bin)
+                {
+                    *starts = true;
+                }
+                self.server.begin(now, arrival, draw);
+                let ticket = reorder.hold_from(now, input);
+                reorder.release(ticket, Time::cycles(now));
+                continue;
+            };
+            let in_flight = &mut *self.in_flight.borrow_mut();
+            if self.cores.len() > 1 {
+                let tile = in_flight.packed[&in_flight.batches[warp.batch].spans_of(&warp)[0]].tile;
+                let next = NextWarp {
+                    tile,
+                    follows_sibling: warp.follows_sibling,
+                    starts_bin: self.starts_bin,
+                };
+                let picked =
+                    self.policy.pick(next, &CoreLoads { cores: &self.cores, last: self.last_core });
+                if self.cores[picked].has_room() {
+                    self.last_core = picked;
+                } else {
+                    self.awaits_core = true;
+                    break;
+                }
+            } else if !self.cores[0].has_room() {
+                self.awaits_core = true;
+                break;
+            }
+            self.starts_bin = self.starts_bin.and(Some(false));
+            if warp.index == 0 {
+                self.shading.execute(simd, warp.batch, in_flight, pass)?;
+            }
+            let batch = &in_flight.batches[warp.batch];
+            let could_start = self.server.free_at().max(Time::cycles(arrival));
+            self.lent.reorder_wait += Time::cycles(reorder.blocked_until()) - could_start;
+            self.server.begin(now, arrival, draw);
+            self.server.work(
+                self.lent.config.core.launch_lanes_per_cycle.time_for(batch.warp_lanes as u32),
+            );
+            let (started, varyings) =
+                (self.server.started_at(), pass.draw(draw).plan.fragment_varyings);
+            let job = Job {
+                draw,
+                warp: WarpHandle {
+                    vertices: None,
+                    index: warp.index.into(),
+                    batch: warp.batch,
+                    ticket: reorder.hold_from(now, input),
+                },
+                quads: warp.quads.into(),
+                arrival: Time::cycles(arrival),
+                dispatched: self.attribute_setup.load(
+                    started,
+                    &warp,
+                    batch.spans_of(&warp),
+                    varyings,
+                    self.last_core,
+                ),
+            };
+            let counters = &mut *self.lent.counters.open();
+            self.cores[self.last_core]
+                .take_fragments(job, &mut self.lent.context(&in_flight.batches, counters));
+        }
+        Ok(())
+    }
+
+    #[simd]
+    #[inline(never)]
+    fn dispatch<S: Simd>(&mut self, simd: S, now: Cycle) -> Result<(), SimError> {
+        self.awaits_core = false;
+        self.launch_vertices(now);
+        // Warps are executed as they launch. Where that changes memory, partitions must take turns.
+        if self.lent.pass.as_ref().is_some_and(|pass| pass.has_stores) {
+            self.server.waker().ask_for_turn();
+            return Ok(());
+        }
+        self.launch_fragments(simd, now)
+    }
+}
+
+impl Unit<Milestone> for Dispatcher {
+    #[inline(always)]
+    fn tick<S: Simd>(&mut self, simd: S, now: Cycle, part: usize) -> Result<(), SimError> {
+        let Some(&(core, scheduler)) = self.schedulers.get(part.wrapping_sub(1)) else {
+            return self.dispatch(simd, now);
+        };
+        let (in_flight, counters) = (self.in_flight.borrow(), &mut *self.lent.counters.open());
+        let context = &mut self.lent.context(&in_flight.batches, counters);
+        if self.cores[usize::from(core)].tick(now, scheduler.into(), context)? && self.awaits_core {
+            self.server.waker().wake_at(now + 1);
+        }
+        Ok(())
+    }
+
+    #[simd]
+    fn take_turn<S: Simd>(&mut self, simd: S, now: Cycle) -> Result<(), SimError> {
+        self.launch_fragments(simd, now)
+    }
+
+    fn notify<S: Simd>(&mut self, _simd: S, milestone: &Milestone) {
+        let (in_flight, counters) = (self.in_flight.borrow(), &mut *self.lent.counters.open());
+        let context = &mut self.lent.context(&in_flight.batches, counters);
+        match milestone {
+            Milestone::BeginGeometry(..) => {}
+            Milestone::BeginFragments(pass, _) => {
+                self.cores
+                    .iter_mut()
+                    .for_each(|core| core.invalidate_cache(pass.addresses.end(), context));
+                self.attribute_setup.begin_pass();
+                self.lent.pass = Some(pass.clone());
+            }
+            Milestone::EndFragments(_) => {
+                let busy = |core: &mut Core| {
+                    core.schedulers().iter_mut().map(Scheduler::take_busy).sum::<Time>()
+                };
+                if let Some(pass) = self.lent.pass.take() {
+                    pass.log().core_busy.borrow_mut().extend(self.cores.iter_mut().map(busy));
+                }
+            }
+            &Milestone::Drained(draw, end) => {
+                for scheduler in self.cores.iter_mut().flat_map(Core::schedulers) {
+                    scheduler.idle(Time::cycles(end), Time::cycles(end), draw, context);
+                }
+            }
+        }
+    }
+}

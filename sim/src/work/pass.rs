@@ -1,0 +1,112 @@
+//! A pass in flight, and what units are told of it.
+
+use super::{Addresses, DrawState, Observer, PassLog, Surface};
+use crate::engine::Cycle;
+use crate::work::screen::{ColorBuffer, DepthUnit, Grid};
+use fragsim_shader::{Bindings, DerivativeChecker, Executor};
+use std::cell::RefCell;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// What is fixed about a pass once its geometry starts.
+pub struct PassContext {
+    /// Among the frame's render passes.
+    pub index: usize,
+    /// The numbers of its draws in the frame. A pass with none still has one, to count under.
+    pub numbers: Range<usize>,
+    pub draws: Vec<DrawState>,
+    pub grid: Grid,
+    /// The colour attachments in order, then any depth.
+    pub surfaces: Vec<Surface>,
+    pub addresses: Arc<Addresses>,
+    /// Whether any of its shaders has stores or atomics.
+    pub has_stores: bool,
+}
+
+impl PassContext {
+    /// The draw with this number in the frame.
+    #[inline(always)]
+    pub fn draw(&self, number: usize) -> &DrawState {
+        &self.draws[number - self.numbers.start]
+    }
+
+    pub fn last_draw(&self) -> usize {
+        self.numbers.end - 1
+    }
+}
+
+/// A pass whose geometry has started.
+#[derive(Clone)]
+pub struct GeometryPass {
+    pub context: Arc<PassContext>,
+    pub log: Rc<PassLog>,
+}
+
+impl Deref for GeometryPass {
+    type Target = PassContext;
+
+    #[inline(always)]
+    fn deref(&self) -> &PassContext {
+        &self.context
+    }
+}
+
+/// A pass whose fragments are being drawn. Each tile of its attachments is used by the partition
+/// that owns it alone.
+pub struct FragmentPass {
+    pub geometry: GeometryPass,
+    /// By index in the pass: what each draw's fragment shader reads, if it has one.
+    pub bindings: Vec<Bindings>,
+    /// Likewise, for each shader that could give a checker anything to report.
+    pub checkers: RefCell<Vec<Option<Box<DerivativeChecker>>>>,
+    pub colors: RefCell<Vec<ColorBuffer>>,
+    /// `None` if no draw tests depth or stencil and nothing later reads them.
+    pub depth: Option<RefCell<DepthUnit>>,
+    pub observer: Option<Rc<dyn Observer>>,
+}
+
+impl Deref for FragmentPass {
+    type Target = PassContext;
+
+    #[inline(always)]
+    fn deref(&self) -> &PassContext {
+        &self.geometry.context
+    }
+}
+
+impl FragmentPass {
+    #[inline(always)]
+    pub fn log(&self) -> &PassLog {
+        &self.geometry.log
+    }
+}
+
+/// What executes shaders on the host, and the contents of the buffers that they read and write.
+pub struct ShaderHost {
+    pub executor: Executor,
+    pub buffers: Vec<Arc<Vec<u8>>>,
+}
+
+/// What every unit is told between two cycles.
+pub enum Milestone {
+    /// A pass's geometry starts in this cycle. That of the pass before has ended.
+    BeginGeometry(GeometryPass, Cycle),
+    /// A pass's fragments may be drawn from this cycle. Those of the pass before have ended.
+    BeginFragments(Rc<FragmentPass>, Cycle),
+    /// Every partition has finished them by this cycle. Units let go of the pass.
+    EndFragments(Cycle),
+    /// No pass is in flight, and the last draw, which has this number, ended in this cycle.
+    Drained(usize, Cycle),
+}
+
+impl Milestone {
+    /// Keeps a unit's handle on the pass whose geometry runs up to date.
+    pub fn follow_geometry(&self, pass: &mut Option<GeometryPass>) {
+        match self {
+            Self::BeginGeometry(begun, _) => *pass = Some(begun.clone()),
+            Self::Drained(..) => *pass = None,
+            _ => {}
+        }
+    }
+}
