@@ -13,6 +13,7 @@ pub mod compare;
 pub mod config;
 pub mod edit;
 mod error;
+pub mod explain;
 pub mod info;
 pub mod inspect;
 pub mod measure;

@@ -1,6 +1,7 @@
 //! The command line. Each command does its work, writes its files, and returns the text to print.
 
 mod compare;
+mod explain;
 mod info;
 mod inspect;
 mod measure;
@@ -30,6 +31,8 @@ use std::path::Path;
 pub enum Command {
     /// Simulate a trace, and summarise where its cycles and lanes went
     Run(run::Arguments),
+    /// Simulate a trace again with each resource doubled, and rank the gains
+    Explain(explain::Arguments),
     /// Simulate every combination of traces, configs and settings in a sweep file
     Sweep(sweep::Arguments),
     /// Draw a chart of a sweep's results, as SVG, PNG or PDF
@@ -61,6 +64,7 @@ impl Command {
     pub fn execute(self) -> Result<String> {
         match self {
             Self::Run(arguments) => arguments.execute(),
+            Self::Explain(arguments) => arguments.execute(),
             Self::Sweep(arguments) => arguments.execute(),
             Self::Plot(arguments) => arguments.execute(),
             Self::Compare(arguments) => arguments.execute(),
@@ -85,7 +89,7 @@ struct ConfigArguments {
     /// The GPU: a preset (see `fragsim configs`) or a RON file
     #[arg(long, value_name = "NAME|FILE", default_value = fragsim_configs::DEFAULT_PRESET)]
     config: String,
-    /// Change one setting, such as core.warp_width=8 or, in `run` and `inspect`,
+    /// Change one setting, such as core.warp_width=8 or, in `run`, `explain` and `inspect`,
     /// trace.target.samples=4; may be repeated
     #[arg(long, value_name = "PATH=VALUE")]
     set: Vec<String>,
@@ -99,6 +103,11 @@ impl ConfigArguments {
             return Err(Error::at(format!("--set {setting}"), cause));
         }
         fragsim::config::load(&self.config, &self.set)
+    }
+
+    /// The settings that are meant for the GPU.
+    fn overlays(&self) -> Vec<&String> {
+        self.set.iter().filter(|text| trace::setting(text).is_none()).collect()
     }
 
     /// What results call the config.
@@ -128,7 +137,6 @@ impl ReplayArguments {
     /// Loads the config and opens the trace, each with the settings that are meant for it.
     fn load(&self, path: &Path) -> Result<(Config, OpenTrace)> {
         let ConfigArguments { config, set } = &self.config;
-        let overlays = Vec::from_iter(set.iter().filter(|text| trace::setting(text).is_none()));
         let view = self.view.settings(path)?;
         let choices = Choices {
             settings: (view.iter().chain(set))
@@ -139,7 +147,7 @@ impl ReplayArguments {
             skip_unsupported: self.skip_unsupported,
             ..Choices::default()
         };
-        let config = fragsim::config::load(config, &overlays)?;
+        let config = fragsim::config::load(config, &self.config.overlays())?;
         let trace = OpenTrace::new(path, &choices)?;
         trace.frames.warnings.iter().for_each(|line| note(line));
         Ok((config, trace))

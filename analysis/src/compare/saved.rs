@@ -2,7 +2,6 @@
 
 use crate::{Error, Result, config, trace::LeftOut};
 use serde::Deserialize;
-use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 use std::{fs, path::Path};
 
@@ -76,8 +75,7 @@ impl SavedRun {
         let mut run: Self = serde_json::from_slice(&bytes).map_err(|error| {
             Error::at(stats_path.display(), format!("these are not the stats of a run: {error}"))
         })?;
-        let config = config::load(&config_path.to_string_lossy(), &[""; 0])?;
-        flatten("", &serde_json::to_value(config).map_err(Error::new)?, &mut run.config);
+        run.config = config::fields(&config::load(&config_path.to_string_lossy(), &[""; 0])?)?;
         Ok(run)
     }
 
@@ -103,26 +101,5 @@ impl SavedRun {
             }
         }
         draws
-    }
-}
-
-fn flatten(path: &str, value: &Value, fields: &mut BTreeMap<String, String>) {
-    let Value::Object(members) = value else {
-        let text = if value.is_null() { Some("None") } else { value.as_str() };
-        fields.insert(path.into(), text.map_or_else(|| value.to_string(), String::from));
-        return;
-    };
-    for (key, member) in members {
-        // A policy's name is the value of its field, and its parameters lie below that field.
-        if key.starts_with(char::is_uppercase) {
-            if member.is_object() {
-                flatten(path, member, fields);
-                fields.insert(path.into(), key.clone());
-            } else {
-                fields.insert(path.into(), format!("{key}({member})"));
-            }
-        } else {
-            flatten(format!("{path}.{key}").trim_start_matches('.'), member, fields);
-        }
     }
 }

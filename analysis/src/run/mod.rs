@@ -10,7 +10,7 @@ mod summary;
 pub(crate) use files::{counter_cells, counter_headings, picture_name};
 pub use results::{Bin, DrawResult, FrameResult, Histograms, PassResult};
 pub use save::SaveOptions;
-pub(crate) use summary::{FUNNEL, HEADLINES, stage_name};
+pub(crate) use summary::{FUNNEL, HEADLINES, stage_name, time};
 
 use crate::picture::{self, Difference};
 use crate::trace::{Choices, LeftOut, OpenTrace, Played, Replay};

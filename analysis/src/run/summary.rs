@@ -166,7 +166,8 @@ fn duration(microseconds: f64) -> String {
     }
 }
 
-fn time(totals: &Stats, frames: usize) -> String {
+/// The cycles, the time and the limiter, on one line.
+pub fn time(totals: &Stats, frames: usize) -> String {
     let cycles = counted(totals.get("cycles").unwrap_or(0.0), "cycle");
     let microseconds = totals.get("microseconds").unwrap_or(0.0);
     let mut time = duration(microseconds);
