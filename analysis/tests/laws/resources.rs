@@ -1,0 +1,73 @@
+//! What doubling a resource does.
+
+use crate::support::{Figures, ONE_THREAD, Scene, config, presets};
+use fragsim::explain::Explanation;
+
+const MOST_SLOWDOWN: f64 = 1.02;
+
+fn explain(scene: &Scene, preset: &str) -> Explanation {
+    Explanation::new(&scene.trace, preset, &[""; 0], &ONE_THREAD).unwrap()
+}
+
+/// A faster rasterizer runs further ahead of the depth writes that would have rejected its quads.
+#[test]
+fn a_faster_rasterizer_is_not_slower() {
+    let mut figures = Figures::default();
+    for size in [[256, 256], [320, 176]] {
+        let scene = Scene::new("foliage order=FrontToBack", size);
+        for preset in presets() {
+            let doubled = 2.0 * config(preset).fine_raster.stamps_per_cycle.per_cycle();
+            let faster = format!("{preset} fine_raster.stamps_per_cycle={doubled}");
+            let slowdown = scene.cycles(&faster) / scene.cycles(preset);
+            figures.expect(
+                format!("{faster}, {}, slowdown", scene.name),
+                slowdown,
+                ..=MOST_SLOWDOWN,
+            );
+        }
+    }
+    figures.assert_all_hold();
+}
+
+#[test]
+#[ignore = "simulates each preset about 30 times"]
+fn more_of_any_resource_is_not_slower() {
+    let scene = Scene::new("foliage order=FrontToBack", [288, 224]);
+    let mut figures = Figures::default();
+    for preset in presets() {
+        let gains = explain(&scene, preset).gains;
+        let slower = gains.iter().filter(|gain| 1.0 / gain.speedup > MOST_SLOWDOWN).count();
+        for gain in gains.iter().rev().take(slower.max(1)) {
+            let label = format!("{preset}, {}, slowdown by more {}", scene.name, gain.resource);
+            figures.expect(label, 1.0 / gain.speedup, ..=MOST_SLOWDOWN);
+        }
+    }
+    figures.assert_all_hold();
+}
+
+#[test]
+#[ignore = "simulates 20 frames about 30 times each"]
+fn the_limiter_is_what_would_help() {
+    let mut figures = Figures::default();
+    // Tests run in their crate's folder.
+    for (scene, size) in [
+        ("demo", [960, 540]),
+        ("../traces/calibration/scenes/real_lake.ron", [960, 540]),
+        ("../traces/calibration/scenes/real_level_lightmap.ron", [960, 540]),
+        ("../traces/hardware/scenes/scene_foliage.ron", [400, 224]),
+        ("../traces/hardware/scenes/scene_terrain_lit.ron", [960, 540]),
+    ] {
+        let scene = Scene::new(scene, size);
+        for preset in ["simd32", "h100", "mali-g77", "apple-m1"] {
+            let explanation = explain(&scene, preset);
+            let (limiter, best) = (explanation.baseline.limiter().unwrap(), &explanation.gains[0]);
+            let speedup = explanation.limiter_gain().map_or(f64::NAN, |gain| gain.speedup);
+            let line = format!(
+                "{preset}, {}: the limiter, {}, gives {speedup:.3}× and {} {:.3}×",
+                scene.name, limiter.stage, best.resource, best.speedup
+            );
+            figures.note(speedup - 1.0 >= 0.7 * (best.speedup - 1.0), line);
+        }
+    }
+    figures.assert_at_least(17);
+}
