@@ -73,9 +73,11 @@ fn scissor_stencil_and_sample_mask_select_samples() {
     assert_eq!([1, 2].map(|x| measured.picture[(x, 0)][0]), [0, 204]);
 
     // lavapipe's scissor is not exact under multisampling, so the mask is tried alone.
-    let measured =
-        measure("samples: 4, format: Rgba16Float", shader, &["sample_mask: 0b0011"]).unwrap();
-    assert_eq!((measured.samples_passed, measured.picture[(0, 0)][0]), (16 * 16 * 2, 102));
+    for resolve in [true, false] {
+        let target = format!("samples: 4, format: Rgba16Float, resolve: {resolve}");
+        let measured = measure(&target, shader, &["sample_mask: 0b0011"]).unwrap();
+        assert_eq!((measured.samples_passed, measured.picture[(0, 0)][0]), (16 * 16 * 2, 102));
+    }
 }
 
 #[test]

@@ -160,3 +160,36 @@ fn low_resolution_z_removes_every_hidden_block_off_the_diagonals() {
         assert_eq!(count(&run, "fragments_culled_hidden"), hidden, "cell {cell}");
     }
 }
+
+#[test]
+fn a_multisampled_target_is_resolved_as_the_edit_resolves_it() {
+    for preset in ["apple-m1", "mali-g77", "simd32"] {
+        for (scene, settings) in [("shader", "fetches=2"), ("layers", "count=3")] {
+            let run = |samples| simulate_on(preset, scene, &format!("{settings} {samples}"));
+            let (own, edited) = (run("target.samples=4"), run("edit.samples=4"));
+            assert!(own.totals == edited.totals, "{scene} on {preset}");
+            assert!(own.frames[0].picture == edited.frames[0].picture, "{scene} on {preset}");
+        }
+    }
+}
+
+#[test]
+fn a_tiler_stores_the_resolved_colour_or_every_sample_and_never_depth() {
+    for (settings, stored_samples) in
+        [("", 1.0), ("target.samples=4", 1.0), ("target.samples=4 target.resolve=false", 4.0)]
+    {
+        let run = simulate_on("apple-m1", "layers", settings);
+        let stored =
+            ["color", "depth"].map(|it| count(&run, &format!("tile_memory.{it}_stored_bytes")));
+        assert_eq!(stored, [256.0 * 256.0 * 4.0 * stored_samples, 0.0], "{settings}");
+    }
+}
+
+#[test]
+fn a_resolve_takes_time_and_keeps_the_picture() {
+    let [resolved, unresolved] = [true, false].map(|resolve| {
+        simulate("triangles", &format!("target.samples=4 target.resolve={resolve}"))
+    });
+    assert!(count(&resolved, "cycles") > count(&unresolved, "cycles"));
+    assert!(resolved.frames[0].picture == unresolved.frames[0].picture);
+}

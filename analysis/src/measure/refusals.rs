@@ -33,14 +33,22 @@ fn in_attachment<Value>(
     attachment: &Attachment<Value>,
 ) -> Option<&'static str> {
     let image = &frame.images[attachment.target.image.0];
+    let resolved = attachment.resolve.map(|part| &frame.images[part.image.0]);
+    let images = || [image].into_iter().chain(resolved);
     first([
         (
-            attachment.clear.is_none() || image.bytes.is_some(),
+            attachment.clear.is_none() || images().any(|image| image.bytes.is_some()),
             "an attachment with earlier contents",
         ),
-        (attachment.resolve.is_some(), "a resolve"),
-        (attachment.format_in(frame) != image.format, "an attachment in another format"),
-        (image.size[..2] != pass.size || image.levels > 1, "a pass over part of an image"),
+        (attachment.resolve.is_some() && !image.format.is_color(), "a depth or stencil resolve"),
+        (
+            images().any(|image| image.format != attachment.format_in(frame)),
+            "an attachment in another format",
+        ),
+        (
+            images().any(|image| image.size[..2] != pass.size || image.levels > 1),
+            "a pass over part of an image",
+        ),
         (image.format.is_integer(), "an attachment of integers or of stencil alone"),
     ])
 }

@@ -60,7 +60,8 @@ impl<'a> Renderer<'a> {
         Ok(Self { scope, frame, pass, resources, draws, storage, draw_queries })
     }
 
-    /// Microseconds from the end of the clear to the end of the draws, for frames sent together.
+    /// Microseconds from the end of the clear to the end of the draws and their resolve, for
+    /// frames sent together.
     pub fn times(&self, repeats: u32) -> Result<Vec<f64>> {
         let (gpu, device) = (self.scope.gpu, &self.scope.gpu.device);
         let pool = query_pool(&self.scope, vk::QueryType::TIMESTAMP, 2 * repeats)?;
@@ -113,7 +114,8 @@ impl<'a> Renderer<'a> {
 
     /// What the last frame drew.
     pub fn picture(&self) -> Result<image::RgbaImage> {
-        let ImageId(index) = self.pass.colors[0].target.image;
+        let color = &self.pass.colors[0];
+        let ImageId(index) = color.resolve.unwrap_or(color.target).image;
         let image = &self.frame.images[index];
         let texels = self.scope.download(image, self.resources.images[index])?;
         Ok(picture::from_texels(image.format.without_srgb(), self.pass.size, &texels))
@@ -235,7 +237,17 @@ impl<'a> Renderer<'a> {
         };
         let color = &self.pass.colors[0];
         let clear = vk::ClearColorValue { float32: color.clear.unwrap_or_default() };
-        let colors = [attachment(color.target.image, vk::ClearValue { color: clear })];
+        let mut colors = [attachment(color.target.image, vk::ClearValue { color: clear })];
+        if let Some(part) = color.resolve.filter(|_| load == Load::LOAD) {
+            let resolved = self.resources.images[part.image.0];
+            colors[0] = colors[0]
+                .resolve_mode(vk::ResolveModeFlags::AVERAGE)
+                .resolve_image_view(resolved.view)
+                .resolve_image_layout(resolved.layout);
+            if !color.store {
+                colors[0].store_op = vk::AttachmentStoreOp::DONT_CARE;
+            }
+        }
         let area = translate::rect(Rect { corner: [0; 2], size: self.pass.size });
         let mut info = vk::RenderingInfo::default()
             .render_area(area)

@@ -1,5 +1,6 @@
 //! Declaring the parameters of a built-in scene or a model, and setting them.
 
+use crate::scene::Target;
 use crate::{ImportError, Setting, wording};
 
 /// Something that `--set trace.NAME=VALUE` changes in a built-in scene or a model.
@@ -66,7 +67,7 @@ pub(crate) use parameters;
 pub fn unknown(setting: &Setting, known: &[Parameter], fields: &[&str]) -> ImportError {
     let path = setting.path.join(".");
     let names = known.iter().map(|parameter| parameter.name).chain(fields.iter().copied());
-    let in_target = ["width", "height", "samples", "format"].contains(&&*path);
+    let in_target = Target::FIELDS.contains(&&*path);
     setting.error(match wording::closest(setting.path[0], fields) {
         Some(name) => wording::unknown("field", setting.path[0], [*name]),
         None if in_target => format!("unknown parameter `{path}`; did you mean `target.{path}`?"),

@@ -47,17 +47,18 @@ pub fn build(
     let mut builder = Builder { source: &source, library, size, camera: framed.camera(size) };
     let draws = scene.draws.iter().zip(draws).map(|(place, draw)| builder.draw(place, draw));
     let pass = Pass { draws: draws.collect::<Result<_, _>>()?, ..pass };
-    finish(path, builder.library.frame, pass, builder.library.warnings)
+    finish(path, target, builder.library.frame, pass, builder.library.warnings)
 }
 
-/// The trace of the file at `path`: one pass, whose first attachment is the picture.
+/// The trace of the file at `path`: one pass over a target.
 pub fn finish(
     path: &Path,
-    frame: Frame,
-    pass: Pass,
+    target: Target,
+    mut frame: Frame,
+    mut pass: Pass,
     mut warnings: Vec<ImportError>,
 ) -> Result<Imported, ImportError> {
-    let picture = Some(pass.colors[0].target);
+    let picture = Some(target.finish(&mut frame, &mut pass));
     let frame = Frame { commands: vec![Command::Pass(pass)], picture, ..frame };
     frame.check()?;
     let mut seen = HashSet::new();

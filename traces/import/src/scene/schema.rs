@@ -155,6 +155,6 @@ pub fn one() -> u32 {
     1
 }
 
-fn yes() -> bool {
+pub fn yes() -> bool {
     true
 }

@@ -1,6 +1,6 @@
 //! What a scene or a model is drawn into.
 
-use fragsim_trace::{Attachment, DepthStencilValue, Format, Frame, Image, Pass};
+use fragsim_trace::{Attachment, DepthStencilValue, Format, Frame, Image, Pass, Subresource};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -12,6 +12,9 @@ pub struct Target {
     pub format: TargetFormat,
     #[serde(default = "super::schema::one")]
     pub samples: u32,
+    /// Whether a multisampled target is resolved as its pass ends.
+    #[serde(default = "super::schema::yes")]
+    pub resolve: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -31,6 +34,8 @@ impl From<TargetFormat> for Format {
 }
 
 impl Target {
+    pub const FIELDS: [&str; 5] = ["width", "height", "format", "samples", "resolve"];
+
     pub fn size(self) -> [u32; 2] {
         [self.width, self.height]
     }
@@ -41,7 +46,12 @@ impl Target {
         Ok(image)
     }
 
-    /// Adds the attachments to a frame, and returns a pass with no draws that clears them.
+    fn resolves(self) -> bool {
+        self.resolve && self.samples > 1
+    }
+
+    /// Adds the attachments to a frame, and returns a pass with no draws that clears them. It is
+    /// complete after [`Self::finish`].
     pub fn pass(
         self,
         frame: &mut Frame,
@@ -49,10 +59,14 @@ impl Target {
         format: Format,
         has_stencil: bool,
     ) -> Result<Pass, String> {
-        let color = frame.add_image(self.image(format)?);
+        let mut add = |format| {
+            let samples = if self.resolves() { 1 } else { self.samples };
+            self.image(format).map(|image| frame.add_image(Image { samples, ..image }))
+        };
+        let color = add(format)?;
         let depth =
             if has_stencil { Format::DEPTH32_FLOAT_STENCIL8 } else { Format::DEPTH32_FLOAT };
-        let depth = frame.add_image(self.image(depth)?);
+        let depth = add(depth)?;
         let far = DepthStencilValue { depth: 1.0, stencil: 0 };
         Ok(Pass {
             name: name.into(),
@@ -62,5 +76,21 @@ impl Target {
             depth_stencil: Some(Attachment { store: false, ..Attachment::new(depth, Some(far)) }),
             ..Pass::default()
         })
+    }
+
+    /// Has the pass resolve, if it should, and returns the picture. The multisampled images come
+    /// after all others, where `trace.edit.samples` puts them, so both give the same addresses.
+    pub fn finish(self, frame: &mut Frame, pass: &mut Pass) -> Subresource {
+        let color = &mut pass.colors[0];
+        let picture = color.target;
+        if self.resolves() {
+            (color.resolve, color.store) = (Some(picture), false);
+            let depth = pass.depth_stencil.as_mut().map(|depth| &mut depth.target);
+            for target in [&mut color.target].into_iter().chain(depth) {
+                let image = Image { samples: self.samples, ..frame.images[target.image.0].clone() };
+                target.image = frame.add_image(image);
+            }
+        }
+        picture
     }
 }

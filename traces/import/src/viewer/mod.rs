@@ -101,7 +101,7 @@ pub fn build(
         draws.push(draw);
     }
     warnings.extend(shaders.warnings);
-    scene::finish(path, frame, fragsim_trace::Pass { draws, ..pass }, warnings)
+    scene::finish(path, options.target, frame, fragsim_trace::Pass { draws, ..pass }, warnings)
 }
 
 fn placement_block(placed: &Placement, projection: &Projection, view: &View) -> PlacementBlock {

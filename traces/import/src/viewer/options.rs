@@ -45,7 +45,13 @@ pub struct Options {
 
 impl Options {
     pub fn new(path: &Path, settings: &[Setting], folder: &Path) -> Result<Self, ImportError> {
-        let mut target = Target { width: 960, height: 540, format: Default::default(), samples: 1 };
+        let mut target = Target {
+            width: 960,
+            height: 540,
+            format: Default::default(),
+            samples: 1,
+            resolve: true,
+        };
         let (mut view, mut uniforms) = (View::default(), BTreeMap::new());
         for setting in settings {
             let mut add = |name: String, value: &ron::Value| {
@@ -59,9 +65,13 @@ impl Options {
                 ["target", "height"] => target.height = setting.read()?,
                 ["target", "format"] => target.format = setting.read()?,
                 ["target", "samples"] => target.samples = setting.read()?,
+                ["target", "resolve"] => target.resolve = setting.read()?,
                 ["target", ref rest @ ..] => {
-                    let fields = ["width", "height", "format", "samples"];
-                    return Err(setting.error(wording::unknown("field", &rest.join("."), fields)));
+                    return Err(setting.error(wording::unknown(
+                        "field",
+                        &rest.join("."),
+                        Target::FIELDS,
+                    )));
                 }
                 ["uniforms"] => (setting.read::<BTreeMap<_, _>>()?.into_iter())
                     .try_for_each(|(name, value)| add(name, &value))?,
