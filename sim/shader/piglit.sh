@@ -39,7 +39,8 @@ record() {
 # Prints how the replay of every readback in a recording went.
 judge() {
     local stats
-    if stats=$("$fragsim" run "$1.ftrace" --json --threads 1 2>"$1.error"); then
+    if stats=$("$fragsim" run "$1.ftrace" --json --threads 1 --set texture.lod_rule=Exact \
+        2>"$1.error"); then
         jq -r --argjson most $tolerance '[.frames[].against_reference] |
             if all(. != null and .largest_levels <= $most and (.scaled | not)) then "matched"
             else "wrong\t\(map(.changed_pixels) | add) pixels, by up to \(map(.largest_levels) | max) levels" end' <<<"$stats"

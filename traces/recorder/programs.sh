@@ -28,7 +28,8 @@ row() {
     [[ $1 =~ $pattern ]] || return 0
     local recording=${1//[^[:alnum:]]/-}-$2.ftrace
     on_screen fragsim record --out "$recording" "${@:3}"
-    fragsim run "$recording" --json | jq --raw-output --arg row "| $1 | ${2/x/×} |" '
+    fragsim run "$recording" --json --set texture.lod_rule=Exact |
+        jq --raw-output --arg row "| $1 | ${2/x/×} |" '
         [.frames[] | .against_reference // error("a frame lacks the picture of the driver")
             | .psnr_decibels | numbers] | min
         | "\($row) \(if . then . * 10 | floor / 10 else "identical" end) |"'

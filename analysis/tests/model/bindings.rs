@@ -172,18 +172,19 @@ fn what_is_not_bound_reads_zero_in_a_recording_and_fails_in_a_scene() {
 }
 
 #[test]
-fn a_recording_takes_vulkans_level_of_detail_and_a_scene_the_measured_one() {
+fn the_config_sets_the_level_of_detail_whatever_made_the_frame() {
     let mut canvas = Canvas::new([SIDE; 2], 1, Format::RGBA32_FLOAT);
     let texture =
         Resource::Texture(canvas.texture(64, |_, _, _| [0; 4]).into(), Sampler::default());
     let body = "color = textureQueryLod(t, at.x * vec2(3, 4) / 64).yyyy;";
     cover(&mut canvas, &["uniform sampler2D t"], body, &[texture]);
-    check(&canvas.run(), |_, _| [f32::log2(4.0 + 3.0 * 11.0 / 32.0); 4]);
-    canvas.frame.recorded = true;
-    check(&canvas.run(), |_, _| [5f32.log2(); 4]);
-    // The squared length, 25, is 9/16 of the way from 2⁴ to 2⁵.
-    canvas.frame.device = Some("llvmpipe (LLVM 15)".into());
-    check(&canvas.run(), |_, _| [(4.0 + 9.0 / 16.0) / 2.0; 4]);
+    for device in [None, Some("llvmpipe (LLVM 15)"), Some("NVIDIA H100")] {
+        (canvas.frame.recorded, canvas.frame.device) = (device.is_some(), device.map(Into::into));
+        for (rule, length) in [("Approximate", 4.0 + 3.0 * 11.0 / 32.0), ("Exact", 5.0)] {
+            let result = canvas.run_on("simd32", &[&format!("texture.lod_rule={rule}")]);
+            check(&result, |_, _| [f32::log2(length); 4]);
+        }
+    }
 }
 
 #[test]

@@ -180,24 +180,17 @@ fn measure_names_what_it_cannot_translate() {
     }
 }
 
-/// Noise on a floor that recedes, where any other rounding or filter shows.
+/// Noise on a floor that recedes, where any other filter shows.
 #[test]
 #[ignore = "needs mesa-vulkan-drivers"]
-fn a_recording_of_lavapipe_filters_as_it_does() {
-    for (anisotropy, minify, last_level) in [
-        (1, Filter::Nearest, 0.0),
-        (1, Filter::Linear, 0.0),
-        (1, Filter::Linear, 6.0),
-        (4, Filter::Linear, 6.0),
-        (16, Filter::Linear, 6.0),
-    ] {
+fn a_texture_of_one_level_is_filtered_as_lavapipe_does() {
+    for minify in [Filter::Nearest, Filter::Linear] {
         let mut canvas = Canvas::square(64);
         let noise = |level: u32, x: u32, y: u32| {
             (x * 977 + y * y * 131 + level + 1).wrapping_mul(0x9e37_79b9).to_le_bytes()
         };
-        let (mip, lod_range) = (Filter::Linear, [0.0, last_level]);
         let sampler =
-            Sampler { anisotropy, magnify: minify, minify, mip, lod_range, ..Sampler::default() };
+            Sampler { magnify: minify, minify, lod_range: [0.0; 2], ..Sampler::default() };
         let texture = Resource::Texture(canvas.texture(64, noise).into(), sampler);
         let corners = [
             ([1.0, 63.0], 1.0, [0.0, 0.0]),
@@ -212,7 +205,6 @@ fn a_recording_of_lavapipe_filters_as_it_does() {
         let shader =
             fragment("layout(binding = 0) uniform sampler2D t;", "color = texture(t, tint.xy);");
         canvas.draw(&[floor], &shader).bindings = vec![binding(0, texture)];
-        (canvas.frame.recorded, canvas.frame.device) = (true, Some("llvmpipe".into()));
         assert_agrees(&canvas, sampler);
     }
 }

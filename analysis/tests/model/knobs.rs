@@ -59,6 +59,13 @@ fn sampler() -> Canvas {
         fragment("layout(binding = 0) buffer B { uint n; };", "atomicAdd(n, 1u); color = tint;");
     canvas.draw(&rectangle([0.0; 2], [9.0; 2], 0.5), &counting).bindings =
         vec![binding(0, Resource::Buffer(counter))];
+    let slanted = fragment(
+        "layout(binding = 0) uniform sampler2D image;",
+        "color = texture(image, mat2(0.03, 0.02, -0.004, 0.006) * gl_FragCoord.xy);",
+    );
+    let anisotropic = Sampler { anisotropy: 8, ..Sampler::default() };
+    canvas.draw(&rectangle([0.0; 2], [16.0; 2], 0.5), &slanted).bindings =
+        vec![binding(0, Resource::Texture(texture.into(), anisotropic))];
     let fan = canvas.draw(&cells(1.0, 0.0)[..64], &plain);
     fan.geometry.topology = Topology::TriangleFan;
     canvas
@@ -208,6 +215,9 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "texture.latency_cycles=900", "+cycles"),
     ("", "texture.cache.bytes=1024", "+texture.cache_misses"),
     ("", "texture.cache.ways=1", "+texture.cache_misses"),
+    ("", "texture.lod_rule=Exact", "~texture.cache_lookups"),
+    ("", "texture.diagonal_cost=2", "+texture.bilinear_samples"),
+    ("", "texture.probe_spread=4", "+texture.cache_lookups"),
     ("", "late_depth.blocks_per_cycle=0.01", "+cycles"),
     ("", "rop.blocks_per_cycle=0.01", "+cycles"),
     ("", "rop.blend_blocks_per_cycle=0.01", "+cycles"),

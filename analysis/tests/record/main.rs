@@ -27,9 +27,11 @@ fn output(command: &mut Command) -> String {
 }
 
 /// Replays frames with nothing skipped, and gives the lowest PSNR against the driver's pictures.
+/// lavapipe's mip levels are close to Vulkan's ideal ones.
 #[track_caller]
 fn lowest_psnr(workspace: &Workspace, trace_and_frames: &str) -> f64 {
-    let stats = workspace.json(&format!("run {trace_and_frames} --json"));
+    let stats =
+        workspace.json(&format!("run {trace_and_frames} --json --set texture.lod_rule=Exact"));
     let frames = stats["frames"].as_array().unwrap().iter();
     let psnr = frames.map(|frame| {
         let difference = frame["against_reference"].as_object().expect("the driver's picture");

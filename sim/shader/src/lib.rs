@@ -24,5 +24,5 @@ pub use execute::{
 pub use fearless_simd::Level as SimdLevel;
 pub use lanes::{BATCH_LANES, LaneMask, Lanes, VECTOR_LANES};
 pub use record::{Footprint, LaneState, Record, Termination, Visit};
-pub use texture::{Texels, Texture, TextureBinding, decode_field};
+pub use texture::{FilterRules, Texels, Texture, TextureBinding, decode_field};
 pub use vector::simd_levels;

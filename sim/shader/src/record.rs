@@ -65,7 +65,7 @@ pub struct Footprint {
     /// Quads with an active lane.
     pub quads: u16,
     /// Bilinear filter passes, summed over those quads: one for each level of each anisotropic
-    /// probe, for each level or set of gradients among the quad's active lanes, and a third more for a long
-    /// footprint that lies diagonally in the texture. A buffer access takes one.
+    /// probe, for each level or set of gradients among the quad's active lanes, times any
+    /// [diagonal cost](crate::FilterRules::diagonal_cost). A buffer access takes one.
     pub quad_passes: u16,
 }

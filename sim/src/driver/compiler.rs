@@ -4,7 +4,7 @@ use crate::driver::schedule::Schedule;
 use crate::units::Config;
 use crate::units::cores::{Divergence, KillMode};
 use fragsim_shader::ir::{DiscardKind, Output, Program, Stage};
-use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, compile};
+use fragsim_shader::{CompileOptions, DerivativeChecker, Executable, FilterRules, compile};
 use fragsim_trace::{Frame, ShaderId};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ pub struct ShaderCode {
     pub schedule: Schedule,
     /// An unused checker, if the shader could give it anything to report.
     pub checker: Option<Box<DerivativeChecker>>,
+    pub filter_rules: FilterRules,
     pub warp_width: u32,
     /// What one warp takes of the register file.
     pub register_bytes: u32,
@@ -73,6 +74,7 @@ impl<'a> Compiler<'a> {
             checker: Some(Box::new(DerivativeChecker::new(&program)))
                 .filter(|checker| !checker.is_idle()),
             warp_width,
+            filter_rules: config.texture.filter_rules(),
             executable: Executable::new(program),
         });
         self.compiled.insert(key, code.clone());

@@ -18,7 +18,7 @@ pub use event_queue::{EventQueue, Waker};
 pub use link::{Link, LinkConfig, Payload, Slot, Ticket};
 pub(crate) use policy::policies;
 pub use prefetch::prefetch;
-pub use quantity::{Count, Cycles, Delay, PowerOfTwo, Rate, Within};
+pub use quantity::{Count, Cycles, Delay, Factor, PowerOfTwo, Rate, Within};
 pub use server::{Activity, Server};
 pub use signal::Signal;
 pub use time::{Cycle, Interval, Throttle, Time};

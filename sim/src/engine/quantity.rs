@@ -166,3 +166,24 @@ impl From<Delay> for f64 {
         delay.cycles
     }
 }
+
+/// A multiplier from `MIN` to `MAX`. It may be a fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64", into = "f64")]
+pub struct Factor<const MIN: u32, const MAX: u32>(f64);
+
+impl<const MIN: u32, const MAX: u32> TryFrom<f64> for Factor<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        let fits = (MIN.into()..=MAX.into()).contains(&value);
+        fits.then_some(Self(value))
+            .ok_or_else(|| format!("{value} is not a factor from {MIN} to {MAX}"))
+    }
+}
+
+impl<const MIN: u32, const MAX: u32> From<Factor<MIN, MAX>> for f64 {
+    fn from(factor: Factor<MIN, MAX>) -> Self {
+        factor.0
+    }
+}

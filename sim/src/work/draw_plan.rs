@@ -8,7 +8,7 @@ use fragsim_shader::ir::{
     DepthPromise, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output, Program, Sampling,
     Stage,
 };
-use fragsim_trace::{Arithmetic, Draw, Pass};
+use fragsim_trace::{Draw, Pass};
 use std::sync::Arc;
 
 /// The fragment shader's outputs that the late stage reads, by their index.
@@ -40,8 +40,6 @@ pub struct DrawPlan {
     pub depth_precision: DepthPrecision,
     /// Each input of the fragment shader, with the varying behind it if the vertex shader writes one.
     pub inputs: Vec<(Input, Option<usize>)>,
-    /// Whether its varyings round as lavapipe's do.
-    pub has_lavapipe_planes: bool,
     pub outputs: Exports,
     pub color_writes: Vec<ColorWrite>,
     /// Whether its fragments replace every colour of the pass.
@@ -157,7 +155,6 @@ impl DrawPlan {
                 .iter()
                 .map(|input| (interpolated(*input), source(input).and_then(varying)))
                 .collect(),
-            has_lavapipe_planes: frame.arithmetic() == Arithmetic::Lavapipe && pass.samples == 1,
             varyings: varyings.len(),
             fragment_varyings: varyings
                 .iter()

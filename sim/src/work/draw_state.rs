@@ -37,7 +37,13 @@ impl<'a> DrawState<'a> {
         resources: &mut Resources,
     ) -> Result<Self, SimError> {
         let draw = &pass.draws[index];
-        let mut bound = |code: &'a ShaderCode| match bind(code.program(), pass, index, resources) {
+        let mut bound = |code: &'a ShaderCode| match bind(
+            code.program(),
+            code.filter_rules,
+            pass,
+            index,
+            resources,
+        ) {
             Ok(bindings) => Ok(BoundShader { code, bindings }),
             Err(cause) => Err(SimError { place: draw.place(index), cause }),
         };

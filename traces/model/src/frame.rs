@@ -50,29 +50,7 @@ pub struct Omission {
     pub cause: String,
 }
 
-/// Whose choices a frame follows, where Vulkan leaves precision to the driver.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Arithmetic {
-    /// Those measured on an H100.
-    #[default]
-    H100,
-    /// Vulkan's own formula for the mip level of an isotropic fetch.
-    Specified,
-    /// That, with lavapipe's rough logarithm, its rounding of varyings and of 8-bit texels, and the
-    /// colour of its anisotropic filter.
-    Lavapipe,
-}
-
 impl Frame {
-    /// A recording follows its driver, so that a difference from that one's picture shows a fault.
-    pub fn arithmetic(&self) -> Arithmetic {
-        match &self.device {
-            _ if !self.recorded => Arithmetic::H100,
-            Some(name) if name.starts_with("llvmpipe") => Arithmetic::Lavapipe,
-            _ => Arithmetic::Specified,
-        }
-    }
-
     /// Adds a buffer and returns its handle.
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
         self.buffers.push(buffer);

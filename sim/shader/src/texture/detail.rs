@@ -5,7 +5,7 @@ use crate::vector::{
     Floats, Ints, Mask, Words, at_least, at_most, canonical, clamp, round_small, shuffle_quads,
 };
 use fearless_simd::prelude::*;
-use fragsim_trace::{Arithmetic, Filter, Sampler};
+use fragsim_trace::{Filter, Sampler};
 
 pub(super) const MOST_PROBES: u32 = 16;
 
@@ -16,9 +16,17 @@ const LOD_LIMIT: f32 = 64.0;
 /// otherwise add probes to footprints that are exactly square, or exactly twice as long as wide.
 const RATIO_MARGIN: f32 = 1.0 + 1.0 / 256.0;
 
-/// How much further apart probes lie than if they just spanned the long axis. Fitted to an H100's
-/// pictures.
-const PROBE_SPREAD: f32 = 1.2;
+/// A texture unit's choices, where Vulkan leaves them open.
+#[derive(Clone, Copy, Debug)]
+pub struct FilterRules {
+    /// Whether an isotropic fetch takes its level of detail from Vulkan's ideal formula, and not
+    /// from approximate lengths along the screen's axes and diagonals.
+    pub exact_lod: bool,
+    /// The factor on the filter passes of a long footprint that lies diagonally in the texture.
+    pub diagonal_cost: f32,
+    /// How much further apart probes lie than if they just spanned the footprint's long axis.
+    pub probe_spread: f32,
+}
 
 /// The coordinates' derivatives along x and along y.
 pub(super) type Gradients<S> = [[Floats<S>; 3]; 2];
@@ -75,16 +83,11 @@ pub(super) fn isotropic_lod<S: Simd>(
     gradients: &Gradients<S>,
     size: [u32; 3],
     axes: usize,
-    arithmetic: Arithmetic,
+    rules: &FilterRules,
 ) -> Floats<S> {
     let [x, y, falling, rising] = &steps(gradients, size);
-    if arithmetic != Arithmetic::H100 {
-        let squared = at_least(squared_length(x), squared_length(y));
-        return if arithmetic == Arithmetic::Lavapipe {
-            rough_log2(squared)
-        } else {
-            log2(squared)
-        } * 0.5;
+    if rules.exact_lod {
+        return log2(at_least(squared_length(x), squared_length(y))) * 0.5;
     }
     let straight = at_least(rough_length(x, axes), rough_length(y, axes));
     log2(at_least(at_least(rough_length(falling, axes), rough_length(rising, axes)), straight))
@@ -121,13 +124,13 @@ impl<S: Simd> Ellipse<S> {
     }
 
     /// The filter passes that all probes take. On an H100 a footprint that is more than twice as
-    /// long as wide takes a third more at 0.6 radians from the texture's axes, and none more at 0.3.
+    /// long as wide takes more at 0.6 radians from the texture's axes, but not at 0.3.
     #[inline(always)]
-    pub fn passes(&self, probes: Floats<S>, size: [u32; 3]) -> Floats<S> {
+    pub fn passes(&self, probes: Floats<S>, size: [u32; 3], rules: &FilterRules) -> Floats<S> {
         let (u, v) = (self.axis[0].abs() * size[0] as f32, self.axis[1].abs() * size[1] as f32);
         let is_diagonal = (u + u).simd_gt(v) & (v + v).simd_gt(u);
         let is_long = self.ratio.simd_gt(2.0 * RATIO_MARGIN);
-        (is_diagonal & is_long).select((probes * (4.0 / 3.0)).round_ties_even(), probes)
+        (is_diagonal & is_long).select((probes * rules.diagonal_cost).round_ties_even(), probes)
     }
 
     /// The level of detail of each probe, before bias and clamping.
@@ -146,11 +149,16 @@ impl<S: Simd> Ellipse<S> {
     /// The probes that a level takes, and the share of the long axis from one to the next. As
     /// measured on an H100, an oblong footprint takes the level's ratio rounded up to an even number.
     #[inline(always)]
-    pub fn probes(&self, ratio: Floats<S>, sampler: &Sampler) -> (Floats<S>, Floats<S>) {
+    pub fn probes(
+        &self,
+        ratio: Floats<S>,
+        sampler: &Sampler,
+        rules: &FilterRules,
+    ) -> (Floats<S>, Floats<S>) {
         let one = Floats::splat(ratio.simd, 1.0);
         let even = at_most((ratio * (0.5 / RATIO_MARGIN)).ceil() * 2.0, most_probes(sampler));
         // Each probe is as wide as the axis over the ratio.
-        let spacing = (ratio - 1.0) * PROBE_SPREAD / (ratio * (even - 1.0));
+        let spacing = (ratio - 1.0) * rules.probe_spread / (ratio * (even - 1.0));
         (self.ratio.simd_gt(RATIO_MARGIN).select(even, one), spacing)
     }
 }
@@ -211,27 +219,12 @@ pub(super) fn passes_of_quad<S: Simd>(passes: Words<S>, detail: Words<S>) -> Wor
     pairs + shuffle_quads(pairs, [2, 3, 0, 1])
 }
 
-/// The power of two at or below a value, as its logarithm, and the share of the way to the next.
-#[inline(always)]
-fn split<S: Simd>(value: Floats<S>) -> (Floats<S>, Floats<S>) {
-    let bits: Ints<S> = clamp(value, f32::MIN_POSITIVE, f32::MAX).bitcast();
-    (
-        ((bits >> 23) - 127).to_float(),
-        (bits & 0x007f_ffff | 0x3f80_0000).bitcast::<Floats<S>>() - 1.0,
-    )
-}
-
-/// lavapipe's logarithm, which is straight between powers of two.
-#[inline(always)]
-pub(super) fn rough_log2<S: Simd>(value: Floats<S>) -> Floats<S> {
-    let (exponent, rest) = split(value);
-    exponent + rest
-}
-
 /// Within 0.0002, exact for a power of two, and finite for any value.
 #[inline(always)]
 fn log2<S: Simd>(value: Floats<S>) -> Floats<S> {
-    let (exponent, rest) = split(value);
+    let bits: Ints<S> = clamp(value, f32::MIN_POSITIVE, f32::MAX).bitcast();
+    let exponent: Floats<S> = ((bits >> 23) - 127).to_float();
+    let rest = (bits & 0x007f_ffff | 0x3f80_0000).bitcast::<Floats<S>>() - 1.0;
     // A fitted quadratic corrects the straight line between two powers.
     let bow = (rest * 0.0808 - 0.2367) * rest + 0.4381;
     exponent + rest + (rest - rest * rest) * bow

@@ -33,7 +33,8 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
     workspace: &mut Workspace,
     footprints: &mut Footprints,
 ) -> u64 {
-    let (Bound { step, texture, sampler, .. }, Workspace { plans, queue }) = (bound, workspace);
+    let (Bound { step, texture, sampler, rules, .. }, Workspace { plans, queue }) =
+        (bound, workspace);
     let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
     let anisotropic = bound.is_anisotropic();
     let mut taps = 0;
@@ -54,9 +55,9 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
             Share { level: level - to_booleans(blends), lanes: blends, weight: fraction, ..fine };
         if anisotropic {
             let ellipse = plan.ellipse(simd);
-            (fine.probes, fine.spacing) = ellipse.probes(ellipse.ratio, sampler);
+            (fine.probes, fine.spacing) = ellipse.probes(ellipse.ratio, sampler, rules);
             let coarse_ratio = ellipse.ratio_on(coarse.level);
-            (coarse.probes, coarse.spacing) = ellipse.probes(coarse_ratio, sampler);
+            (coarse.probes, coarse.spacing) = ellipse.probes(coarse_ratio, sampler, rules);
             // Over a common denominator the weights are exact, so a plain colour stays as it is.
             fine.weight *= coarse.probes;
             coarse.weight *= fine.probes;
@@ -64,7 +65,7 @@ pub(super) fn run<S: Simd, const PACKED: bool>(
         let total = fine.probes * coarse.probes;
         let mut passes = blends.select(fine.probes + coarse.probes, fine.probes);
         if anisotropic {
-            passes = plan.ellipse(simd).passes(passes, texture.size);
+            passes = plan.ellipse(simd).passes(passes, texture.size, rules);
         }
         let mut passes = passes.to_int::<Words<S>>() & booleans;
         if step.fetch.level != Level::Implicit {

@@ -7,7 +7,6 @@ mod binding;
 mod cube;
 mod decoded;
 mod detail;
-mod elliptical;
 mod filter;
 mod layout;
 mod packed;
@@ -19,6 +18,7 @@ mod view;
 mod wrap;
 
 pub use binding::TextureBinding;
+pub use detail::FilterRules;
 pub use texels::Texels;
 pub use unpack::decode_field;
 pub use view::Texture;
@@ -29,7 +29,7 @@ use crate::registers::{Active, Place, Registers};
 use crate::vector::Words;
 use crate::{LaneMask, VECTOR_LANES};
 use fearless_simd::prelude::*;
-use fragsim_trace::{Arithmetic, Sampler, Wrap};
+use fragsim_trace::{Sampler, Wrap};
 use std::sync::Arc;
 use view::Channel;
 
@@ -135,7 +135,7 @@ struct Bound<'a> {
     step: &'a FetchStep,
     texture: &'a Texture,
     sampler: &'a Sampler,
-    arithmetic: Arithmetic,
+    rules: &'a FilterRules,
     /// The host's copy of the texels, if the instruction reads any.
     bytes: &'a [u8],
 }
@@ -183,22 +183,6 @@ impl<'a> Bound<'a> {
             && !self.step.fetch.shadow
             && !self.sampler.wrap[..2].contains(&Wrap::Border)
             && packed::suits(self.texture)
-    }
-
-    /// Whether packed taps blend texels in 8 bits, as lavapipe does in its simplest fetches.
-    #[inline]
-    fn blends_bytes(self) -> bool {
-        self.arithmetic == Arithmetic::Lavapipe
-            && self.sampler.anisotropy <= 1
-            && self.sampler.wrap[..2].iter().all(|wrap| matches!(wrap, Wrap::Repeat | Wrap::Clamp))
-    }
-
-    /// Whether packed taps give only the cost, and [`elliptical`] the colour.
-    #[inline]
-    fn is_elliptical(self) -> bool {
-        self.arithmetic == Arithmetic::Lavapipe
-            && self.is_anisotropic()
-            && self.step.fetch.level == Level::Implicit
     }
 
     /// Whether the level of detail changes neither what is read nor what that costs.
@@ -252,14 +236,13 @@ pub(crate) fn run<S: Simd>(
             footprints.charge(vector, active.booleans(simd, vector) & 1);
         }
     }
-    let Some((texture, sampler, arithmetic)) = descriptors else {
+    let Some((texture, sampler, rules)) = descriptors else {
         for vector in active.vectors() {
             step.write(registers, vector, [Words::splat(simd, 0); 4], active);
         }
         return 0;
     };
-    let bound =
-        Bound { step, texture, sampler: &texture.restrict(sampler), arithmetic, bytes: &[] };
+    let bound = Bound { step, texture, sampler: &texture.restrict(sampler), rules, bytes: &[] };
     match step.fetch.kind {
         FetchKind::QuerySize => unfiltered::size(simd, bound, registers, active),
         FetchKind::QueryLod => plan::make(simd, bound, registers, lanes, &mut workspace.plans),
@@ -277,12 +260,7 @@ pub(crate) fn run<S: Simd>(
             let bound = Bound { bytes: texture.bytes(memory), ..bound };
             plan::make(simd, bound, registers, lanes, &mut workspace.plans);
             return if bound.takes_packed_taps() {
-                let mut work =
-                    filter::run::<S, true>(simd, bound, registers, active, workspace, footprints);
-                if bound.is_elliptical() {
-                    work += elliptical::run(simd, bound, registers, lanes, &workspace.plans);
-                }
-                work
+                filter::run::<S, true>(simd, bound, registers, active, workspace, footprints)
             } else {
                 filter::run::<S, false>(simd, bound, registers, active, workspace, footprints)
             };

@@ -25,9 +25,6 @@ const FULL_SCALE: f32 = 255.0;
 
 const TEXEL_BYTES: usize = 4;
 
-/// By byte of the texel, so that every shift is a constant.
-pub(super) type Sums<S> = [Floats<S>; TEXEL_BYTES];
-
 pub(super) fn suits(texture: &Texture) -> bool {
     matches!(texture.format.layout(), Layout::Rgba8 | Layout::Bgra8)
         && texture.format.is_normalized()
@@ -138,10 +135,7 @@ pub(super) fn drain<S: Simd>(
     footprints: &mut Footprints,
 ) {
     let taps = &mut queue.taps[..std::mem::take(&mut queue.length)];
-    let is_only_timed = bound.is_elliptical();
-    if !is_only_timed {
-        read_taps(bound.bytes, taps);
-    }
+    read_taps(bound.bytes, taps);
     for tap in taps.iter() {
         let ([a, b, c, d], lanes) = (&tap.sectors, Mask::from_bitmask(simd, tap.lanes.into()));
         if let Shape::Single = tap.shape {
@@ -152,7 +146,6 @@ pub(super) fn drain<S: Simd>(
         }
     }
     match bound.texture.format.numeric() {
-        _ if is_only_timed => {}
         Numeric::Srgb => blend::<S, true>(simd, taps, bound, registers, active),
         _ => blend::<S, false>(simd, taps, bound, registers, active),
     }
@@ -166,14 +159,17 @@ fn blend<S: Simd, const SRGB: bool>(
     registers: &mut Registers,
     active: &Active,
 ) {
-    let mut is_wanted = [false; TEXEL_BYTES];
-    for (source, result) in sources(bound).iter().zip(&bound.step.results) {
-        if let Channel::Stored(byte) = *source {
-            is_wanted[byte] |= result.is_some();
+    // Sums are kept by byte of the texel, so that every shift is a constant.
+    let fields = bound.texture.format.layout().fields();
+    let (mut sources, mut is_wanted) = (bound.texture.channels, [false; TEXEL_BYTES]);
+    for (source, result) in sources.iter_mut().zip(&bound.step.results) {
+        if let Channel::Stored(index) = source {
+            *index = fields[*index].shift as usize / 8;
+            is_wanted[*index] |= result.is_some();
         }
     }
     let zero = Floats::splat(simd, 0.0);
-    let (mut sums, blends_bytes) = ([zero; TEXEL_BYTES], !SRGB && bound.blends_bytes());
+    let mut sums = [zero; TEXEL_BYTES];
     for tap in taps {
         let (weight, [a, b, c, d]) = (tap.weight.floats(simd), &tap.texels);
         if let Shape::Single = tap.shape {
@@ -191,10 +187,7 @@ fn blend<S: Simd, const SRGB: bool>(
             let (right, below) = (x - both, y - both);
             let first = zero + 1.0 - x - below;
             for (byte, sum) in sums.iter_mut().enumerate() {
-                if is_wanted[byte] && blends_bytes {
-                    let rows = [mix_bytes(top, byte, x), mix_bytes(bottom, byte, x)];
-                    *sum += mix_whole(rows, y) * weight;
-                } else if is_wanted[byte] {
+                if is_wanted[byte] {
                     let mut blend = channel::<S, SRGB>(top.0, byte) * first;
                     for (texels, share) in [(top.1, right), (bottom.0, below), (bottom.1, both)] {
                         // Bytes times two 8-bit weights fit a float, so fusing or not gives the
@@ -208,58 +201,24 @@ fn blend<S: Simd, const SRGB: bool>(
             }
         }
         if tap.is_last {
-            write::<S, SRGB>(bound, sums, tap.total.floats(simd), tap.vector, registers, active);
+            let (total, mut means) = (tap.total.floats(simd), [zero; TEXEL_BYTES]);
+            for byte in 0..TEXEL_BYTES {
+                means[byte] =
+                    sums[byte] / if SRGB && byte != ALPHA { total } else { total * FULL_SCALE };
+            }
+            for (source, result) in sources.iter().zip(&bound.step.results) {
+                if let Some(result) = *result {
+                    registers.write(result, tap.vector, source.of(&means), active);
+                }
+            }
             sums = [zero; TEXEL_BYTES];
         }
     }
 }
 
-/// Where each result comes from, with stored channels numbered by their byte.
-#[inline(always)]
-fn sources(bound: Bound) -> [Channel; 4] {
-    let (fields, mut sources) = (bound.texture.format.layout().fields(), bound.texture.channels);
-    for source in &mut sources {
-        if let Channel::Stored(index) = source {
-            *index = fields[*index].shift as usize / 8;
-        }
-    }
-    sources
-}
-
-/// Writes one vector's results, from its weighted texels and the sum of their weights.
-#[inline(always)]
-pub(super) fn write<S: Simd, const SRGB: bool>(
-    bound: Bound,
-    mut sums: Sums<S>,
-    total: Floats<S>,
-    vector: usize,
-    registers: &mut Registers,
-    active: &Active,
-) {
-    for (byte, sum) in sums.iter_mut().enumerate() {
-        *sum /= if SRGB && byte != ALPHA { total } else { total * FULL_SCALE };
-    }
-    for (source, result) in sources(bound).iter().zip(&bound.step.results) {
-        if let Some(result) = *result {
-            registers.write(result, vector, source.of(&sums), active);
-        }
-    }
-}
-
-#[inline(always)]
-fn mix_bytes<S: Simd>(texels: (Words<S>, Words<S>), byte: usize, share: Floats<S>) -> Floats<S> {
-    mix_whole([channel::<S, false>(texels.0, byte), channel::<S, false>(texels.1, byte)], share)
-}
-
-/// The whole number nearest to a point between two others, with halves rounded up.
-#[inline(always)]
-fn mix_whole<S: Simd>([from, to]: [Floats<S>; 2], share: Floats<S>) -> Floats<S> {
-    from + ((to - from) * share + 0.5).floor()
-}
-
 /// One byte of packed texels: from 0 to [`FULL_SCALE`], or taken off the sRGB curve and from 0 to 1.
 #[inline(always)]
-pub(super) fn channel<S: Simd, const SRGB: bool>(texels: Words<S>, byte: usize) -> Floats<S> {
+fn channel<S: Simd, const SRGB: bool>(texels: Words<S>, byte: usize) -> Floats<S> {
     let shift = 8 * byte as u32;
     if SRGB && byte != ALPHA {
         let mut linear = Stored::default();
@@ -284,14 +243,6 @@ fn read_taps(bytes: &[u8], taps: &mut [Waiting]) {
             }
         }
     }
-}
-
-/// The texel of each number.
-#[inline(never)]
-pub(super) fn read_each(bytes: &[u8], numbers: &Stored) -> Stored {
-    let mut texels = Stored::default();
-    read::<TEXEL_BYTES>(bytes, numbers, bytemuck::cast_mut(&mut texels));
-    texels
 }
 
 #[inline(always)]

@@ -163,7 +163,7 @@ fn make_with<S: Simd, const AXES: usize>(
                 stored.store(component.to_bits());
             }
         } else if level_kind != Level::Explicit {
-            lod += isotropic_lod(&gradients, texture.size, AXES, bound.arithmetic);
+            lod += isotropic_lod(&gradients, texture.size, AXES, bound.rules);
         }
         let (level, magnified) = choose_level(lod, sampler, texture.levels);
         let linear = magnified & Mask::splat(simd, sampler.magnify == Filter::Linear)

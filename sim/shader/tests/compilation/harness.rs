@@ -12,6 +12,8 @@ use glslang::{SpirvVersion, Target, VulkanVersion};
 use rspirv::binary::Assemble;
 use rspirv::{dr, spirv};
 
+const RULES: FilterRules = FilterRules { exact_lod: true, diagonal_cost: 1.0, probe_spread: 1.0 };
+
 /// Every fragment shader starts with these declarations.
 const PRELUDE: &str = "#extension GL_EXT_demote_to_helper_invocation : require
     layout(location = 0) in vec4 v;
@@ -181,7 +183,7 @@ impl Machine {
     fn texture(&self, used: &TextureUse) -> TextureBinding {
         if !used.indexed {
             let (image, sampler) = self.textures[&used.image].clone();
-            return TextureBinding::new(image, sampler);
+            return TextureBinding::new(image, sampler, RULES);
         }
         let of = |array: Option<Slot>| {
             let all = self.textures.iter();
@@ -190,6 +192,7 @@ impl Machine {
         TextureBinding::array(
             of(Some(used.image)).map(|(slot, bound)| (slot.element, bound.0.clone())).collect(),
             of(used.sampler).map(|(slot, bound)| (slot.element, bound.1)).collect(),
+            RULES,
         )
     }
 

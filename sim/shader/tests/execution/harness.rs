@@ -8,6 +8,10 @@ use std::sync::Arc;
 
 pub const FLAT: (Dimension, bool) = (Dimension::Two, false);
 
+/// An H100's.
+pub const RULES: FilterRules =
+    FilterRules { exact_lod: false, diagonal_cost: 4.0 / 3.0, probe_spread: 1.2 };
+
 pub fn r(register: u32) -> Operand {
     Operand::Register(Register(register))
 }
@@ -156,7 +160,7 @@ impl Job {
             multisampled: false,
             indexed: false,
         });
-        self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler));
+        self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler, RULES));
         self
     }
 

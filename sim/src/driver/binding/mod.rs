@@ -9,7 +9,7 @@ use super::Resources;
 use crate::work::Addresses;
 use crate::work::screen::sample_offset;
 use fragsim_shader::ir::{BufferSource, BufferUse, Program};
-use fragsim_shader::{Bindings, BufferView};
+use fragsim_shader::{Bindings, BufferView, FilterRules};
 use fragsim_trace::{BufferRange, Draw, Pass, Resource, Slot};
 use std::sync::Arc;
 
@@ -17,11 +17,12 @@ use std::sync::Arc;
 /// does not fit.
 pub fn bind(
     program: &Program,
+    filter_rules: FilterRules,
     pass: &Pass,
     index: usize,
     resources: &mut Resources,
 ) -> Result<Bindings, String> {
-    let mut binder = Binder { pass, index, draw: &pass.draws[index], resources };
+    let mut binder = Binder { pass, index, draw: &pass.draws[index], filter_rules, resources };
     let in_shader = |cause: String| format!("{} {cause}", program.files[0]);
     let buffers = program.buffers.iter().map(|used| binder.buffer(used, program));
     let buffers: Vec<_> = buffers.collect::<Result<_, _>>().map_err(in_shader)?;
@@ -42,6 +43,7 @@ struct Binder<'a, 'frame> {
     pass: &'a Pass,
     index: usize,
     draw: &'a Draw,
+    filter_rules: FilterRules,
     resources: &'a mut Resources<'frame>,
 }
 

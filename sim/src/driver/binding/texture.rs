@@ -23,9 +23,7 @@ impl Binder<'_, '_> {
                 })?
             }
         };
-        let mut binding = TextureBinding::array(images, samplers);
-        binding.arithmetic = self.resources.frame.arithmetic();
-        Ok(binding)
+        Ok(TextureBinding::array(images, samplers, self.filter_rules))
     }
 
     /// What `bind` makes of one descriptor, or of each element of its array that the draw gives.

@@ -1,7 +1,7 @@
 //! A fragment shader's inputs, for one span at a time.
 
 use crate::work::DrawState;
-use crate::work::geometry::{LavapipePlanes, Primitive, PrimitiveRef, cover};
+use crate::work::geometry::{Primitive, PrimitiveRef, cover};
 use crate::work::in_flight::{Packed, Span};
 use crate::work::screen::{
     MAX_SAMPLES, Tile, bits_at, quad_corners, sample_offset, store_at, vector_at,
@@ -166,11 +166,6 @@ impl Interpolator {
         kept: usize,
     ) {
         let Source { span, work, primitive, state, samples } = *source;
-        let lavapipe = if state.plan.has_lavapipe_planes {
-            LavapipePlanes::new(primitive, state)
-        } else {
-            None
-        };
         let (vertices, primitive): (_, &Primitive) = (primitive.vertices(), primitive);
         let (tile, vectors, mut quads) = (work.tile, source.vectors(), span.quads);
         // Under per-sample shading, every input is evaluated at the sample.
@@ -222,23 +217,13 @@ impl Interpolator {
                     let weights = if is_centroid { &self.centroid_weights } else { &self.weights };
                     let [first, second, third] = values.map(f32::from_bits);
                     let (rise1, rise2) = (second - first, third - first);
-                    match (interpolation, &lavapipe) {
-                        (Interpolation::Flat, _) => all!(values[0]),
-                        (Interpolation::Perspective, Some(planes)) => {
-                            let [a, b, c] = planes.inverse_w;
-                            let plane = planes.fit([first * a, second * b, third * c]);
-                            let (inverse_w, corner) =
-                                (planes.fit([a, b, c]), tile.corner.map(f32::from));
-                            each!(|vector| {
-                                let pixels = Self::points(simd, &self.corners, vector, corner);
-                                plane.at(pixels) * (f32x16::splat(simd, 1.0) / inverse_w.at(pixels))
-                            })
-                        }
-                        (Interpolation::Perspective, None) => each!(|vector| {
+                    match interpolation {
+                        Interpolation::Flat => all!(values[0]),
+                        Interpolation::Perspective => each!(|vector| {
                             let of_second = load(simd, &weights.second, vector);
                             (of_second * rise1 + load(simd, &weights.third, vector) * rise2) + first
                         }),
-                        (Interpolation::Linear, _) => {
+                        Interpolation::Linear => {
                             let [_, w1, w2] = primitive
                                 .triangle
                                 .corners

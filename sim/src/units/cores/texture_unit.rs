@@ -1,10 +1,10 @@
 //! A core's texture unit and its cache. Buffer loads, stores and atomics pass through it too.
 
-use crate::engine::{Cycles, Rate, Throttle, Time};
+use crate::engine::{Cycles, Factor, Rate, Throttle, Time};
 use crate::memory::{Cache, CacheConfig, Client, Memory, Outcome};
 use crate::stats::declare_counters;
-use fragsim_shader::Footprint;
 use fragsim_shader::ir::{FetchKind, Level, Op};
+use fragsim_shader::{FilterRules, Footprint};
 use serde::{Deserialize, Serialize};
 use std::hint::select_unpredictable;
 
@@ -29,6 +29,34 @@ pub struct TextureConfig {
     pub latency_cycles: Cycles,
     /// Its cache, which each pass starts empty.
     pub cache: CacheConfig,
+    /// How an isotropic fetch finds its level of detail, and so its mip levels. It changes the picture.
+    pub lod_rule: LodRule,
+    /// The factor on the filter passes of an anisotropic footprint that is over twice as long as
+    /// wide, and whose slope in the texture is between ½ and 2.
+    pub diagonal_cost: Factor<1, 4>,
+    /// How much further apart anisotropic probes lie than if they just spanned the footprint's long
+    /// axis. It changes the picture.
+    pub probe_spread: Factor<0, 4>,
+}
+
+/// A formula for the level of detail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LodRule {
+    /// As measured on an H100: the longest of the steps along the screen's axes and diagonals, by
+    /// approximate lengths.
+    Approximate,
+    /// Vulkan's ideal formula: the longer of the steps along x and y, by true lengths.
+    Exact,
+}
+
+impl TextureConfig {
+    pub(crate) fn filter_rules(&self) -> FilterRules {
+        FilterRules {
+            exact_lod: self.lod_rule == LodRule::Exact,
+            diagonal_cost: f64::from(self.diagonal_cost) as f32,
+            probe_spread: f64::from(self.probe_spread) as f32,
+        }
+    }
 }
 
 declare_counters! {

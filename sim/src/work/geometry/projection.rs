@@ -117,12 +117,6 @@ impl Projection {
         vertices
     }
 
-    /// A vertex's x and y in pixels, before they snap.
-    #[inline(always)]
-    pub(super) fn unsnapped(&self, Vertex { clip, .. }: &Vertex) -> [f32; 2] {
-        [0, 1].map(|axis| clip[axis] * (1.0 / clip[3]) * self.scale[axis] + self.offset[axis])
-    }
-
     /// From normalised device coordinates to the screen, rounded once, as hardware does it.
     #[inline(always)]
     fn mapped<S: Simd>(&self, axis: usize, value: f32x16<S>) -> f32x16<S> {
