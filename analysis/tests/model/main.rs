@@ -13,6 +13,7 @@ mod hardware;
 mod knobs;
 mod odd_frames;
 mod peak_rates;
+mod predication;
 mod primitives;
 mod probes;
 mod properties;

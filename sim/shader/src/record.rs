@@ -16,6 +16,9 @@ pub struct Record {
     pub footprints: Vec<Footprint>,
     /// What [`Footprint::lines`] indexes: addresses divided by the cache line size.
     pub lines: Vec<u32>,
+    /// For each visit, for each of its block's [predicated runs](crate::ir::Block::predicated_runs),
+    /// the lanes that fail a guard. It is defined in the active and borrowed lanes.
+    pub predicated_off: Vec<LaneMask>,
     /// Each discard that [ended the invocation](crate::ir::Exit::Discard) of more lanes, in order.
     pub terminations: Vec<Termination>,
     /// The live lanes that were not discarded.
@@ -31,6 +34,8 @@ pub struct Visit {
     pub block: BlockId,
     /// An index into [`Record::states`].
     pub state: u32,
+    /// Where its entries of [`Record::predicated_off`] start.
+    pub predicated_off: u32,
 }
 
 /// Lanes that stopped as far as the language is concerned, even if they go on as helpers.

@@ -4,6 +4,7 @@ use super::Outlines;
 use crate::driver::schedule::BlockCost;
 use crate::engine::{Payload, Time};
 use crate::gpu::PassResult;
+use crate::units::cores::PredicatedOff;
 use crate::work::TileQuads;
 use crate::work::in_flight::{Packed, PackedWork, Span, WarpBatch};
 use crate::work::screen::{Grid, Run, TILE_LANES, TILE_SIDE, lane_at, runs, set_bits, words_of};
@@ -32,13 +33,22 @@ pub struct WarpCost {
 
 impl WarpCost {
     #[inline]
-    pub fn visit(&mut self, block: &BlockCost, diverged: u128) {
+    pub fn visit(&mut self, block: &BlockCost, diverged: u128, predicated: &[PredicatedOff]) {
         self.issue += block.issue;
-        if diverged != 0 {
+        self.mask_off(diverged, block.instructions);
+        for off in predicated {
+            self.mask_off(off.live, off.instructions);
+            self.mask_off(off.helpers, off.helper_instructions);
+        }
+    }
+
+    #[inline]
+    fn mask_off(&mut self, lanes: u128, instructions: u32) {
+        if lanes != 0 {
             // A loop comes back to the same few masks.
-            match self.diverged.iter_mut().rev().take(4).find(|known| known.0 == diverged) {
-                Some(known) => known.1 += u64::from(block.instructions),
-                None => self.diverged.push((diverged, block.instructions.into())),
+            match self.diverged.iter_mut().rev().take(4).find(|known| known.0 == lanes) {
+                Some(known) => known.1 += u64::from(instructions),
+                None => self.diverged.push((lanes, instructions.into())),
             }
         }
     }

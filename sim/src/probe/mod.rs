@@ -128,11 +128,11 @@ impl<'a> Probes<'a> {
         let code = self.draws[batch.draw].fragment().code;
         for (index, spans) in batch.spans_by_warp().enumerate() {
             path.restart(index, spans.iter().map(Span::count).sum());
-            path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes| {
+            path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes, off| {
                 if let Some(profile) = &mut profile {
-                    profile.visit(batch.draw, block, &lanes);
+                    profile.visit(batch.draw, block, &lanes, off);
                 }
-                cost.visit(&code.schedule.blocks[block as usize], lanes.diverged());
+                cost.visit(&code.schedule.blocks[block as usize], lanes.diverged(), off);
             });
             match &self.maps {
                 Some(maps) => maps.borrow_mut().launched(batch.draw, spans, packed, &mut cost),

@@ -1,6 +1,6 @@
 //! What each line of a fragment shader cost.
 
-use crate::units::cores::BlockLanes;
+use crate::units::cores::{BlockLanes, PredicatedOff};
 use crate::work::DrawState;
 use fragsim_shader::ir::{BlockId, Program, SourceLine};
 use fragsim_trace::ShaderId;
@@ -83,11 +83,13 @@ impl<'a> Lines<'a> {
 }
 
 /// Sums over the times that a warp ran one block.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Visits {
     warps: u64,
     live: u64,
     active: u64,
+    /// For each predicated run, the live lanes and the helpers that were off.
+    predicated_off: Vec<[u64; 2]>,
 }
 
 /// The draws that share one compiled shader.
@@ -123,7 +125,13 @@ impl Profile {
     }
 
     #[inline]
-    pub fn visit(&mut self, draw: usize, block: BlockId, lanes: &BlockLanes) {
+    pub fn visit(
+        &mut self,
+        draw: usize,
+        block: BlockId,
+        lanes: &BlockLanes,
+        predicated: &[PredicatedOff],
+    ) {
         let masks = [lanes.live, lanes.active];
         if masks != self.counted.0 {
             self.counted = (masks, masks.map(|mask| mask.count_ones().into()));
@@ -132,6 +140,11 @@ impl Profile {
         visits.warps += 1;
         visits.live += self.counted.1[0];
         visits.active += self.counted.1[1];
+        visits.predicated_off.resize(predicated.len(), [0; 2]);
+        for ([live, helpers], off) in visits.predicated_off.iter_mut().zip(predicated) {
+            *live += u64::from(off.live.count_ones());
+            *helpers += u64::from(off.helpers.count_ones());
+        }
     }
 
     pub fn report(self, draws: &[DrawState], schedulers: u32) -> Vec<ShaderProfile> {
@@ -143,6 +156,11 @@ impl Profile {
             {
                 let with_helpers = cost.helper_instructions;
                 for (step, &(instruction, issue)) in (0..).zip(&cost.steps) {
+                    let mut runs = cost.predicated_runs.iter().zip(&visits.predicated_off);
+                    let [live_off, helpers_off] =
+                        runs.find(|(run, _)| run.contains(&step)).map_or([0; 2], |(_, &off)| off);
+                    let (live, active) =
+                        (visits.live - live_off, visits.active - live_off - helpers_off);
                     let at = places.of(block, instruction);
                     let line = lines.entry(at).or_insert(LineProfile {
                         file: at.file,
@@ -153,9 +171,8 @@ impl Profile {
                     line.issue_cycles +=
                         visits.warps as f64 * issue.as_cycles() / f64::from(schedulers);
                     line.lane_slots += visits.warps * u64::from(code.warp_width);
-                    line.lanes_active +=
-                        if step < with_helpers { visits.active } else { visits.live };
-                    line.lanes_live += visits.live;
+                    line.lanes_active += if step < with_helpers { active } else { live };
+                    line.lanes_live += live;
                 }
             }
             ShaderProfile {

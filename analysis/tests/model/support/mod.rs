@@ -350,6 +350,7 @@ pub fn check_sums(result: &FrameResult) {
             for (whole, parts) in SUMS {
                 assert_eq!(count(stats, whole), sum(parts), "{whole}");
             }
+            assert!(count(stats, "lanes_predicated") <= count(stats, "lanes_diverged"));
             assert_eq!(
                 4.0 * count(stats, "quads_shaded"),
                 sum(&["fragments_shaded", "helpers_uncovered", "helpers_depth_rejected"])

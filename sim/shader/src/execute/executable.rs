@@ -13,8 +13,8 @@ use super::subgroup::SubgroupStep;
 use crate::BATCH_LANES;
 use crate::alu::{AluStep, Scope};
 use crate::ir::{
-    self, AluOp, Axis, BlockId, DiscardKind, Exit, Granularity, Instruction, Op, Operand, Program,
-    Register,
+    self, AluOp, Axis, BlockId, Condition, DiscardKind, Exit, Granularity, Instruction, Op,
+    Operand, Program, Register,
 };
 use crate::registers::{Place, ROW_WORDS, SHARED_WORDS};
 use crate::texture::FetchStep;
@@ -51,6 +51,8 @@ pub(super) struct Block {
 #[derive(Debug)]
 pub(super) enum Step {
     Arithmetic(Vec<AluStep>),
+    // Records the lanes in which any of these booleans differs from its side.
+    Guards(Vec<(Place, bool)>),
     IsHelper(Place),
     Derivative { axis: Axis, granularity: Granularity, argument: Place, result: Place },
     Subgroup(SubgroupStep),
@@ -154,6 +156,10 @@ fn read_before_written(program: &Program, block: &ir::Block) -> BTreeSet<Registe
             read.remove(result);
         }
         read.extend(instruction.arguments.iter().filter_map(register));
+        read.extend(instruction.guards.iter().filter_map(|guard| match &guard.condition {
+            Condition::Operand(operand) => register(operand),
+            Condition::Input(_) => None,
+        }));
     }
     read
 }
@@ -179,7 +185,11 @@ impl Decoder<'_> {
         let last_writes: BTreeMap<_, _> = writes
             .flat_map(|(at, each)| each.results.iter().map(move |result| (result, at)))
             .collect();
+        let mut runs = block.predicated_runs().into_iter().peekable();
         for (at, instruction) in block.instructions.iter().enumerate() {
+            if runs.next_if(|run| run.start == at).is_some() {
+                steps.push(self.guards(instruction));
+            }
             let is_last = instruction.results.iter().any(|result| last_writes[result] == at);
             self.instruction(instruction, is_last, &mut steps);
         }
@@ -205,6 +215,14 @@ impl Decoder<'_> {
         let vector_work = 2 + block.instructions.iter().map(vector_work).sum::<u64>();
         let fixed_work = 15 + 3 * block.instructions.len() as u64 + 10 * steps.len() as u64;
         Block { steps, exit, fixed_work, vector_work }
+    }
+
+    fn guards(&mut self, instruction: &Instruction) -> Step {
+        let guards = instruction.guards.iter().map(|guard| match guard.condition {
+            Condition::Operand(operand) => (self.place(operand), guard.side),
+            Condition::Input(input) => (Place::row(input as usize), guard.side),
+        });
+        Step::Guards(guards.collect())
     }
 
     fn outputs(&mut self, steps: &mut Vec<Step>) {

@@ -86,7 +86,7 @@ pub(super) fn follow<S: Simd>(
     let mut ended = LaneMask::NONE;
     // The active lanes of the last visit, or none if a discard has changed the state since.
     let mut previous = LaneMask::NONE;
-    let mut visit = Visit { block: 0, state: 0 };
+    let mut visit = Visit { block: 0, state: 0, predicated_off: 0 };
     let mut next = Some((0, running));
     while let Some((id, waiting)) = next {
         let looped = id <= visit.block && !run.record.visits.is_empty();
@@ -115,7 +115,7 @@ pub(super) fn follow<S: Simd>(
             run.scratch.active.set(simd, active | borrowed, running);
             visit.state = run.scratch.paths.intern(id, state, run.record);
         }
-        visit.block = id;
+        (visit.block, visit.predicated_off) = (id, run.record.predicated_off.len() as u32);
         run.record.visits.push(visit);
 
         let block = &executable.blocks[id as usize];
@@ -196,7 +196,12 @@ fn set_up_registers<S: Simd>(simd: S, run: &mut Run, batch: &Batch) {
 
 /// The active lanes in which a boolean is true.
 #[inline(always)]
-fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Active) -> LaneMask {
+pub(super) fn lanes_where<S: Simd>(
+    simd: S,
+    words: &mut [u32],
+    boolean: Place,
+    active: &Active,
+) -> LaneMask {
     let registers = Registers(words);
     let mut bits = [0u16; BATCH_VECTORS];
     for vector in active.vectors() {
@@ -208,8 +213,9 @@ fn lanes_where<S: Simd>(simd: S, words: &mut [u32], boolean: Place, active: &Act
 
 #[inline]
 fn record_bytes(record: &Record) -> u64 {
-    let Record { visits, states, footprints, lines, .. } = record;
-    let path = size_of_val(&visits[..]) + size_of_val(&states[..]);
+    let Record { visits, states, footprints, lines, predicated_off, .. } = record;
+    let path =
+        size_of_val(&visits[..]) + size_of_val(&states[..]) + size_of_val(&predicated_off[..]);
     (path + size_of_val(&footprints[..]) + size_of_val(&lines[..])) as u64
 }
 

@@ -156,6 +156,7 @@ impl Executor {
         record.states.clear();
         record.footprints.clear();
         record.lines.clear();
+        record.predicated_off.clear();
         record.terminations.clear();
         self.make_room(executable);
         let scratch = &mut *self.scratch;

@@ -1,6 +1,7 @@
 //! Hands each kind of instruction to the unit that runs it.
 
 use super::executable::Step;
+use super::flow::lanes_where;
 use super::watch::note_if_watched;
 use super::{Run, Scratch, buffer, fetch, subgroup};
 use crate::registers::Registers;
@@ -15,6 +16,14 @@ pub(super) fn run<S: Simd>(simd: S, step: &Step, run: &mut Run, live: &LaneMask)
     let mut registers = Registers(run.words);
     match *step {
         Step::Arithmetic(ref steps) => alu::run(simd, steps, registers.0, active),
+        Step::Guards(ref guards) => {
+            let mut off = LaneMask::NONE;
+            for &(condition, side) in guards {
+                let holds = lanes_where(simd, registers.0, condition, active);
+                off = off | if side { !holds } else { holds };
+            }
+            run.record.predicated_off.push(off);
+        }
         Step::IsHelper(result) => {
             for vector in active.vectors() {
                 let live = Mask::from_bitmask(simd, live.group(vector, VECTOR_LANES) as u64);

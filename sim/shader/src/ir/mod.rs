@@ -14,6 +14,7 @@ pub use interface::*;
 pub use texture::*;
 
 use fragsim_trace::Slot;
+use std::ops::Range;
 
 /// A compiled shader.
 #[derive(Clone, Debug, Default)]
@@ -102,6 +103,23 @@ impl Block {
     pub fn needs_helpers(&self) -> bool {
         self.instructions.iter().any(|instruction| instruction.op.needs_helpers())
     }
+
+    /// Its predicated instructions, in runs that are on for the same lanes.
+    pub fn predicated_runs(&self) -> Vec<Range<usize>> {
+        let continues = |before: &Instruction, next: &Instruction| {
+            let is_overwritten = |guard: &Guard| {
+                matches!(guard.condition, Condition::Operand(Operand::Register(register))
+                    if before.results.contains(&register))
+            };
+            before.guards == next.guards && !next.guards.iter().any(is_overwritten)
+        };
+        let (mut runs, mut start) = (Vec::new(), 0);
+        for run in self.instructions.chunk_by(continues) {
+            runs.extend((!run[0].guards.is_empty()).then_some(start..start + run.len()));
+            start += run.len();
+        }
+        runs
+    }
 }
 
 /// The end of a block.
@@ -169,6 +187,27 @@ pub struct Instruction {
     pub source: SourceLine,
     /// How many discards the compiler moved above it: the last ones before it in address order.
     pub overtaken_by: u32,
+    /// One for each predicated branch around it, in a fragment shader. They change no value: it runs
+    /// on all active lanes, and a select drops what it gave those that fail any guard.
+    pub guards: Vec<Guard>,
+}
+
+/// One side of a branch that was turned into predicated code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// The branch's condition, as it stands just before the guarded instruction.
+    pub condition: Condition,
+    /// Its value on this side.
+    pub side: bool,
+}
+
+/// Where a [`Guard`] finds its boolean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// In a register or a uniform.
+    Operand(Operand),
+    /// In an entry of [`Program::inputs`], which may not be in a register yet.
+    Input(u32),
 }
 
 /// A place in the source.

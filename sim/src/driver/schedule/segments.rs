@@ -52,6 +52,8 @@ pub struct BlockCost {
     pub instructions_needing_helpers: u32,
     /// How many of them helpers run, under the helper policy.
     pub helper_instructions: u32,
+    /// The machine instructions of each of its [predicated runs](fragsim_shader::ir::Block::predicated_runs).
+    pub predicated_runs: Vec<Range<u32>>,
     /// Whether a block that may follow needs helper lanes.
     pub needs_helpers_after: bool,
     /// Instructions that leave a footprint.
@@ -75,6 +77,8 @@ pub struct Schedule {
     pub segments: Vec<Segment>,
     /// Whether the helper policy ever stops a lane.
     pub stops_helpers: bool,
+    /// Whether any instruction is predicated.
+    pub predicates: bool,
     /// The time of a memory request that hits, for warps that are only estimated.
     request_latency: Time,
 }
@@ -113,7 +117,10 @@ impl Schedule {
                 .instructions
                 .iter()
                 .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
+            let step_of = |at| block.origins.partition_point(|&origin| origin < at) as u32;
+            let runs = program.blocks[id].predicated_runs().into_iter();
             blocks.push(BlockCost {
+                predicated_runs: runs.map(|run| step_of(run.start)..step_of(run.end)).collect(),
                 segments: first as u32..segments.len() as u32,
                 issue: issues.iter().copied().sum(),
                 steps: block.origins.iter().copied().zip(issues).collect(),
@@ -131,6 +138,7 @@ impl Schedule {
         let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
         drop_needless_waits(&mut segments);
         Self {
+            predicates: blocks.iter().any(|block| !block.predicated_runs.is_empty()),
             blocks,
             segments,
             stops_helpers,

@@ -21,7 +21,7 @@ pub use crossbar::{CrossbarConfig, CrossbarCounters, Divergence};
 pub use dispatch::Cores;
 pub use findings::{DerivativeWarning, Distributions, Findings, HistogramTally};
 pub use interpolate::Interpolator;
-pub use path::{BlockLanes, LaneCounters, Path, Walk};
+pub use path::{BlockLanes, LaneCounters, Path, PredicatedOff, Walk};
 pub use reconvergence::{
     HelperPolicy, KillMode, ReconvergenceConfig, ReconvergenceCounters, Scheme, StackConfig,
     reconvergence_points,

@@ -19,8 +19,10 @@ declare_counters! {
             lanes_live: u64 = "lane slots",
             /// Slots active as a helper, demoted lanes included.
             lanes_helper: u64 = "lane slots",
-            /// Slots masked off by control flow.
+            /// Slots masked off by control flow, whether by a branch or by predication.
             lanes_diverged: u64 = "lane slots",
+            /// The part of `lanes_diverged` that ran the other side of a predicated branch.
+            lanes_predicated: u64 = "lane slots",
             /// Slots of a terminated lane, or of a helper that was stopped or never started.
             lanes_retired: u64 = "lane slots",
             /// Slots that held no quad.
@@ -83,6 +85,17 @@ impl BlockLanes {
     }
 }
 
+/// A warp's active lanes that are off for one predicated run of a block.
+#[derive(Clone, Copy)]
+pub struct PredicatedOff {
+    pub live: u128,
+    pub helpers: u128,
+    /// The run's machine instructions.
+    pub instructions: u32,
+    /// Those of them that helpers run, under the helper policy.
+    pub helper_instructions: u32,
+}
+
 /// One block of a warp's path.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
@@ -135,11 +148,13 @@ impl Path {
         self.view.state = None;
     }
 
-    /// Like [`Self::restart`], but for [`Self::advance`] alone. Where the whole batch stays together,
-    /// the warp is steady from start to end, and its lanes need only be counted.
+    /// Like [`Self::restart`], but for [`Self::advance`] alone. Where the whole batch stays together
+    /// and nothing is predicated, the warp is steady from start to end, and its lanes need only be counted.
     #[inline(always)]
     pub fn start(&mut self, warp: usize, quads: u32, record: &Record, code: &ShaderCode) {
-        if let [state] = &record.states[..] {
+        if let [state] = &record.states[..]
+            && !code.schedule.predicates
+        {
             let live = state.live.group(warp, code.warp_width as usize).count_ones() as u8;
             let (helper, empty) = (4 * quads as u8 - live, (code.warp_width - 4 * quads) as u8);
             if helper == 0 || !code.schedule.stops_helpers {
@@ -272,13 +287,53 @@ impl Path {
         record: &Record,
         code: &ShaderCode,
         config: &ReconvergenceConfig,
-        mut visit: impl FnMut(BlockId, BlockLanes),
+        mut visit: impl FnMut(BlockId, BlockLanes, &[PredicatedOff]),
     ) {
         let (lanes, counters) =
             (&mut LaneCounters::default(), &mut ReconvergenceCounters::default());
         let mut walk = Walk { record, code, config, lanes, counters };
+        let mut off = Vec::new();
         while let Some(stop) = self.advance(&mut walk) {
-            visit(stop.block, self.lanes_with(self.last_lanes));
+            off.clear();
+            off.extend(self.predicated_off(record, code));
+            visit(stop.block, self.lanes_with(self.last_lanes), &off);
+        }
+    }
+
+    /// For each predicated run of the block that the warp ran last, the lanes that were off.
+    #[inline(always)]
+    fn predicated_off(
+        &self,
+        record: &Record,
+        code: &ShaderCode,
+    ) -> impl Iterator<Item = PredicatedOff> {
+        let visit = record.visits[self.group.visit as usize - 1];
+        let cost = &code.schedule.blocks[visit.block as usize];
+        let BlockLanes { live, active, .. } = self.lanes_with(self.last_lanes);
+        let masks = &record.predicated_off[visit.predicated_off as usize..];
+        cost.predicated_runs.iter().zip(masks).map(move |(run, mask)| {
+            let off = active & mask.group(self.warp as usize, code.warp_width as usize);
+            PredicatedOff {
+                live: off & live,
+                helpers: off & !live,
+                instructions: run.end - run.start,
+                helper_instructions: run
+                    .end
+                    .min(cost.helper_instructions)
+                    .saturating_sub(run.start),
+            }
+        })
+    }
+
+    /// Moves the slots that the last block predicated off from the active lanes to the diverged.
+    fn count_predicated(&self, walk: &mut Walk) {
+        for off in self.predicated_off(walk.record, walk.code) {
+            let live = u64::from(off.instructions * off.live.count_ones());
+            let helper = u64::from(off.helper_instructions * off.helpers.count_ones());
+            walk.lanes.lanes_live -= live;
+            walk.lanes.lanes_helper -= helper;
+            walk.lanes.lanes_diverged += live + helper;
+            walk.lanes.lanes_predicated += live + helper;
         }
     }
 
@@ -342,6 +397,9 @@ impl Path {
         self.last_block = block;
         self.group.visit += 1;
         self.group.footprints += cost.footprints;
+        if !cost.predicated_runs.is_empty() {
+            self.count_predicated(walk);
+        }
         stop
     }
 }

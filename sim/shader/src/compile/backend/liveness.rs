@@ -20,6 +20,10 @@ impl Ranges {
         })
     }
 
+    pub fn contains(&self, point: usize) -> bool {
+        self.0.range(..=point).next_back().is_some_and(|(_, &end)| point < end)
+    }
+
     pub fn absorb(&mut self, mut other: Self) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
@@ -37,8 +41,8 @@ pub fn slot(value: Value) -> Option<usize> {
     }
 }
 
-/// The ranges of each value, by [`slot`], unless more than `most` are alive where a block starts.
-pub fn live_ranges(graph: &Graph, channels: &[u8], most: usize) -> Option<Vec<Ranges>> {
+/// The point at which each node writes, and that at which each block starts.
+pub fn points(graph: &Graph) -> (Vec<usize>, Vec<usize>) {
     let mut writes = vec![0; graph.nodes.len()];
     let mut starts = vec![0];
     for (at, block) in graph.blocks.iter().enumerate() {
@@ -47,6 +51,12 @@ pub fn live_ranges(graph: &Graph, channels: &[u8], most: usize) -> Option<Vec<Ra
         block.nodes.iter().enumerate().for_each(|(i, &node)| writes[node] = start + 2 * i + 3);
         starts.push(start + 2 * block.nodes.len() + 4);
     }
+    (writes, starts)
+}
+
+/// The ranges of each value, by [`slot`], unless more than `most` are alive where a block starts.
+pub fn live_ranges(graph: &Graph, channels: &[u8], most: usize) -> Option<Vec<Ranges>> {
+    let (writes, starts) = points(graph);
     let mut uses: Vec<(Value, BlockId, usize)> = Vec::new();
     graph.visit_uses(|value, block, user| {
         uses.push((value, block, user.map_or(starts[block + 1], |user| writes[user])));

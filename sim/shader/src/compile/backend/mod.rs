@@ -1,5 +1,6 @@
 //! From an optimised graph to a program.
 
+mod guards;
 mod layout;
 mod liveness;
 mod registers;
@@ -10,7 +11,9 @@ use std::collections::BTreeMap;
 
 use super::Fallible;
 use super::graph::{self, Graph, Kind, NodeId, Value};
-use crate::ir::{AluOp, Exit, Instruction, Op, Operand, Program, Register, SourceLine};
+use crate::ir::{
+    AluOp, Condition, Exit, Guard, Instruction, Op, Operand, Program, Register, SourceLine,
+};
 use layout::{Block, Step};
 use registers::Allocation;
 use tables::Tables;
@@ -18,7 +21,10 @@ use tables::Tables;
 pub fn generate(mut graph: Graph) -> Fallible<Program> {
     let channels = used_channels(&graph);
     schedule::schedule(&mut graph, &channels);
-    let allocation = registers::allocate(&graph, &channels)?;
+    let ranges = liveness::live_ranges(&graph, &channels, registers::MAX_REGISTERS);
+    let ranges = ranges.ok_or_else(registers::too_many)?;
+    guards::settle(&mut graph, &ranges);
+    let allocation = registers::allocate(&graph, ranges)?;
     let tables = Tables::new(&graph.program);
     let register_count = allocation.count;
     let discards_before = graph.discards_before();
@@ -68,6 +74,14 @@ impl Emitter<'_> {
         }
     }
 
+    fn guard(&mut self, (value, side): graph::Guard) -> Guard {
+        let condition = match value.node().map(|node| self.graph.nodes[node].kind) {
+            Some(Kind::Op(Op::Input(input))) => Condition::Input(self.tables.input(input)),
+            _ => Condition::Operand(self.operand(value)),
+        };
+        Guard { condition, side }
+    }
+
     fn block(&mut self, at: usize) -> Block {
         let block = &self.graph.blocks[at];
         let mut steps: Vec<_> = block.nodes.iter().map(|&node| self.step(node)).collect();
@@ -96,6 +110,7 @@ impl Emitter<'_> {
                 source: node.source,
                 overtaken_by: self.discards_before[id]
                     .saturating_sub(self.graph.discards_before_in_source[id]),
+                guards: node.guards.iter().map(|&guard| self.guard(guard)).collect(),
             }),
             Kind::Discard { kind, ends_invocation } => {
                 let condition = arguments[0];
@@ -154,5 +169,6 @@ fn copy(result: Register, value: Operand, source: SourceLine) -> Step {
         results: vec![result],
         source,
         overtaken_by: 0,
+        guards: Vec::new(),
     })
 }

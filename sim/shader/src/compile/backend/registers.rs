@@ -2,13 +2,13 @@
 
 use std::mem::take;
 
-use super::liveness::{Ranges, live_ranges, slot};
+use super::liveness::{Ranges, slot};
 use crate::compile::Fallible;
 use crate::compile::graph::{Graph, Value};
 use crate::ir::Register;
 
 /// Far more than any GPU has. Spills are not modelled.
-const MAX_REGISTERS: usize = 4096;
+pub const MAX_REGISTERS: usize = 4096;
 
 pub struct Allocation {
     pub count: u32,
@@ -21,9 +21,11 @@ impl Allocation {
     }
 }
 
-pub fn allocate(graph: &Graph, channels: &[u8]) -> Fallible<Allocation> {
-    let too_many = || format!("the shader needs more than {MAX_REGISTERS} registers");
-    let mut ranges = live_ranges(graph, channels, MAX_REGISTERS).ok_or_else(too_many)?;
+pub fn too_many() -> String {
+    format!("the shader needs more than {MAX_REGISTERS} registers")
+}
+
+pub fn allocate(graph: &Graph, mut ranges: Vec<Ranges>) -> Fallible<Allocation> {
     let mut groups = coalesce(graph, &mut ranges);
     let spans = ranges.iter().enumerate().filter_map(|(slot, ranges)| {
         ranges.0.first_key_value().map(|(&start, &end)| (start, end, slot))

@@ -42,14 +42,15 @@ impl<'a> Tables<'a> {
         index
     }
 
+    pub fn input(&mut self, index: u32) -> u32 {
+        intern(&mut self.used.inputs, self.declared.inputs[index as usize], PartialEq::eq)
+    }
+
     pub fn renumber(&mut self, op: Op, channels: u8, arguments: &[Operand]) -> Op {
         self.uses_local_memory |= op == Op::LoadLocal;
         let offset = arguments.first().copied();
         match op {
-            Op::Input(index) => {
-                let input = self.declared.inputs[index as usize];
-                Op::Input(intern(&mut self.used.inputs, input, PartialEq::eq))
-            }
+            Op::Input(index) => Op::Input(self.input(index)),
             Op::Texture(fetch) => {
                 let texture = self.declared.textures[fetch.texture as usize].clone();
                 let texture = intern(&mut self.used.textures, texture, PartialEq::eq);

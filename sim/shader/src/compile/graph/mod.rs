@@ -72,7 +72,12 @@ pub struct Node {
     pub source: SourceLine,
     /// Forbids fusing it, or any rewrite that may change its value.
     pub exact: bool,
+    /// The predicated branches that it lies in.
+    pub guards: Vec<Guard>,
 }
+
+/// A predicated branch's condition, and its value on one side.
+pub type Guard = (Value, bool);
 
 impl Node {
     pub fn alu(&self) -> Option<AluOp> {
@@ -163,6 +168,8 @@ pub struct Graph {
     /// All but the code. Its tables also hold entries that only dead code uses.
     pub program: Program,
     pub cursor: Cursor,
+    /// The [`Node::guards`] of the next nodes.
+    pub guards: Vec<Guard>,
     /// Known once lowering is done: nothing writes a storage buffer or image.
     pub storage_is_read_only: bool,
     /// What [`Self::discards_before`] gave before any discard was moved up.
@@ -209,11 +216,14 @@ impl Graph {
             let known = self.numbering.entry((kind, arguments.to_vec())).or_insert(id);
             if *known != id && self.dominators.dominates(self.nodes[*known].block, block) {
                 self.nodes[*known].exact |= exact;
+                // A shared node serves the lanes of both its users.
+                self.nodes[*known].guards.retain(|guard| self.guards.contains(guard));
                 return Value::Node(*known, 0);
             }
             *known = id;
         }
-        self.nodes.push(Node { kind, arguments: arguments.to_vec(), block, source, exact });
+        let (arguments, guards) = (arguments.to_vec(), self.guards.clone());
+        self.nodes.push(Node { kind, arguments, block, source, exact, guards });
         match kind {
             Kind::Phi => self.blocks[block].phis.push(id),
             _ => self.blocks[block].nodes.push(id),

@@ -83,6 +83,7 @@ fn convert(graph: &mut Graph, mut arms: [&Arm; 2], limit: usize) -> Option<Arm> 
                 graph.nodes[node].arguments[0] = graph.build((And, taken, own));
             }
             graph.nodes[node].block = head;
+            graph.nodes[node].guards.push((condition, !is_else));
             graph.blocks[head].nodes.push(node);
         }
     }

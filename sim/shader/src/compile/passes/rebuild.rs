@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::reach::remove_dead_code;
-use crate::compile::graph::{Cursor, Exit, Graph, Kind, Value};
+use crate::compile::graph::{Cursor, Exit, Graph, Guard, Kind, Value};
 use crate::ir::AluOp;
 
 /// Each round sees through one more level of nested loops.
@@ -28,6 +28,8 @@ pub fn simplify(graph: &mut Graph, fast_math: bool) {
             let node = &old[id];
             let (source, exact) = (node.source, node.exact);
             graph.cursor = Cursor { block, source, exact, fast_math: fast_math && !exact };
+            let guards = node.guards.iter().map(|&(value, side)| (rename(&renamed, value), side));
+            graph.guards = guards.filter_map(|guard| simplify_guard(graph, guard)).collect();
             let mut arguments = node.arguments.clone();
             // A phi may take a later node, so its arguments are renamed at the end.
             if node.kind != Kind::Phi {
@@ -48,12 +50,21 @@ pub fn simplify(graph: &mut Graph, fast_math: bool) {
             };
         }
     }
+    graph.guards.clear();
     let phis = graph.nodes.iter_mut().filter(|node| node.kind == Kind::Phi);
     let exports = graph.exports.iter_mut().map(|export| &mut export.value);
     for value in phis.flat_map(|phi| &mut phi.arguments).chain(exports) {
         *value = rename(&renamed, *value);
     }
     remove_dead_code(graph);
+}
+
+/// A condition that was folded, has died or now comes later is a constant here, and guards nothing.
+fn simplify_guard(graph: &Graph, (condition, side): Guard) -> Option<Guard> {
+    match graph.definition(condition) {
+        Some((AluOp::Not, [inverse, ..])) => Some((inverse, !side)),
+        _ => condition.constant().is_none().then_some((condition, side)),
+    }
 }
 
 /// For each phi that can take only one value, that value.

@@ -88,3 +88,34 @@ fn random_shaders_match_the_reference_after_spirv_opt() {
         });
     }
 }
+
+/// A guard that read a register after it was reused, or before it was written, would find what
+/// other lanes or batches left there.
+#[test]
+fn a_lane_is_predicated_off_alike_in_any_batch() {
+    let options = CompileOptions { predicate_instructions: 1000, ..Default::default() };
+    let mut times_off = 0;
+    for seed in 0..60 {
+        let program = build(&fragment_module(&source(seed)), &options);
+        let runs: Vec<_> =
+            program.blocks.iter().map(|block| block.predicated_runs().len()).collect();
+        let [small, large] = [4, LANES].map(|batch_lanes| {
+            let mut machine = Machine { warp_lanes: 4, batch_lanes, ..machine() };
+            machine.run(&program);
+            let mut off = vec![0; LANES];
+            for (record, off) in machine.records.iter().zip(off.chunks_mut(batch_lanes)) {
+                for visit in &record.visits {
+                    let active = record.states[visit.state as usize].active;
+                    let masks = &record.predicated_off[visit.predicated_off as usize..];
+                    for &mask in &masks[..runs[visit.block as usize]] {
+                        (mask & active).lanes().for_each(|lane| off[lane] += 1);
+                    }
+                }
+            }
+            off
+        });
+        assert_eq!(small, large, "seed {seed}\n{program}");
+        times_off += small.iter().sum::<u32>();
+    }
+    assert!(times_off > 0);
+}
