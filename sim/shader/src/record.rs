@@ -16,6 +16,9 @@ pub struct Record {
     pub footprints: Vec<Footprint>,
     /// What [`Footprint::lines`] indexes: addresses divided by the cache line size.
     pub lines: Vec<u32>,
+    /// For each visit, for each of its block's [predicated runs](crate::ir::Block::predicated_runs),
+    /// the lanes that fail a guard. It is defined in the active and borrowed lanes.
+    pub predicated_off: Vec<LaneMask>,
     /// Each discard that [ended the invocation](crate::ir::Exit::Discard) of more lanes, in order.
     pub terminations: Vec<Termination>,
     /// The live lanes that were not discarded.
@@ -31,6 +34,8 @@ pub struct Visit {
     pub block: BlockId,
     /// An index into [`Record::states`].
     pub state: u32,
+    /// Where its entries of [`Record::predicated_off`] start.
+    pub predicated_off: u32,
 }
 
 /// Lanes that stopped as far as the language is concerned, even if they go on as helpers.
@@ -65,7 +70,7 @@ pub struct Footprint {
     /// Quads with an active lane.
     pub quads: u16,
     /// Bilinear filter passes, summed over those quads: one for each level of each anisotropic
-    /// probe, for each level or set of gradients among the quad's active lanes, and a third more for a long
-    /// footprint that lies diagonally in the texture. A buffer access takes one.
+    /// probe, for each level or set of gradients among the quad's active lanes, times any
+    /// [diagonal cost](crate::FilterRules::diagonal_cost). A buffer access takes one.
     pub quad_passes: u16,
 }

@@ -56,6 +56,7 @@ impl<'a> Compiler<'a> {
             checker: Some(Box::new(DerivativeChecker::new(&program)))
                 .filter(|checker| !checker.is_idle()),
             warp_width,
+            filter_rules: config.texture.filter_rules(),
             executable: Executable::new(program),
         });
         self.compiled.insert(key, code.clone());

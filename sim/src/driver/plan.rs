@@ -8,7 +8,7 @@ use fragsim_shader::ir::{
     DepthPromise, Exit, Input, Interpolation, Location, MAX_DISTANCES, Output, Program, Sampling,
     Stage,
 };
-use fragsim_trace::{Arithmetic, Draw, Pass};
+use fragsim_trace::{Draw, Pass};
 
 /// The output that alpha-to-coverage reads.
 const FIRST_ALPHA: Output = Output::Location(Location { index: 0, component: 3 });
@@ -106,7 +106,6 @@ pub fn plan_draw(draw: &Draw, pass: &Pass, compiler: &mut Compiler) -> Result<Dr
             .iter()
             .map(|input| (interpolated(*input), source(input).and_then(varying)))
             .collect(),
-        has_lavapipe_planes: frame.arithmetic() == Arithmetic::Lavapipe && pass.samples == 1,
         varyings: varyings.len(),
         fragment_varyings: varyings
             .iter()

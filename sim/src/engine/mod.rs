@@ -29,6 +29,6 @@ pub use policy::NoCounters;
 pub(crate) use policy::policies;
 pub use port::{Blockable, Port};
 pub use prefetch::prefetch;
-pub use quantity::{Count, Cycles, Delay, PowerOfTwo, Rate, Within};
+pub use quantity::{Count, Cycles, Delay, Factor, PowerOfTwo, Rate, Within};
 pub use server::{Activity, Server};
 pub use time::{Cycle, Interval, Throttle, Time};

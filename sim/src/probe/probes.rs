@@ -182,12 +182,17 @@ impl Observer for Probes {
             let code = state.fragment();
             for (index, spans) in batch.spans_by_warp().enumerate() {
                 path.restart(index, spans.iter().map(Span::count).sum());
-                path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes| {
-                    if let Some(profile) = profile {
-                        profile.visit(state.index, block, &lanes);
-                    }
-                    cost.visit(&code.schedule.blocks[block as usize], lanes.diverged());
-                });
+                path.replay(
+                    &batch.record,
+                    code,
+                    &self.config.reconvergence,
+                    |block, lanes, off| {
+                        if let Some(profile) = profile {
+                            profile.visit(state.index, block, &lanes, off);
+                        }
+                        cost.visit(&code.schedule.blocks[block as usize], lanes.diverged(), off);
+                    },
+                );
                 match maps {
                     Some(maps) => maps.launched(state.index, spans, packed, &mut cost),
                     None => cost.clear(),

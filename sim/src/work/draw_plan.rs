@@ -36,8 +36,6 @@ pub struct DrawPlan {
     pub depth_precision: DepthPrecision,
     /// Each input of the fragment shader, with the varying behind it if the vertex shader writes one.
     pub inputs: Vec<(Input, Option<usize>)>,
-    /// Whether its varyings round as lavapipe's do.
-    pub has_lavapipe_planes: bool,
     pub outputs: Exports,
     pub color_writes: Vec<ColorWrite>,
     /// Whether its fragments replace every colour of the pass.

@@ -2,7 +2,7 @@
 
 use crate::engine::Time;
 use fragsim_shader::ir::{BlockId, Op, Program, Register};
-use fragsim_shader::{DerivativeChecker, Executable};
+use fragsim_shader::{DerivativeChecker, Executable, FilterRules};
 use std::ops::Range;
 
 /// A shader compiled and costed for one config.
@@ -11,6 +11,7 @@ pub struct ShaderCode {
     pub schedule: Schedule,
     /// An unused checker, if the shader could give it anything to report.
     pub checker: Option<Box<DerivativeChecker>>,
+    pub filter_rules: FilterRules,
     pub warp_width: u32,
     /// What one warp takes of the register file.
     pub register_bytes: u32,
@@ -98,6 +99,8 @@ pub struct BlockCost {
     pub instructions_needing_helpers: u32,
     /// How many of them helpers run, under the helper policy.
     pub helper_instructions: u32,
+    /// The machine instructions of each of its [predicated runs](fragsim_shader::ir::Block::predicated_runs).
+    pub predicated_runs: Vec<Range<u32>>,
     /// Whether a block that may follow needs helper lanes.
     pub needs_helpers_after: bool,
     /// Instructions that leave a footprint.
@@ -121,6 +124,8 @@ pub struct Schedule {
     pub segments: Vec<Segment>,
     /// Whether the helper policy ever stops a lane.
     pub stops_helpers: bool,
+    /// Whether any instruction is predicated.
+    pub predicates: bool,
 }
 
 impl Schedule {

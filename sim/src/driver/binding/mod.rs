@@ -10,7 +10,7 @@ use crate::engine::SimError;
 use crate::work::screen::sample_offset;
 use crate::work::{Addresses, ShaderCode};
 use fragsim_shader::ir::{BufferSource, BufferUse, Program};
-use fragsim_shader::{Bindings, BufferView};
+use fragsim_shader::{Bindings, BufferView, FilterRules};
 use fragsim_trace::{BufferRange, Draw, Pass, Resource, Slot};
 use std::sync::Arc;
 
@@ -22,17 +22,18 @@ pub fn bind(
     index: usize,
     resources: &mut Resources,
 ) -> Result<Bindings, SimError> {
-    bind_program(code.program(), pass, index, resources)
+    bind_program(code.program(), code.filter_rules, pass, index, resources)
         .map_err(|cause| SimError { place: pass.draws[index].place(index), cause })
 }
 
 fn bind_program(
     program: &Program,
+    filter_rules: FilterRules,
     pass: &Pass,
     index: usize,
     resources: &mut Resources,
 ) -> Result<Bindings, String> {
-    let mut binder = Binder { pass, index, draw: &pass.draws[index], resources };
+    let mut binder = Binder { pass, index, draw: &pass.draws[index], filter_rules, resources };
     let in_shader = |cause: String| format!("{} {cause}", program.files[0]);
     let buffers = program.buffers.iter().map(|used| binder.buffer(used, program));
     let buffers: Vec<_> = buffers.collect::<Result<_, _>>().map_err(in_shader)?;
@@ -53,6 +54,7 @@ struct Binder<'a, 'frame> {
     pass: &'a Pass,
     index: usize,
     draw: &'a Draw,
+    filter_rules: FilterRules,
     resources: &'a mut Resources<'frame>,
 }
 

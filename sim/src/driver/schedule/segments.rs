@@ -43,7 +43,10 @@ pub fn schedule(program: &Program, config: &Config, warp_width: u32) -> Schedule
             .instructions
             .iter()
             .filter(|instruction| matches!(instruction.op, Op::Derivative(..)));
+        let step_of = |at| block.origins.partition_point(|&origin| origin < at) as u32;
+        let runs = program.blocks[id].predicated_runs().into_iter();
         blocks.push(BlockCost {
+            predicated_runs: runs.map(|run| step_of(run.start)..step_of(run.end)).collect(),
             segments: first as u32..segments.len() as u32,
             issue: issues.iter().copied().sum(),
             steps: block.origins.iter().copied().zip(issues).collect(),
@@ -60,7 +63,8 @@ pub fn schedule(program: &Program, config: &Config, warp_width: u32) -> Schedule
     propagate_helper_needs(program, &mut blocks);
     let stops_helpers = apply_helper_policy(config.reconvergence.helpers, &mut blocks);
     drop_needless_waits(&mut segments);
-    Schedule { blocks, segments, stops_helpers }
+    let predicates = blocks.iter().any(|block| !block.predicated_runs.is_empty());
+    Schedule { blocks, segments, stops_helpers, predicates }
 }
 
 fn propagate_helper_needs(program: &Program, blocks: &mut [BlockCost]) {

@@ -22,7 +22,7 @@ pub use counters::{SchedulerCounters, Stall};
 pub use crossbar::{Crossbar, CrossbarConfig, CrossbarCounters, Divergence};
 pub use findings::{DerivativeWarning, Distributions};
 pub use occupancy::Occupancy;
-pub use path::{BlockLanes, LaneCounters, Path, Stop, Walk};
+pub use path::{BlockLanes, LaneCounters, Path, PredicatedOff, Stop, Walk};
 pub use reconvergence::{
     HelperPolicy, KillMode, ReconvergenceConfig, ReconvergenceCounters, Scheme, StackConfig,
     reconvergence_points,
