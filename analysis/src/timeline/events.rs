@@ -101,12 +101,18 @@ fn warp_rows(track: &Track) -> Vec<Vec<&(Stretch, u32)>> {
     rows
 }
 
-/// The text of `timeline.json`: for each frame, a group of rows for the stages and one for each core.
+/// The text of `timeline.json`: for each frame, a group of rows for the stages, and one for each
+/// core and for each of several partitions.
 pub fn to_json(run: &Run) -> Result<Vec<u8>> {
     let mut events = Events::default();
     for frame in &run.frames {
-        for group in frame.timeline.chunk_by(|a, b| a.core == b.core) {
-            let name = group[0].core.map_or("stages".into(), |core| format!("core {core}"));
+        for group in frame.timeline.chunk_by(|a, b| (a.core, a.partition) == (b.core, b.partition))
+        {
+            let name = match (group[0].core, group[0].partition) {
+                (Some(core), _) => format!("core {core}"),
+                (_, Some(partition)) => format!("partition {partition}"),
+                _ => "stages".into(),
+            };
             events.start_group(format!("frame {}: {name}", frame.number))?;
             for track in group {
                 events.row(

@@ -72,6 +72,7 @@ fn sampler() -> Canvas {
 }
 
 const BINNED: &str = "binner.enabled=true";
+const SPLIT: &str = "partition.cores=1";
 const TILES: &str = "packer.policy=TileCoalescing";
 const DEFERRED: &str = "binner.enabled=true hidden_surface.enabled=true";
 
@@ -101,6 +102,11 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     (BINNED, "binner.bin_width=16", "+binner.bins_drawn"),
     (BINNED, "binner.bin_height=16", "+binner.bins_drawn"),
     (BINNED, "binner.tile_memory_bytes=4096", "+binner.bins_drawn"),
+    (BINNED, "binner.bins_in_flight=1", "+cycles"),
+    ("binner.enabled=true partition.cores=1 binner.bins_in_flight=1 partition.pattern=Stripes", "binner.assignment=Fixed", "+core.imbalance_cycles"),
+    ("", SPLIT, "-rop.busy_cycles"),
+    (SPLIT, "partition.tile_side=128", "+cycles"),
+    (SPLIT, "partition.pattern=Stripes", "+core.imbalance_cycles"),
     (BINNED, "binner.tile_bytes_per_cycle=1", "+cycles"),
     ("binner.enabled=true binner.bin_width=16 binner.bin_height=16 l2.cache.bytes=8192", "binner.traversal=Rows", "~cycles"),
     (BINNED, "binner.entries_per_cycle=0.01", "+cycles"),
@@ -249,6 +255,7 @@ const LINKS: &[(&str, &str)] = &[
     ("", "geometry.output"),
     ("", "setup.output"),
     (BINNED, "binner.output"),
+    (SPLIT, "partition.input"),
     ("", "coarse_raster.output"),
     ("", "hiz.output"),
     ("", "fine_raster.output"),

@@ -43,9 +43,23 @@ proptest! {
 
     #[test]
     fn ticking_every_cycle_gives_the_same_stats_as_sleeping(scene in scene(false), gpu in gpu()) {
-        let (canvas, config) = (scene.canvas(), gpu.config());
+        let (canvas, config) = (scene.canvas_of_passes(), gpu.config());
         let ticking = canvas.run_with(&config, &Options { tick_every_cycle: true, ..Options::default() });
         prop_assert!(ticking.passes == canvas.run_with(&config, &Options::default()).passes);
+    }
+
+    #[test]
+    fn ticking_units_in_any_order_gives_the_same_stats(scene in scene(false), gpu in gpu(), seed: u64) {
+        let (canvas, config) = (scene.canvas_of_passes(), gpu.config());
+        let usual = canvas.run_with(&config, &Options::default());
+        let shuffled = canvas.run_with(&config, &Options { shuffle_seed: Some(seed), ..Options::default() });
+        prop_assert!(shuffled.passes == usual.passes && shuffled.buffers == usual.buffers);
+    }
+
+    #[test]
+    fn a_pass_for_each_draw_gives_the_same_picture(scene in scene(false), gpu in gpu()) {
+        let [whole, split] = [scene.canvas(), scene.canvas_of_passes()].map(|canvas| canvas.run_with(&gpu.config(), &Options::default()));
+        prop_assert!(rgba8(&whole) == rgba8(&split) && whole.buffers == split.buffers);
     }
 
     #[test]

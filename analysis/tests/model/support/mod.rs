@@ -317,6 +317,15 @@ pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
 pub fn check_sums(result: &FrameResult) {
     const SUMS: &[(&str, &[&str])] = &[
         (
+            "cycles",
+            &[
+                "phase.geometry_only_cycles",
+                "phase.fragment_only_cycles",
+                "phase.both_cycles",
+                "phase.neither_cycles",
+            ],
+        ),
+        (
             "fragments_to_shade",
             &[
                 "fragments_culled_hiz",
@@ -358,12 +367,24 @@ pub fn check_sums(result: &FrameResult) {
         }
         let cycles = count(&pass.stats, "cycles");
         assert_eq!(cycles, pass.draws.iter().map(|draw| count(&draw.stats, "cycles")).sum::<f64>());
+    }
+    // A tiler's passes overlap, so that a stage's time adds up only over all of them.
+    let drawn: Vec<_> = (result.passes.iter().map(|pass| &pass.stats))
+        .filter(|stats| stats.get("command.busy_cycles").is_some())
+        .collect();
+    let is_tiler = result.stats.get("binner.busy_cycles").is_some();
+    for passes in drawn.chunks(if is_tiler { usize::MAX } else { 1 }) {
+        let stats: Stats = passes.iter().copied().sum();
+        let cycles = count(&stats, "cycles");
+        let stalls = ["texture", "memory", "dependency", "pipe", "reorder"]
+            .map(|cause| count(&stats, &format!("core.stalled_{cause}_cycles")));
+        assert_close(stalls.iter().sum(), count(&stats, "core.stalled_cycles"), 1e-9);
         for stage in fragsim_sim::counters()
             .iter()
             .filter_map(|counter| counter.name.strip_suffix(".starved_cycles"))
         {
             let states = ["busy", "starved", "blocked", "stalled"]
-                .map(|state| pass.stats.get(&format!("{stage}.{state}_cycles")));
+                .map(|state| stats.get(&format!("{stage}.{state}_cycles")));
             let total: f64 = states.iter().flatten().sum();
             assert!(
                 states[0].is_none() || (total - cycles).abs() < 1e-6 * cycles,

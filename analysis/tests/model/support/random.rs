@@ -107,6 +107,15 @@ impl Scene {
         }
         canvas
     }
+
+    /// The same draws, each in a pass of its own.
+    pub fn canvas_of_passes(&self) -> Canvas {
+        let mut canvas = self.canvas();
+        let later = canvas.pass().draws.split_off(1);
+        let first = canvas.pass().clone();
+        later.into_iter().for_each(|draw| canvas.resume(&first).draws.push(draw));
+        canvas
+    }
 }
 
 /// A triangle of any size near a 64-pixel target. A plain one has one depth, in eighths, and no
@@ -306,7 +315,13 @@ pub fn scene(is_plain: bool) -> impl Strategy<Value = Scene> {
 /// Knobs that never change the picture, with values to try.
 const KNOBS: &[(&str, &[&str])] = &[
     ("core.warp_width", &["4", "8", "16", "32", "64", "128"]),
-    ("core.count", &["1", "2", "3"]),
+    ("core.count", &["1", "2", "3", "7", "16"]),
+    ("partition.tile_side", &["16", "32"]),
+    ("partition.pattern", &["Diagonal", "Checkerboard", "Stripes"]),
+    ("partition.input.capacity", &["1"]),
+    ("binner.assignment", &["FirstFree", "Fixed"]),
+    ("binner.bins_in_flight", &["None", "1", "2"]),
+    ("early_depth.waiting_quads", &["0", "9", "9000"]),
     ("core.max_resident_lanes", &["512", "1024"]),
     ("core.alu_cycles", &["2"]),
     ("core.issue_width", &["2"]),
@@ -325,7 +340,7 @@ const KNOBS: &[(&str, &[&str])] = &[
     ("hiz.levels", &["2"]),
     ("binner.enabled", &["true", "true", "true", "false"]),
     ("binner.bin_width", &["16", "48"]),
-    ("binner.traversal", &["Rows", "Serpentine", "Morton"]),
+    ("binner.traversal", &["Rows", "Serpentine", "Morton", "Hilbert"]),
     ("binner.parameter_buffer_bytes", &["1024"]),
     ("binner.output.capacity", &["1"]),
     ("hidden_surface.enabled", &["true"]),
@@ -398,10 +413,20 @@ pub fn gpu() -> impl Strategy<Value = Gpu> {
             select(values).prop_map(move |value| format!("{path}={value}")),
         )
     };
-    (select(fragsim_configs::PRESETS), KNOBS.iter().map(knob).collect::<Vec<_>>())
-        .prop_map(|(preset, settings)| Gpu {
+    let shape = proptest::option::weighted(
+        0.6,
+        (1..=16u32, 1..=2u32).prop_map(|(partitions, cores)| {
+            format!("core.count={} partition.cores={cores}", partitions * cores)
+        }),
+    );
+    (select(fragsim_configs::PRESETS), KNOBS.iter().map(knob).collect::<Vec<_>>(), shape)
+        .prop_map(|(preset, settings, shape)| Gpu {
             preset: preset.name,
-            settings: settings.into_iter().flatten().collect(),
+            settings: settings
+                .into_iter()
+                .flatten()
+                .chain(shape.iter().flat_map(|shape| shape.split(' ').map(String::from)))
+                .collect(),
         })
         .prop_filter("the knobs must go together", |gpu| gpu.config().check().is_ok())
 }
