@@ -47,7 +47,7 @@ impl<'a, 'options> FrameRun<'a, 'options> {
             .iter()
             .chain(gpu.memory.tables.iter())
             .for_each(|table| table.reset(end));
-        gpu.memory.begin_frame(compiled.addresses.end());
+        gpu.memory.begin_frame(Time::cycles(gpu.now), compiled.addresses.end());
         gpu.probes.begin_frame(gpu.graph.labels(), &numbers, gpu.now);
         let resources = Resources::new(compiled.frame, &compiled.addresses);
         Self { gpu, compiled, resources, numbers, ended: Vec::new(), passes_begun: 0 }
@@ -60,9 +60,6 @@ impl<'a, 'options> FrameRun<'a, 'options> {
                 Command::Pass(_) => self.run_passes()?,
                 &Command::Transfer(transfer) => self.run_transfer(transfer)?,
             }
-        }
-        if let Some(last) = self.ended.last() {
-            self.gpu.memory.write_back(Time::cycles(self.gpu.now), last.numbers.end - 1);
         }
         let passes = add_stats(self.ended, self.gpu);
         let stats = passes.iter().map(|pass| &pass.stats).sum();
@@ -92,12 +89,15 @@ impl<'a, 'options> FrameRun<'a, 'options> {
     /// The next command has ended in this cycle.
     pub fn end_command(
         &mut self,
-        end: Cycle,
+        mut end: Cycle,
         timing: Option<PassTiming>,
         result: PassResult,
     ) -> Result<(), SimError> {
-        let (numbers, start) =
-            (self.numbers[self.ended.len()].clone(), std::mem::replace(&mut self.gpu.now, end));
+        let numbers = self.numbers[self.ended.len()].clone();
+        if self.ended.len() + 1 == self.numbers.len() {
+            end = self.gpu.memory.write_back(Time::cycles(end), numbers.end - 1).ceil();
+        }
+        let start = std::mem::replace(&mut self.gpu.now, end);
         self.ended.push(Ended { numbers, cycles: start..end, timing, result });
         self.gpu.probes.check_limits(end)
     }

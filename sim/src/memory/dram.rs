@@ -49,6 +49,8 @@ pub struct Dram {
     line_bytes: u32,
     line_time: Time,
     bus: Throttle,
+    /// When it would be done if it had never been idle in this frame.
+    busy_until: Time,
     /// Lines whose contents need no transfer: fast-cleared and not written since, or discarded.
     discarded: BitVec<u64>,
     counters: PerDraw<DramCounters>,
@@ -67,6 +69,7 @@ impl Dram {
             line_bytes,
             line_time: config.bytes_per_cycle.time_for(line_bytes),
             bus: Throttle::default(),
+            busy_until: Time::ZERO,
             discarded: BitVec::new(),
             counters: tables.table(),
             observer,
@@ -74,7 +77,8 @@ impl Dram {
     }
 
     /// Starts a frame whose resources take this many lines.
-    pub fn begin_frame(&mut self, lines: u32) {
+    pub fn begin_frame(&mut self, start: Time, lines: u32) {
+        self.busy_until = start;
         self.discarded = BitVec::repeat(false, lines as usize);
     }
 
@@ -90,11 +94,13 @@ impl Dram {
         }
     }
 
-    /// Counts what `write` moves as bytes of `draw` that take none of the bus's time.
-    pub fn for_free(&mut self, draw: usize, write: impl FnOnce(&mut Self)) {
-        let (busy, bus) = (self.counters.of(draw).busy_cycles, self.bus);
+    /// Moves what `write` asks for in the time that the bus has been idle in this frame, and returns
+    /// when the bus is done with all.
+    pub fn in_idle_time(&mut self, write: impl FnOnce(&mut Self)) -> Time {
+        let before = self.bus.free_at();
         write(self);
-        (self.counters.of(draw).busy_cycles, self.bus) = (busy, bus);
+        self.bus = Throttle::default();
+        self.bus.reserve(before.max(self.busy_until), Time::ZERO)
     }
 
     /// Moves a line either way, and returns when the bus is done with it.
@@ -111,6 +117,7 @@ impl Dram {
         }
         let (counters, bytes) = (&mut *self.counters.of(draw), u64::from(self.line_bytes));
         counters.busy_cycles += self.line_time;
+        self.busy_until += self.line_time;
         *if is_write { &mut counters.written_bytes } else { &mut counters.read_bytes } += bytes;
         *match client {
             Client::Vertex => &mut counters.vertex_bytes,

@@ -80,7 +80,7 @@ impl Memory {
     }
 
     /// Starts a frame whose resources take `bytes`. Nothing of an earlier one stays in the cache.
-    pub fn begin_frame(&mut self, bytes: u64) {
+    pub fn begin_frame(&mut self, start: Time, bytes: u64) {
         let (config, lines) = (&self.config, self.lines_of(0..bytes).end);
         self.cache = Cache::new(config.cache, self.line_bytes(), bytes);
         if config.preload {
@@ -90,7 +90,7 @@ impl Memory {
             }
         }
         self.ready = vec![Time::ZERO; self.cache.slots()];
-        self.dram.begin_frame(lines);
+        self.dram.begin_frame(start, lines);
     }
 
     pub fn line_bytes(&self) -> u32 {
@@ -161,13 +161,13 @@ impl Memory {
         self.dram.discard(self.lines_of(bytes));
     }
 
-    /// Counts what the frame leaves in L2 as written by `draw`. That overlaps later frames, and so
-    /// takes none of this one's time.
-    pub fn write_back(&mut self, at: Time, draw: usize) {
-        self.dram.for_free(draw, |dram| {
-            self.cache.clean(|line, client| {
-                dram.transfer(at, line, client, true, draw);
-            });
+    /// Ends a frame whose work ended `at` some moment, and returns when memory is done with it. What
+    /// L2 still holds counts as written by `draw`. L2 cleans lines while DRAM is idle, so only what
+    /// did not fit in that time makes the frame longer.
+    pub fn write_back(&mut self, at: Time, draw: usize) -> Time {
+        let written = self.dram.in_idle_time(|dram| {
+            self.cache.clean(|line, client| _ = dram.transfer(at, line, client, true, draw))
         });
+        at.max(written).max(self.port.free_at())
     }
 }
