@@ -18,6 +18,9 @@ pub struct PartitionConfig {
     pub tile_side: PowerOfTwo<16, 4096>,
     /// How those tiles are interleaved, and bins too if their assignment is fixed.
     pub pattern: Pattern,
+    /// Samples of one pixel that the fine rasterizer, the depth tests and the ROP take at the cost
+    /// of one. Per-sample shading gains nothing from it after the early test.
+    pub parallel_samples: PowerOfTwo<1, 16>,
     /// The link from the distributor to each of several partitions, in triangles.
     pub input: LinkConfig,
 }

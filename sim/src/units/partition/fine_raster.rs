@@ -38,6 +38,7 @@ declare_counters! {
 
 pub struct FineRaster {
     config: FineRasterConfig,
+    parallel_samples: u32,
     server: Server,
     counters: PerDraw<FineRasterCounters>,
 }
@@ -55,6 +56,7 @@ impl Stage for FineRaster {
     fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
         Self {
             config: partition.config().fine_raster.clone(),
+            parallel_samples: partition.config().partition.parallel_samples.get(),
             server,
             counters: partition.counters(),
         }
@@ -75,8 +77,8 @@ impl Stage for FineRaster {
             let size = head.size;
             if let Message::Work(work) = head.message() {
                 let quads = work.coverage.quads();
-                let (stamp, quad) =
-                    (self.config.stamp_samples.get(), 4 * work.coverage.planes().len() as u32);
+                let samples = work.coverage.planes().len() as u32 >> self.parallel_samples.ilog2();
+                let (stamp, quad) = (self.config.stamp_samples.get(), 4 * samples.max(1));
                 let stamps = occupied_groups(quads, (stamp >> quad.trailing_zeros()).max(1))
                     .count_ones()
                     * (quad >> stamp.trailing_zeros()).max(1);

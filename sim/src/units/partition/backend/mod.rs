@@ -18,13 +18,7 @@ pub struct Backend {
 
 impl Backend {
     pub fn new(config: &Config, tables: &mut CounterTables) -> Self {
-        let pixel_path = PixelPath::new(
-            &config.pixel_path,
-            config.binner.enabled,
-            config.l2.line_bytes.get(),
-            tables,
-        );
-        Self { hazards: Hazards::default(), pixel_path }
+        Self { hazards: Hazards::default(), pixel_path: PixelPath::new(config, tables) }
     }
 }
 

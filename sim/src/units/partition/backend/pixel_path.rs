@@ -8,6 +8,7 @@ use crate::engine::{
     set_bits,
 };
 use crate::memory::{Cache, CacheConfig, MemoryPort};
+use crate::units::Config;
 use crate::work::screen::{Groups, TILE_LANES, Tile};
 use crate::work::{Client, PassContext, Surface};
 use fragsim_shader::LaneMask;
@@ -152,6 +153,7 @@ pub struct PixelPath {
     /// Whether the attachments lie in tile memory, behind no cache.
     on_chip: bool,
     line_bytes: u32,
+    parallel_samples: u32,
     samples: usize,
     /// For each surface: its shape by pixel, then by sample.
     shapes: Vec<[Shape; 2]>,
@@ -162,12 +164,7 @@ pub struct PixelPath {
 }
 
 impl PixelPath {
-    pub fn new(
-        config: &PixelPathConfig,
-        on_chip: bool,
-        line_bytes: u32,
-        tables: &mut CounterTables,
-    ) -> Self {
+    pub fn new(config: &Config, tables: &mut CounterTables) -> Self {
         let channel = |client| Channel {
             client,
             packets: Vec::new(),
@@ -175,11 +172,12 @@ impl PixelPath {
             last_written: None,
         };
         Self {
-            config: config.clone(),
+            config: config.pixel_path.clone(),
+            parallel_samples: config.partition.parallel_samples.get(),
             reads: Throttle::default(),
             writes: Throttle::default(),
-            on_chip,
-            line_bytes,
+            on_chip: config.binner.enabled,
+            line_bytes: config.l2.line_bytes.get(),
             samples: 1,
             shapes: Vec::new(),
             channels: [Client::Depth, Client::Color].map(channel),
@@ -192,18 +190,19 @@ impl PixelPath {
     pub fn begin_pass(&mut self, pass: &PassContext) {
         let (config, line_bytes, samples) = (&self.config, self.line_bytes, pass.grid.samples);
         let shape = |surface: &Surface, samples: usize| {
+            // A block grows with the samples that are handled side by side.
+            let widening = self.parallel_samples.min((pass.grid.samples / samples) as u32);
+            let block_bytes = config.block_bytes.get() * widening;
             let (address, pixel_bytes) =
                 (surface.bytes.start, surface.pixel_bytes / samples as u32);
             let lanes_in = |bytes: u32| Groups::of((bytes / pixel_bytes).clamp(1, 64));
             Shape {
                 address,
                 pixel_shift: pixel_bytes.ilog2(),
-                blocks: lanes_in(config.block_bytes.get()),
-                blocks_each: pixel_bytes.div_ceil(config.block_bytes.get()),
-                group_bytes: pixel_bytes
-                    .next_multiple_of(config.block_bytes.get())
-                    .min(64 * pixel_bytes),
-                packets: lanes_in(config.packet_bytes.get()),
+                blocks: lanes_in(block_bytes),
+                blocks_each: pixel_bytes.div_ceil(block_bytes),
+                group_bytes: pixel_bytes.next_multiple_of(block_bytes).min(64 * pixel_bytes),
+                packets: lanes_in(config.packet_bytes.get() * widening),
                 lines: lanes_in(line_bytes),
                 lines_each: pixel_bytes.div_ceil(line_bytes),
             }
