@@ -327,7 +327,7 @@ const KNOBS: &[(&str, &[&str])] = &[
     ("core.issue_width", &["2"]),
     ("core.issue_quantum", &["1", "5"]),
     ("core.queued_warps", &["1", "3"]),
-    ("core.dealing", &["NextWithRoom", "GroupsInTurn", "Bins"]),
+    ("core.dealing", &["ScreenTiles(tile_side: 16)", "NextWithRoom", "GroupsInTurn", "Bins"]),
     ("core.scheduler", &["RoundRobin", "GreedyThenOldest", "TwoLevel(active_warps: 2)"]),
     ("hiz.enabled", &["true", "false"]),
     ("hiz.block_pixels", &["4", "16", "32", "256"]),

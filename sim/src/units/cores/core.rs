@@ -35,7 +35,9 @@ pub struct Core {
     next_scheduler: usize,
     /// Fragment warps that wait at its schedulers for a slot.
     queued: usize,
-    /// The most of those at one scheduler.
+    /// Warps of either kind that it has taken, and that have more to issue.
+    held: usize,
+    /// The most that wait at one scheduler.
     most_queued: usize,
 }
 
@@ -65,6 +67,7 @@ impl Core {
             schedulers,
             next_scheduler: 0,
             queued: 0,
+            held: 0,
             most_queued: config.core.queued_warps.get() as usize,
         }
     }
@@ -79,9 +82,10 @@ impl Core {
         self.queued
     }
 
-    /// Those, and the warps that have more to issue.
+    /// Warps that wait or have more to issue.
+    #[inline(always)]
     pub fn held(&self) -> usize {
-        self.queued + self.schedulers.iter().map(Scheduler::running).sum::<usize>()
+        self.held
     }
 
     /// Whether it can take a fragment warp.
@@ -100,6 +104,7 @@ impl Core {
             let queued = scheduler.queued();
             if queued < self.most_queued {
                 scheduler.take(job, &self.units, context);
+                self.held += 1;
                 self.queued += scheduler.queued() - queued;
                 return;
             }
@@ -109,6 +114,7 @@ impl Core {
     #[inline(always)]
     pub fn take_vertices(&mut self, scheduler: usize, job: Job, context: &mut CoreContext) {
         self.schedulers[scheduler].take(job, &self.units, context);
+        self.held += 1;
     }
 
     /// Tells the warps that wait for L2 what it has answered.
@@ -132,12 +138,12 @@ impl Core {
     ) -> Result<bool, SimError> {
         self.take_late_replies(context);
         let scheduler = &mut self.schedulers[scheduler];
-        let (queued, mut any_ended) = (scheduler.queued(), false);
+        let (queued, held) = (scheduler.queued(), self.held);
         while scheduler.can_issue(now) {
-            any_ended |= scheduler.issue(now, &mut self.units, context)?;
+            self.held -= usize::from(scheduler.issue(now, &mut self.units, context)?);
         }
         self.queued -= queued - scheduler.queued();
-        Ok(any_ended)
+        Ok(self.held < held)
     }
 
     pub fn invalidate_cache(&mut self, memory_bytes: u64, context: &CoreContext) {

@@ -95,11 +95,6 @@ impl Scheduler {
         self.queued_vertex_warps > 0
     }
 
-    /// Warps that have more to issue.
-    pub fn running(&self) -> usize {
-        self.candidates.len()
-    }
-
     /// How long it has issued since it was last asked.
     pub fn take_busy(&mut self) -> Time {
         std::mem::take(&mut self.busy)

@@ -95,7 +95,7 @@ impl Registered for Dispatcher {
         }
         let unit = Self {
             server,
-            policy: config.core.dealing.build(&mut partition.gpu.graph.counters),
+            policy: config.core.dealing.build(partition),
             shading: Shading::new(partition.gpu.host.clone(), partition.counters()),
             attribute_setup: AttributeSetup::new(
                 &config.attribute_setup,
@@ -183,25 +183,22 @@ impl Dispatcher {
                 continue;
             };
             let in_flight = &mut *self.in_flight.borrow_mut();
-            if self.cores.len() > 1 {
+            let core = if self.cores.len() == 1 {
+                0
+            } else {
                 let tile = in_flight.packed[&in_flight.batches[warp.batch].spans_of(&warp)[0]].tile;
                 let next = NextWarp {
                     tile,
                     follows_sibling: warp.follows_sibling,
                     starts_bin: self.starts_bin,
                 };
-                let picked =
-                    self.policy.pick(next, &CoreLoads { cores: &self.cores, last: self.last_core });
-                if self.cores[picked].has_room() {
-                    self.last_core = picked;
-                } else {
-                    self.awaits_core = true;
-                    break;
-                }
-            } else if !self.cores[0].has_room() {
+                self.policy.pick(next, &CoreLoads { cores: &self.cores, last: self.last_core })
+            };
+            if !self.cores[core].has_room() {
                 self.awaits_core = true;
                 break;
             }
+            self.last_core = core;
             self.starts_bin = self.starts_bin.and(Some(false));
             if warp.index == 0 {
                 self.shading.execute(simd, warp.batch, in_flight, pass)?;
@@ -230,11 +227,11 @@ impl Dispatcher {
                     &warp,
                     batch.spans_of(&warp),
                     varyings,
-                    self.last_core,
+                    core,
                 ),
             };
             let counters = &mut *self.lent.counters.open();
-            self.cores[self.last_core]
+            self.cores[core]
                 .take_fragments(job, &mut self.lent.context(&in_flight.batches, counters));
         }
         Ok(())

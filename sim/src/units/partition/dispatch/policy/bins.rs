@@ -1,8 +1,8 @@
 //! The warps of a bin share a core.
 
 use super::{CoreLoads, Dispatching, NextWarp};
-use crate::engine::CounterTables;
 use crate::units::cores::Core;
+use crate::units::partition::PartitionBuilder;
 use serde::{Deserialize, Serialize};
 
 /// The one with the fewest warps, once for each bin. Without the binner it is `NextWithRoom`.
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct Bins {}
 
 impl Bins {
-    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Dispatching + use<> {
+    pub(super) fn build(&self, _partition: &mut PartitionBuilder) -> impl Dispatching + use<> {
         self.clone()
     }
 }

@@ -1,8 +1,8 @@
 //! Warps that were packed together share a core.
 
 use super::{CoreLoads, Dispatching, NextWarp};
-use crate::engine::CounterTables;
 use crate::units::cores::Core;
+use crate::units::partition::PartitionBuilder;
 use serde::{Deserialize, Serialize};
 
 /// The next in turn of those with the shortest queues, once for all warps that the packer
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct GroupsInTurn {}
 
 impl GroupsInTurn {
-    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Dispatching + use<> {
+    pub(super) fn build(&self, _partition: &mut PartitionBuilder) -> impl Dispatching + use<> {
         self.clone()
     }
 }

@@ -1,12 +1,14 @@
 //! Rules for which core takes a fragment warp. Within a core, the schedulers take turns.
 
-use crate::engine::{CounterTables, policies};
+use crate::engine::policies;
 use crate::units::cores::Core;
+use crate::units::partition::PartitionBuilder;
 use crate::work::screen::Tile;
 
 policies! {
     /// Which of a partition's cores takes a fragment warp.
-    pub enum DispatchPolicy: fn(&mut CounterTables) -> dyn Dispatching {
+    pub enum DispatchPolicy: fn(&mut PartitionBuilder) -> dyn Dispatching {
+        screen_tiles::ScreenTiles,
         next_with_room::NextWithRoom,
         groups_in_turn::GroupsInTurn,
         bins::Bins,

@@ -1,7 +1,7 @@
 //! Round-robin, with no regard to the screen.
 
 use super::{CoreLoads, Dispatching, NextWarp};
-use crate::engine::CounterTables;
+use crate::units::partition::PartitionBuilder;
 use serde::{Deserialize, Serialize};
 
 /// The next core in turn that has room.
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct NextWithRoom {}
 
 impl NextWithRoom {
-    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Dispatching + use<> {
+    pub(super) fn build(&self, _partition: &mut PartitionBuilder) -> impl Dispatching + use<> {
         self.clone()
     }
 }
