@@ -134,6 +134,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "early_depth.strict=true", "+fragments_shaded"),
     ("hiz.enabled=false", "early_depth.rejects_before_late_update=false", "+fragments_shaded"),
     ("", "early_depth.drains_on_switch=true", "+cycles"),
+    ("", "early_depth.waiting_quads=0", "-early_depth.quads_waited"),
     ("", "early_depth.blocks_per_cycle=0.01", "+cycles"),
     (BINNED, "hidden_surface.enabled=true", "-fragments_shaded"),
     (DEFERRED, "hidden_surface.quads_per_cycle=0.01", "+cycles"),
