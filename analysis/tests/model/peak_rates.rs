@@ -11,7 +11,9 @@ fn check(
     implied: impl Fn(&dyn Fn(&str) -> f64) -> f64,
 ) {
     for preset in PRESETS {
-        let fields = serde_json::to_value(config(preset.name, &[])).unwrap();
+        let gpu = config(preset.name, &[]);
+        let mut fields = serde_json::to_value(&gpu).unwrap();
+        fields["partitions"] = gpu.partitions().into();
         let field = |path: &str| {
             fields.pointer(&format!("/{}", path.replace('.', "/"))).unwrap().as_f64().unwrap()
         };
@@ -51,7 +53,9 @@ fn fill() {
         let packet = field("pixel_path.packet_bytes");
         let path = field("pixel_path.write_bytes_per_cycle") * packet
             / (packet + field("pixel_path.header_bytes"));
-        path.min(field("rop.blocks_per_cycle") * field("pixel_path.block_bytes")) / 4.0
+        field("partitions")
+            * path.min(field("rop.blocks_per_cycle") * field("pixel_path.block_bytes"))
+            / 4.0
     });
 }
 
