@@ -53,7 +53,7 @@ impl<'a> Deserializer<'a> for Value<'a> {
     type Error = Error;
 
     fields_or_text! {
-        deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
         deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
@@ -63,6 +63,15 @@ impl<'a> Deserializer<'a> for Value<'a> {
         deserialize_newtype_struct(name: &'static str)
         deserialize_tuple_struct(name: &'static str, length: usize)
         deserialize_struct(name: &'static str, fields: Names)
+    }
+
+    /// For a field that takes a number or a name.
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        match (&self.node.fields, self.node.text.trim().parse()) {
+            (Some(_), _) => self.visit_fields(visitor),
+            (None, Ok(number)) => visitor.visit_u64(number),
+            (None, Err(_)) => visitor.visit_str(self.node.text.trim()),
+        }
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
