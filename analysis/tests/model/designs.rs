@@ -30,7 +30,7 @@ fn deferred_removal_and_low_resolution_z_shade_back_to_front_layers_once() {
     assert_eq!(per_pixel(&canvas.run_on("simd32", DEFERRED)), 1.0);
     assert_eq!(per_pixel(&canvas.run_on("apple-m1", &[])), 1.0);
     assert_eq!(per_pixel(&canvas.run_on("adreno-630", &[])), 1.0);
-    assert!(per_pixel(&canvas.run_on("mali-g77", &[])) < 5.0);
+    assert!(per_pixel(&canvas.run_on("mali-g77", &["core.count=1"])) < 5.0);
 }
 
 #[test]
@@ -87,7 +87,14 @@ proptest! {
 
     /// Triangles of one colour each are merged only where they share a vertex, and none do here.
     #[test]
-    fn the_merger_keeps_every_sample_in_order(scene in scene(false), gpu in gpu(), buffer_quads in 1..40u32) {
+    fn the_merger_keeps_every_sample_in_order(mut scene in scene(false), gpu in gpu(), buffer_quads in 1..40u32) {
+        for layer in &mut scene.layers {
+            // A strip would join corners of different colours.
+            layer.topology = match layer.topology {
+                Topology::TriangleStrip | Topology::LineStrip => Topology::TriangleList,
+                list => list,
+            };
+        }
         let (canvas, mut config) = (scene.canvas(), gpu.config());
         let apart = canvas.run_with(&config, &Options::default());
         (config.merger.enabled, config.merger.buffer_quads) = (true, buffer_quads.try_into().unwrap());

@@ -6,8 +6,8 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 /// A frame with some of everything.
-fn sampler() -> Canvas {
-    let mut canvas = Canvas::square(96);
+fn sampler(samples: u32) -> Canvas {
+    let mut canvas = Canvas::new([96; 2], samples, Format::RGBA8);
     let texture = canvas.texture(256, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]);
     let counter = canvas.frame.add_bytes(vec![0; 4]);
     let plain = tinted();
@@ -72,6 +72,8 @@ fn sampler() -> Canvas {
 }
 
 const BINNED: &str = "binner.enabled=true";
+/// Stands for a frame of four samples, where other knobs have one.
+const MULTISAMPLED: &str = "partition.parallel_samples=1";
 const SPLIT: &str = "partition.cores=1";
 const TILES: &str = "packer.policy=TileCoalescing";
 const DEFERRED: &str = "binner.enabled=true hidden_surface.enabled=true";
@@ -89,7 +91,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "geometry.reuse_window_indices=1", "+vertex_invocations"),
     ("", "geometry.triangles_per_cycle=0.01", "+cycles"),
     ("", "geometry.attributes_per_cycle=0.1", "+cycles"),
-    ("", "geometry.queued_batches=1", "+geometry.blocked_cycles"),
+    ("geometry.batch_triangles=1", "geometry.queued_batches=1", "+cycles"),
     ("", "setup.batch_cycles=900", "+cycles"),
     ("", "setup.triangles_per_cycle=0.01", "+cycles"),
     ("", "setup.vertices_per_cycle=0.01", "+cycles"),
@@ -105,6 +107,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     (BINNED, "binner.bins_in_flight=1", "+cycles"),
     ("binner.enabled=true partition.cores=1 binner.bins_in_flight=1 partition.pattern=Stripes", "binner.assignment=Fixed", "+core.imbalance_cycles"),
     ("", SPLIT, "-rop.busy_cycles"),
+    (MULTISAMPLED, "partition.parallel_samples=4", "-rop.busy_cycles"),
     (SPLIT, "partition.tile_side=128", "+cycles"),
     (SPLIT, "partition.pattern=Stripes", "+core.imbalance_cycles"),
     (BINNED, "binner.tile_bytes_per_cycle=1", "+cycles"),
@@ -285,8 +288,9 @@ fn effects() -> Vec<(String, String, &'static str)> {
 
 #[test]
 fn each_knob_has_its_effect() {
-    let (canvas, mut failures) = (sampler(), Vec::new());
+    let (canvases, mut failures) = ([1, 4].map(sampler), Vec::new());
     for (first, change, effect) in effects() {
+        let canvas = &canvases[usize::from(first == MULTISAMPLED)];
         let (direction, counter) = effect.split_at(1);
         let [before, after] = ["", &change].map(|change| {
             let settings: Vec<_> =

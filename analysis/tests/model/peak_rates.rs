@@ -19,7 +19,8 @@ fn check(
         };
         // The difference of two runs leaves out the time to fill and drain the pipeline.
         let [few, many] = [1, 3].map(|layers| {
-            let mut canvas = Canvas::square(if field("core.count") > 16.0 { 512 } else { 256 });
+            // Bins come in whole numbers, so many partitions need many of them.
+            let mut canvas = Canvas::square(if gpu.partitions() > 1 { 512 } else { 256 });
             canvas.pass().depth_stencil = None;
             draw(&mut canvas, layers);
             // Memory is not what is measured.

@@ -111,7 +111,12 @@ fn check_times(result: &FrameResult) {
     for track in &result.timeline {
         assert!(track.busy.is_sorted_by(|a, b| a.cycles.end <= b.cycles.start));
         if track.core.is_none() {
-            let busy = track.busy.iter().map(|busy| busy.cycles.end - busy.cycles.start);
+            let copies: Vec<_> =
+                result.timeline.iter().filter(|it| it.name == track.name).collect();
+            let busy = copies
+                .iter()
+                .flat_map(|copy| &copy.busy)
+                .map(|busy| (busy.cycles.end - busy.cycles.start) / copies.len() as f64);
             assert_sums(&track.name, busy, total(&format!("{}.busy_cycles", track.name)), 1e-9);
         }
     }

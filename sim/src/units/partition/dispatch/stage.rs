@@ -128,6 +128,12 @@ impl Registered for Dispatcher {
 impl Dispatcher {
     pub const NAME: &str = "dispatch";
 
+    /// Warps are executed as they launch. Where that changes memory, partitions must take turns.
+    #[inline(always)]
+    fn takes_turns(&self) -> bool {
+        self.lent.pass.as_ref().is_some_and(|pass| pass.has_stores)
+    }
+
     /// Gives each batch of vertices to the next scheduler in turn, once that has launched its last.
     #[inline(always)]
     fn launch_vertices(&mut self, now: Cycle) {
@@ -242,8 +248,7 @@ impl Dispatcher {
     fn dispatch<S: Simd>(&mut self, simd: S, now: Cycle) -> Result<(), SimError> {
         self.awaits_core = false;
         self.launch_vertices(now);
-        // Warps are executed as they launch. Where that changes memory, partitions must take turns.
-        if self.lent.pass.as_ref().is_some_and(|pass| pass.has_stores) {
+        if self.takes_turns() {
             self.server.waker().ask_for_turn();
             return Ok(());
         }
@@ -261,6 +266,9 @@ impl Unit<Milestone> for Dispatcher {
         let context = &mut self.lent.context(&in_flight.batches, counters);
         if self.cores[usize::from(core)].tick(now, scheduler.into(), context)? && self.awaits_core {
             self.server.waker().wake_at(now + 1);
+            if self.takes_turns() {
+                self.server.waker().ask_for_turn();
+            }
         }
         Ok(())
     }
