@@ -12,6 +12,7 @@ use crate::units::partition::dispatch::policy::{CoreLoads, DispatchPolicy, Dispa
 use crate::units::partition::{PartitionBuilder, Registered};
 use crate::work::geometry::{Triangles, VertexWork};
 use crate::work::in_flight::{Batches, InFlight};
+use crate::work::screen::Tile;
 use crate::work::{FragmentPass, Message, Milestone, Observer, Token, WarpMessage};
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -38,6 +39,8 @@ pub struct Dispatcher {
     starts_bin: Option<bool>,
     /// The core that took the last fragment warp.
     last_core: usize,
+    /// The tile in which that warp started, if there are cores to choose from.
+    last_tile: Option<Tile>,
     /// Counts the schedulers, across the cores first, up to the one that takes the next vertices.
     vertex_turn: usize,
 }
@@ -108,6 +111,7 @@ impl Registered for Dispatcher {
             awaits_core: false,
             starts_bin: config.binner.enabled.then_some(true),
             last_core: cores.len() - 1,
+            last_tile: None,
             vertex_turn: 0,
             lent: Lent {
                 pass: None,
@@ -189,22 +193,22 @@ impl Dispatcher {
                 continue;
             };
             let in_flight = &mut *self.in_flight.borrow_mut();
-            let core = if self.cores.len() == 1 {
-                0
-            } else {
-                let tile = in_flight.packed[&in_flight.batches[warp.batch].spans_of(&warp)[0]].tile;
+            let tile = (self.cores.len() > 1)
+                .then(|| in_flight.packed[&in_flight.batches[warp.batch].spans_of(&warp)[0]].tile);
+            let core = tile.map_or(0, |tile| {
                 let next = NextWarp {
                     tile,
+                    continues_tile: self.last_tile == Some(tile),
                     follows_sibling: warp.follows_sibling,
                     starts_bin: self.starts_bin,
                 };
                 self.policy.pick(next, &CoreLoads { cores: &self.cores, last: self.last_core })
-            };
+            });
             if !self.cores[core].has_room() {
                 self.awaits_core = true;
                 break;
             }
-            self.last_core = core;
+            (self.last_core, self.last_tile) = (core, tile);
             self.starts_bin = self.starts_bin.and(Some(false));
             if warp.index == 0 {
                 self.shading.execute(simd, warp.batch, in_flight, pass)?;

@@ -20,6 +20,8 @@ policies! {
 pub struct NextWarp {
     /// The tile of its first quad.
     pub tile: Tile,
+    /// Whether the warp before it started in the same tile.
+    pub continues_tile: bool,
     /// Whether the packer closed it together with the warp before it.
     pub follows_sibling: bool,
     /// Whether it is the first of its bin, or `None` in immediate mode.
