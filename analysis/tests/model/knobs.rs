@@ -104,6 +104,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     (BINNED, "binner.bin_width=16", "+binner.bins_drawn"),
     (BINNED, "binner.bin_height=16", "+binner.bins_drawn"),
     (BINNED, "binner.tile_memory_bytes=4096", "+binner.bins_drawn"),
+    (BINNED, "binner.square_side=16", "+binner.parameter_read_bytes"),
     (BINNED, "binner.bins_in_flight=1", "+cycles"),
     ("binner.enabled=true partition.cores=1 binner.bins_in_flight=1 partition.pattern=Stripes", "binner.assignment=Fixed", "+core.imbalance_cycles"),
     ("", SPLIT, "-rop.busy_cycles"),

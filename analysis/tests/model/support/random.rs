@@ -319,6 +319,7 @@ const KNOBS: &[(&str, &[&str])] = &[
     ("partition.tile_side", &["16", "32"]),
     ("partition.pattern", &["Diagonal", "Checkerboard", "Stripes"]),
     ("partition.input.capacity", &["1"]),
+    ("binner.square_side", &["None", "16", "32"]),
     ("binner.assignment", &["FirstFree", "Fixed"]),
     ("binner.bins_in_flight", &["None", "1", "2"]),
     ("early_depth.waiting_quads", &["0", "9", "9000"]),

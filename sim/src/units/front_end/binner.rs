@@ -2,8 +2,8 @@
 
 use super::{Assignment, ParameterBuffer};
 use crate::engine::{
-    Count, Cycle, Label, LinkConfig, PerDraw, Port, Rate, Server, SimError, Smallest, Time, Unit,
-    Within, declare_counters,
+    Count, Cycle, Label, LinkConfig, PerDraw, Port, PowerOfTwo, Rate, Server, SimError, Smallest,
+    Time, Unit, Within, declare_counters,
 };
 use crate::memory::{MemoryPort, lines_holding};
 use crate::units::front_end::traversal::Traversal;
@@ -27,6 +27,9 @@ pub struct BinnerConfig {
     pub bin_width: Within<16, 4096>,
     /// The height of a bin in pixels, a multiple of 16.
     pub bin_height: Within<16, 4096>,
+    /// A bin is drawn in squares of this many pixels a side, and its list is read once for each.
+    /// With `None`, each triangle is drawn over the whole bin.
+    pub square_side: Option<PowerOfTwo<16, 4096>>,
     /// On-chip memory for one bin's attachments. A bin that would not fit is halved, down to 16×16.
     pub tile_memory_bytes: Count,
     /// Bins that a partition holds at once, each in that much memory, from when it is given one until that
