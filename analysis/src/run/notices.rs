@@ -1,12 +1,25 @@
-//! What a reader must know beside the counters: what they lack, and how right the picture is.
+//! What a reader must know beside the counters: the bins that were used, and how right the picture is.
 
 use super::{FrameResult, Run};
 use crate::picture::Difference;
+use std::collections::BTreeSet;
 
 const REFERENCE: &str = "Against the driver's picture";
 const UNEDITED: &str = "Against the unedited picture";
 
 impl Run {
+    /// On a tiler, the sizes of bin that its passes used, which tile memory may have cut down.
+    pub(crate) fn bin_sizes(&self) -> Option<String> {
+        let passes = self.frames.iter().flat_map(|frame| &frame.passes);
+        let sizes = passes.filter_map(|pass| {
+            let side = |counter| pass.totals.get(counter).map(|pixels| pixels as u32);
+            side("binner.bin_width_pixels").zip(side("binner.bin_height_pixels"))
+        });
+        let sizes = BTreeSet::from_iter(sizes).into_iter().rev();
+        let sizes: Vec<_> = sizes.map(|(width, height)| format!("{width}×{height}")).collect();
+        (!sizes.is_empty()).then(|| format!("Drawn in bins of {} pixels", sizes.join(", ")))
+    }
+
     /// How far the pictures are from the driver's, and from those before the edits.
     pub(crate) fn picture_notes(&self) -> Vec<String> {
         let reference = self.picture_note(REFERENCE, |frame| frame.against_reference);

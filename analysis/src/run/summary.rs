@@ -47,7 +47,14 @@ impl Run {
         let cautions = LeftOut::cautions(&self.left_out, self.cut_short, WARNING_LINES);
         let cautions = cautions.iter().map(|line| format!("! {line}")).collect();
         let mut sections = vec![
-            [top, self.picture_notes(), cautions, self.warnings()].concat(),
+            [
+                top,
+                Vec::from_iter(self.bin_sizes()),
+                self.picture_notes(),
+                cautions,
+                self.warnings(),
+            ]
+            .concat(),
             table::aligned("<><", &HEADLINES.map(headline)),
             side_by_side(funnel(totals), lanes(totals)),
         ];
