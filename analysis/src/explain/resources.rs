@@ -50,7 +50,8 @@ pub const RESOURCES: &[Resource] = &[
             "setup.output.width",
         ])
         .halves(&["setup.batch_cycles", "setup.clip_cycles", "setup.clip_varying_cycles"]),
-    resource("binner")
+    resource("binner").needs("binner.enabled").doubles(&["binner.entries_per_cycle"]),
+    resource("bin_reader")
         .needs("binner.enabled")
         .doubles(&["binner.entries_per_cycle", "binner.output.width"]),
     resource("bins_in_flight").needs("binner.enabled").doubles(&["binner.bins_in_flight"]),

@@ -1,11 +1,13 @@
 //! The list of all counters, and how their values add up over draws, passes and frames.
 
 mod catalogue;
+mod limiter;
 mod reader;
 mod table;
 
 pub use catalogue::{Counter, Kind, counters};
+pub use limiter::Limiter;
 pub use reader::TableReader;
-pub use table::{Limiter, Stats, Value};
+pub use table::{Stats, Value};
 
 use catalogue::{busy_counters, find, least_counters, position};

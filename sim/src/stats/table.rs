@@ -1,6 +1,6 @@
 //! The value of every counter for one draw, pass, frame or run.
 
-use super::{Counter, Kind, busy_counters, counters, find, least_counters, position};
+use super::{Counter, Kind, counters, find, least_counters, position};
 use crate::engine::Cycle;
 use serde::{Serialize, Serializer};
 use std::ops::AddAssign;
@@ -32,16 +32,6 @@ pub enum Value {
     Count(u64),
     /// A time or a ratio.
     Real(f64),
-}
-
-/// What held a draw, pass or frame back most.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Limiter {
-    /// The prefix of the stage's or unit's counters, or `shader_latency` where no unit was near its
-    /// peak and the cores were waiting on results.
-    pub stage: &'static str,
-    /// The share of the cycles in which it was busy.
-    pub busy_share: f64,
 }
 
 impl Default for Stats {
@@ -83,7 +73,7 @@ impl Stats {
         self.get("cycles").map(|cycles| cycles / self.clock_mhz)
     }
 
-    fn number_at(&self, position: usize) -> Option<f64> {
+    pub(super) fn number_at(&self, position: usize) -> Option<f64> {
         match counters()[position].kind {
             Kind::Count | Kind::Amount | Kind::Least => known(self.sums[position]),
             Kind::Derived(derive) => derive(self),
@@ -116,23 +106,6 @@ impl Stats {
     pub fn from_bits((clock_mhz, sums): &(u64, Vec<u64>)) -> Self {
         let sums = sums.iter().map(|&sum| f64::from_bits(sum)).collect();
         Self { sums, clock_mhz: f64::from_bits(*clock_mhz), is_draw: false }
-    }
-
-    /// The stage or unit that was busy longest, if any time passed.
-    pub fn limiter(&self) -> Option<Limiter> {
-        /// Below this share, the busiest unit does not explain the time.
-        const NEAR_PEAK: f64 = 0.6;
-        let cycles = self.get("cycles").filter(|&cycles| cycles > 0.0)?;
-        let busiest = (busy_counters().iter())
-            .filter_map(|&(stage, position)| Some((stage, known(self.sums[position])?)))
-            .map(|(stage, busy)| Limiter { stage, busy_share: (busy / cycles).min(1.0) })
-            .max_by(|a, b| a.busy_share.total_cmp(&b.busy_share))?;
-        let stalled = self.sum("core.stalled_cycles") / cycles;
-        Some(if busiest.busy_share < NEAR_PEAK && stalled > busiest.busy_share {
-            Limiter { stage: "shader_latency", busy_share: stalled.min(1.0) }
-        } else {
-            busiest
-        })
     }
 }
 
