@@ -139,7 +139,10 @@ impl Memory {
         counters.busy_cycles += self.line_time;
         counters.writes += 1;
         self.dram.revive(line);
-        let Outcome { slot, is_hit, evicted } = self.cache.access(line, Some(client));
+        // Drivers clean L2 between binning and drawing, so the lists reach DRAM while they are made.
+        let writes_through = client == Client::Binner;
+        let Outcome { slot, is_hit, evicted } =
+            self.cache.access(line, (!writes_through).then_some(client));
         if !is_hit {
             self.ready[slot] = Time::ZERO;
         }
@@ -147,7 +150,8 @@ impl Memory {
             Some((number, writer)) => self.dram.transfer(served, number, writer, true, draw),
             None => None,
         };
-        made_room.unwrap_or(served)
+        let written = writes_through.then(|| self.dram.transfer(served, line, client, true, draw));
+        written.flatten().or(made_room).unwrap_or(served)
     }
 
     /// Has the host fetch what it knows of a line that will be used before long.
