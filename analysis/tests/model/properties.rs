@@ -1,12 +1,24 @@
 //! What holds for any scene on any GPU. Every run also checks the counters' sums.
 
-use crate::support::random::{cases, gpu, scene};
-use crate::support::{LESS, count, rectangle, reference, rgba8, tinted};
-use fragsim_sim::{FrameResult, Options, simd_levels};
+use crate::support::random::{Scene, cases, gpu, scene};
+use crate::support::{LESS, config, count, rectangle, reference, rgba8, tinted};
+
+use fragsim_sim::{Config, FrameResult, Options, simd_levels};
 use proptest::prelude::*;
 
 fn by_draw(result: &FrameResult, counter: &str) -> Vec<u64> {
     result.passes[0].draws.iter().map(|draw| count(&draw.stats, counter) as u64).collect()
+}
+
+/// What low-resolution Z rejects is never tested, so it may lower a count that no query reads.
+fn assert_samples_passed(result: &FrameResult, config: &Config, scene: &Scene, expected: &[u64]) {
+    let hidden = &config.hidden_surface;
+    let may_be_lower = hidden.enabled
+        && format!("{:?}", hidden.method).starts_with("LowResolutionZ")
+        && scene.layers.iter().all(|layer| !layer.occlusion_query);
+    let passed = by_draw(result, "samples_passed");
+    let is_lower = passed.iter().zip(expected).all(|(passed, expected)| passed <= expected);
+    assert!(passed == expected || may_be_lower && is_lower, "{passed:?}, not {expected:?}");
 }
 
 proptest! {
@@ -14,9 +26,10 @@ proptest! {
 
     #[test]
     fn any_gpu_draws_what_the_reference_does(scene in scene(true), gpu in gpu()) {
-        let (result, expected) = (scene.canvas().run_with(&gpu.config(), &Options::default()), reference::render(&scene));
+        let config = gpu.config();
+        let (result, expected) = (scene.canvas().run_with(&config, &Options::default()), reference::render(&scene));
         prop_assert_eq!(by_draw(&result, "fragments_rasterized"), expected.fragments_rasterized);
-        prop_assert_eq!(by_draw(&result, "samples_passed"), expected.samples_passed);
+        assert_samples_passed(&result, &config, &scene, &expected.samples_passed);
         prop_assert_eq!(&result.buffers[0][..], expected.counted.to_le_bytes());
         prop_assert!(rgba8(&result) == expected.rgba8, "the pictures differ");
     }
@@ -30,13 +43,14 @@ proptest! {
         let canvas = scene.canvas();
         let late = canvas.run_on("simd32", &["hiz.enabled=false", "early_depth.enabled=false"]);
         let others = [
-            canvas.run_on("simd8", &[]),
-            canvas.run_on("simd16", &["hiz.enabled=false"]),
-            canvas.run_on("simd32", &["early_depth.enabled=false"]),
-            canvas.run_with(&gpu.config(), &Options::default()),
+            config("simd8", &[]),
+            config("simd16", &["hiz.enabled=false"]),
+            config("simd32", &["early_depth.enabled=false"]),
+            gpu.config(),
         ];
-        for other in others {
-            prop_assert_eq!(by_draw(&other, "samples_passed"), by_draw(&late, "samples_passed"));
+        for config in others {
+            let other = canvas.run_with(&config, &Options::default());
+            assert_samples_passed(&other, &config, &scene, &by_draw(&late, "samples_passed"));
             prop_assert!(rgba8(&other) == rgba8(&late), "the pictures differ");
         }
     }

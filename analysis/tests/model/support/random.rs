@@ -6,10 +6,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-/// A quick, repeatable run of a property.
+/// A quick, repeatable run of a property. `PROPERTY_ROUNDS=20` makes it 20 times as long.
 pub fn cases(cases: u32) -> Config {
+    let rounds = std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     Config {
-        cases,
+        cases: cases * rounds,
+        max_local_rejects: u32::MAX,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 300,

@@ -55,8 +55,8 @@ declare_counters! {
             quads_tested: u64 = "quads",
             /// Those that lost all their samples.
             quads_rejected: u64 = "quads",
- /// Quads that waited while other tiles could pass them.
- quads_waited: u64 = "quads",
+            /// Quads that waited while other tiles could pass them.
+            quads_waited: u64 = "quads",
         }
     }
 }
@@ -157,6 +157,8 @@ impl Stage for EarlyDepth {
                 || backend.hazards.must_wait(work, state)
             {
                 if self.waiting.quads() + next.size > self.config.waiting_quads.get() {
+                    // What it waits for may lie in a warp that the packer is still filling.
+                    self.close_run(now, output, &mut backend.hazards);
                     break;
                 }
                 self.counters.of(state.number).quads_waited += u64::from(next.size);
