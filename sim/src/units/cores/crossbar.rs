@@ -59,8 +59,8 @@ declare_counters! {
     pub struct CrossbarCounters {
         "crossbar." {
             /// Time in which it worked, as a mean over the cores.
- busy_cycles: Time = "cycles",
- /// Derivatives taken, by warp.
+            busy_cycles: Time = "cycles",
+            /// Derivatives taken, by warp.
             derivatives: u64 = "instructions",
         }
     }

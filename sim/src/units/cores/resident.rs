@@ -100,7 +100,7 @@ impl Resident {
             Executed::Vertices(warps) => self.vertex_stops = warps.paths[index].clone(),
         }
         self.ready = launched + Time::cycles(config.core.launch_cycles.get().into());
-        (self.warp, self.launched, self.stall) = (job.warp, launched, Stall::Dependency);
+        (self.warp, self.launched) = (job.warp, launched);
         let registers = code.program().register_count as usize;
         if self.scoreboard.len() < registers {
             self.grow_scoreboard(registers);

@@ -34,6 +34,8 @@ pub struct Scheduler {
     busy: Time,
     /// When the last of the warps that have left `residents` ends.
     drained: Time,
+    /// What held up the end of the last warp to leave, and so the launch of the next in its slot.
+    end_stall: Stall,
     /// [`CoreContext::reorder_wait`] as that warp left.
     reorder_wait: Time,
 }
@@ -56,6 +58,7 @@ impl Scheduler {
             port_free: Time::ZERO,
             busy: Time::ZERO,
             drained: Time::ZERO,
+            end_stall: Stall::Dependency,
             reorder_wait: Time::ZERO,
         }
     }
@@ -109,7 +112,7 @@ impl Scheduler {
             let counters = &mut context.counters[draw];
             let drained = self.drained.clamp(since, until);
             let unblocked = until.min(drained + (context.reorder_wait - self.reorder_wait));
-            counters.core.stall(Stall::Dependency, drained - since);
+            counters.core.stall(self.end_stall, drained - since);
             counters.core.stall(Stall::Reorder, unblocked - drained);
             counters.activity.wait(unblocked, arrival, until);
         }
@@ -148,7 +151,9 @@ impl Scheduler {
         }
         let slot = self.vacant.pop().unwrap_or_else(|| self.add_slot());
         let resident = &mut self.residents[slot as usize];
+        let stall = if launched > job.dispatched { self.end_stall } else { Stall::Dependency };
         resident.launch(job, launched, execution, context.config);
+        resident.stall = stall;
         let has_segment = resident.find_segment(
             draw,
             execution,
@@ -274,6 +279,8 @@ impl Scheduler {
             context.reorder.open().release(resident.warp.ticket, end);
         }
         (self.drained, self.reorder_wait) = (self.drained.max(end), context.reorder_wait);
+        self.end_stall =
+            if resident.stall == Stall::Pipe { Stall::Pipe } else { Stall::Dependency };
         self.occupancy.leave(execution.code, end);
         if index + 1 == self.candidates.len() {
             self.candidates.pop();
