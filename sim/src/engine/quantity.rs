@@ -115,6 +115,11 @@ impl Rate {
     pub fn time_for(self, count: u32) -> Time {
         self.each.times(count)
     }
+
+    /// Likewise, but never rounded down, so that a long run of them cannot pass the rate.
+    pub fn time_at_least_for(self, count: u32) -> Time {
+        Time::at_least(f64::from(count) / self.per_cycle)
+    }
 }
 
 impl TryFrom<f64> for Rate {

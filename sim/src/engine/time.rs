@@ -27,6 +27,11 @@ impl Time {
         Self((cycles * Self::STEPS_PER_CYCLE as f64 + 0.5) as i64 as u64)
     }
 
+    /// The shortest span that is no less than `cycles`.
+    pub fn at_least(cycles: f64) -> Self {
+        Self((cycles * Self::STEPS_PER_CYCLE as f64).ceil() as u64)
+    }
+
     /// The span in cycles.
     pub fn as_cycles(self) -> f64 {
         self.0 as f64 / Self::STEPS_PER_CYCLE as f64

@@ -67,7 +67,7 @@ impl Dram {
         Self {
             latency: config.latency_cycles.time(),
             line_bytes,
-            line_time: config.bytes_per_cycle.time_for(line_bytes),
+            line_time: config.bytes_per_cycle.time_at_least_for(line_bytes),
             bus: Throttle::default(),
             busy_until: Time::ZERO,
             discarded: BitVec::new(),

@@ -71,7 +71,7 @@ impl Memory {
             ready: Vec::new(),
             latest_ready: Box::new([Time::ZERO; _]),
             latency: l2.latency_cycles.time(),
-            line_time: l2.bytes_per_cycle.time_for(line_bytes),
+            line_time: l2.bytes_per_cycle.time_at_least_for(line_bytes),
             port: Throttle::default(),
             counters: tables.table(),
             dram: Dram::new(dram, line_bytes, &mut tables, observer),
