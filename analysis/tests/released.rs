@@ -30,6 +30,21 @@ fn saved_configs_load_and_simulate() {
 }
 
 #[test]
+fn a_saved_config_means_the_gpu_that_it_did() {
+    let workspace = Workspace::new();
+    let [h100, mali] = ["h100", "mali-g77"].map(|preset| {
+        copy_saved(&workspace, &format!("{preset}/config.ron"));
+        workspace.succeed(&format!("configs {preset}/config.ron"))
+    });
+    // The H100's preset has kept its shape, and Mali's has gained partitions.
+    assert!(workspace.succeed("configs h100").ends_with(&h100));
+    assert!(
+        mali.contains("cores: All")
+            && !workspace.succeed("configs mali-g77").contains("cores: All")
+    );
+}
+
+#[test]
 fn compare_opens_a_saved_run() {
     let workspace = Workspace::new();
     copy_saved(&workspace, "simd32/config.ron");

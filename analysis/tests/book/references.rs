@@ -35,7 +35,8 @@ fn the_config_reference_is_current() {
          Every field of a GPU, by the path that `--set` and sweeps take. Defaults are those of `simd32`. \
          Rates and latencies are at the core clock. [Choosing a GPU](commands.md#choosing-a-gpu) says how to change them.\n"
     );
-    for section in &declarations["Config"].members {
+    // `stages` is empty until a user adds one.
+    for section in declarations["Config"].members.iter().filter(|it| it.name != "stages") {
         let mut table = Table { declarations: &declarations, rows: String::new() };
         table.add(&section.name, &section.holds, &section.doc, &[]);
         let about = declarations.get(&section.holds).filter(|_| section.doc.is_empty());

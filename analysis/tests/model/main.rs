@@ -12,6 +12,7 @@ mod formats;
 mod hardware;
 mod knobs;
 mod odd_frames;
+mod partitions;
 mod peak_rates;
 mod predication;
 mod primitives;
