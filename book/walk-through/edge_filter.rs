@@ -1,19 +1,21 @@
 //! A stage that takes time for each quad on a triangle's edge, as analytic anti-aliasing would.
 
-use crate::engine::{Alarm, Cycle, Link, LinkConfig, Rate, Server};
-use crate::message::{Message, TileMessage};
-use crate::screen::quad_bits;
-use crate::stats::{PerDraw, Stats, declare_counters};
+use super::{PartitionBuilder, Stage};
+use crate::engine::{
+    Count, CounterInfo, Cycle, Link, LinkConfig, PerDraw, Rate, Server, SimError, declare_counters,
+};
+use crate::units::Config;
+use crate::work::screen::quad_bits;
+use crate::work::{FragmentPass, Message, TileMessage};
+use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 /// The edge filter.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct EdgeFilterConfig {
-    /// Partly covered quads filtered in one cycle.
-    pub quads_per_cycle: Rate,
-    /// The link to the early depth test.
-    pub output: LinkConfig,
+    /// Partly covered quads filtered in one cycle, or `None` to leave the stage out.
+    pub quads_per_cycle: Option<Rate>,
 }
 
 declare_counters! {
@@ -31,35 +33,40 @@ pub struct EdgeFilter {
     counters: PerDraw<EdgeFilterCounters>,
 }
 
-impl EdgeFilter {
-    pub const NAME: &str = "edge_filter";
+impl Stage for EdgeFilter {
+    const NAME: &str = "edge_filter";
+    const COUNTERS: &[&[CounterInfo]] = &[EdgeFilterCounters::COUNTERS];
+    type Input = TileMessage;
+    type Output = TileMessage;
 
-    pub fn new(config: &EdgeFilterConfig, alarm: Alarm, draws: usize) -> Self {
-        let (server, counters) = (Server::new(alarm, draws), PerDraw::new(draws));
-        Self { rate: config.quads_per_cycle, server, counters }
+    fn output(config: &Config) -> Option<LinkConfig> {
+        config.stages.edge_filter.quads_per_cycle.map(|_| LinkConfig::immediate(Count::new(256)))
     }
 
-    pub fn tick(
+    fn new(server: Server, partition: &mut PartitionBuilder) -> Self {
+        let rate = partition.config().stages.edge_filter.quads_per_cycle;
+        Self { rate: rate.unwrap_or(Rate::UNLIMITED), server, counters: partition.counters() }
+    }
+
+    fn tick<S: Simd>(
         &mut self,
+        _simd: S,
         now: Cycle,
         input: &mut Link<TileMessage>,
         output: &mut Link<TileMessage>,
-    ) {
+        _pass: &FragmentPass,
+    ) -> Result<(), SimError> {
         while self.server.peek_into(now, input, output).is_some() {
             let head = self.server.start(now, input);
-            let load = head.load;
+            let size = head.size;
             if let Message::Work(work) = head.message() {
                 let covered = *work.coverage.pixels();
                 let quads = quad_bits(&(covered.whole_quads() & !covered)).count_ones();
                 self.server.work(self.rate.time_for(quads));
-                self.counters[self.server.draw()].quads += u64::from(quads);
+                self.counters.of(self.server.draw()).quads += u64::from(quads);
             }
-            self.server.forward(now, input, output, load);
+            self.server.forward(now, input, output, size);
         }
-    }
-
-    pub fn report(self, end: Cycle, stats: &mut [Stats]) {
-        self.counters.report(stats);
-        self.server.report(Self::NAME, end, stats);
+        Ok(())
     }
 }

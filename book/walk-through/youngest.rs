@@ -1,8 +1,7 @@
 //! The newest warp goes first.
 
-use super::{Candidate, Scheduling, Setting};
-use crate::engine::Cycle;
-use crate::stats::Counter;
+use super::{Candidate, Scheduling};
+use crate::engine::{CounterTables, Cycle};
 use serde::{Deserialize, Serialize};
 
 /// Issues the youngest ready warp.
@@ -11,9 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Youngest {}
 
 impl Youngest {
-    pub(super) const COUNTERS: &[Counter] = &[];
-
-    pub(super) fn build(&self, _setting: Setting) -> impl Scheduling + use<> {
+    pub(super) fn build(&self, _tables: &mut CounterTables) -> impl Scheduling + use<> {
         self.clone()
     }
 }
