@@ -1,7 +1,6 @@
 //! Config values that are checked as they are read, so that errors point at the text.
 
-use super::Time;
-use super::time::Interval;
+use super::{Interval, Time};
 use serde::{Deserialize, Serialize};
 
 /// A whole number from `MIN` to `MAX`.
@@ -165,5 +164,26 @@ impl TryFrom<f64> for Delay {
 impl From<Delay> for f64 {
     fn from(delay: Delay) -> Self {
         delay.cycles
+    }
+}
+
+/// A multiplier from `MIN` to `MAX`. It may be a fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64", into = "f64")]
+pub struct Factor<const MIN: u32, const MAX: u32>(f64);
+
+impl<const MIN: u32, const MAX: u32> TryFrom<f64> for Factor<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        let fits = (MIN.into()..=MAX.into()).contains(&value);
+        fits.then_some(Self(value))
+            .ok_or_else(|| format!("{value} is not a factor from {MIN} to {MAX}"))
+    }
+}
+
+impl<const MIN: u32, const MAX: u32> From<Factor<MIN, MAX>> for f64 {
+    fn from(factor: Factor<MIN, MAX>) -> Self {
+        factor.0
     }
 }

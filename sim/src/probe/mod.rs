@@ -12,18 +12,19 @@ mod recorder;
 mod samples;
 
 pub use maps::PixelMap;
-pub use profile::{LineProfile, ShaderProfile};
+pub use outline::Outlines;
+pub use profile::{LineProfile, Lines, ShaderProfile};
 pub use quad::{Fate, Invocation, LaneTrace, QuadTrace, QuadValues, Role, Scalar};
 pub use recorder::{Recorder, Stretch, Track};
-pub use samples::{Samples, Series};
+pub use samples::{MOST_INTERVALS, Sampler, Samples, Series};
 
-use crate::cores::Path;
-use crate::draw_state::DrawState;
-use crate::engine::{Cycle, Load};
-use crate::in_flight::{Packed, PackedWork, Span, WarpBatch};
-use crate::message::TileQuads;
-use crate::screen::{Grid, Run};
-use crate::{Config, PassResult};
+use crate::engine::{Cycle, Payload};
+use crate::gpu::PassResult;
+use crate::units::Config;
+use crate::units::cores::Path;
+use crate::work::in_flight::{Packed, PackedWork, Span, WarpBatch};
+use crate::work::screen::{Grid, Run};
+use crate::work::{DrawState, TileQuads};
 use fragsim_shader::{Lanes, Watch};
 use maps::{Maps, WarpCost};
 use pixel::Follower;
@@ -127,11 +128,11 @@ impl<'a> Probes<'a> {
         let code = self.draws[batch.draw].fragment().code;
         for (index, spans) in batch.spans_by_warp().enumerate() {
             path.restart(index, spans.iter().map(Span::count).sum());
-            path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes| {
+            path.replay(&batch.record, code, &self.config.reconvergence, |block, lanes, off| {
                 if let Some(profile) = &mut profile {
-                    profile.visit(batch.draw, block, &lanes);
+                    profile.visit(batch.draw, block, &lanes, off);
                 }
-                cost.visit(&code.schedule.blocks[block as usize], lanes.diverged());
+                cost.visit(&code.schedule.blocks[block as usize], lanes.diverged(), off);
             });
             match &self.maps {
                 Some(maps) => maps.borrow_mut().launched(batch.draw, spans, packed, &mut cost),

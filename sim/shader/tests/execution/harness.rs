@@ -8,6 +8,10 @@ use std::sync::Arc;
 
 pub const FLAT: (Dimension, bool) = (Dimension::Two, false);
 
+/// An H100's.
+pub const RULES: FilterRules =
+    FilterRules { exact_lod: false, diagonal_cost: 4.0 / 3.0, probe_spread: 1.2 };
+
 pub fn r(register: u32) -> Operand {
     Operand::Register(Register(register))
 }
@@ -28,6 +32,7 @@ pub fn instruction(op: Op, results: &[u32], arguments: &[Operand]) -> Instructio
         results,
         source: SourceLine::default(),
         overtaken_by: 0,
+        guards: Vec::new(),
     }
 }
 
@@ -156,7 +161,7 @@ impl Job {
             multisampled: false,
             indexed: false,
         });
-        self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler));
+        self.bindings.textures.push(TextureBinding::new(Arc::new(texture), sampler, RULES));
         self
     }
 
