@@ -30,8 +30,10 @@ pub enum Role {
 /// The channels that a draw stores, with four bits for each attachment.
 pub fn channels(draw: &Draw, pass: &Pass, frame: &Frame) -> u32 {
     let written = draw.colors.iter().zip(&pass.colors).flat_map(|(state, attachment)| {
-        let count = attachment.format_in(frame).channel_count();
-        (0..4).map(move |at| at < count && state.write[at] && draw.fragment_shader.is_some())
+        let format = attachment.format_in(frame);
+        (0..4).map(move |at| {
+            format.has_channel(at) && state.write[at] && draw.fragment_shader.is_some()
+        })
     });
     written.zip(0..).map(|(is_written, bit)| u32::from(is_written) << bit).sum()
 }

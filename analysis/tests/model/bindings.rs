@@ -189,19 +189,49 @@ fn the_config_sets_the_level_of_detail_whatever_made_the_frame() {
 
 #[test]
 fn a_compressed_texture_takes_its_own_size_from_dram() {
-    for (layout, texel_bits) in [(Layout::Rgba8, 32), (Layout::Bc3, 8), (Layout::Bc1Rgb, 4)] {
-        let mut canvas = Canvas::square(128);
+    use Layout::*;
+    // The blocks that 240×240 texels take, and the bytes of each.
+    let cases = [
+        (Rgba8, 240 * 240, 4),
+        (A8, 240 * 240, 1),
+        (Bc3, 60 * 60, 16),
+        (Bc1Rgb, 60 * 60, 8),
+        (Etc2Rgb, 60 * 60, 8),
+        (EacRg, 60 * 60, 16),
+        (Astc6x5, 40 * 48, 16),
+        (Astc12x12, 20 * 20, 16),
+    ];
+    for (layout, blocks, block_bytes) in cases {
+        let mut canvas = Canvas::square(240);
         let format = Format::new(layout, Numeric::Unorm).unwrap();
-        let image = canvas.frame.add_image(Image::target(format, [128; 2], 1));
+        let image = canvas.frame.add_image(Image::target(format, [240; 2], 1));
         let texture = Resource::Texture(image.into(), Sampler::default());
-        cover(
-            &mut canvas,
-            &["uniform sampler2D t"],
-            "color = texture(t, gl_FragCoord.xy / 128);",
-            &[texture],
-        );
+        let body = "color = texture(t, gl_FragCoord.xy / 240);";
+        cover(&mut canvas, &["uniform sampler2D t"], body, &[texture]);
         let bytes = count(&canvas.run().stats, "dram.texture_bytes");
-        assert_eq!(bytes, f64::from(128 * 128 * texel_bits / 8), "{layout:?}");
+        assert_eq!(bytes, f64::from(blocks * block_bytes), "{layout:?}");
+    }
+}
+
+#[test]
+fn a_fetch_reads_no_finer_level_than_its_minimum() {
+    // Each fetch would read level 2, and the minimum is x / 4.
+    let fetches = [
+        "textureClampARB(t, uv, least)",
+        "textureClampARB(t, uv / 2, least, 1)",
+        "textureGradClampARB(t, uv, dFdx(uv), dFdy(uv), least)",
+    ];
+    for fetch in fetches {
+        let mut canvas = Canvas::new([SIDE; 2], 1, Format::RGBA32_FLOAT);
+        let levels = canvas.texture(64, |level, _, _| [51 * level.min(5) as u8; 4]);
+        let declarations = "#extension GL_ARB_sparse_texture_clamp : require
+            layout(binding = 0) uniform sampler2D t;";
+        let body = format!(
+            "vec2 uv = gl_FragCoord.xy / 16; float least = floor(gl_FragCoord.x) / 4; color = {fetch};"
+        );
+        canvas.draw(&[layer(0.5)], &fragment(declarations, &body)).bindings =
+            vec![binding(0, Resource::Texture(levels.into(), Sampler::default()))];
+        check(&canvas.run(), |x, _| [0.2 * (x / 4.0).max(2.0); 4]);
     }
 }
 

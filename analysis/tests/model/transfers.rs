@@ -45,6 +45,20 @@ fn a_compressed_block_copies_as_one_texel_of_its_size() {
     assert_eq!(canvas.read_back(to, Aspect::All), [&ramp(32)[8..16], &ramp(32)[24..]].concat());
 }
 
+#[test]
+fn oblong_blocks_copy_by_their_own_width_and_height() {
+    let mut canvas = Canvas::square(1);
+    let blocks = canvas.image(format(Layout::Astc8x5, Numeric::Srgb), [20, 14, 1], ramp(9 * 16));
+    let to = canvas.image(Format::RGBA32_FLOAT, [1, 2, 1], vec![0; 32]);
+    let from = Region { corner: [16, 5, 0], size: [4, 9, 1], ..blocks };
+    canvas.transfer(Transfer::CopyImage { from, to, aspect: Aspect::All });
+    assert_eq!(canvas.read_back(to, Aspect::All), [&ramp(144)[80..96], &ramp(144)[128..]].concat());
+
+    let from = Region { corner: [16, 8, 0], size: [4, 6, 1], ..blocks };
+    canvas.transfer(Transfer::CopyImage { from, to, aspect: Aspect::All });
+    assert!(canvas.frame.check().unwrap_err().cause.contains("starts inside a block"));
+}
+
 fn blit(
     from: (Format, [u32; 3], Vec<u8>),
     to: (Format, [u32; 3]),

@@ -49,8 +49,7 @@ impl ColorWrite {
         let writes =
             draw.colors.iter().zip(&pass.colors).enumerate().map(|(attachment, (state, color))| {
                 let format = color.format_in(frame);
-                let exists: [bool; 4] =
-                    std::array::from_fn(|channel| channel < format.channel_count());
+                let exists: [bool; 4] = std::array::from_fn(|channel| format.has_channel(channel));
                 let channels =
                     std::array::from_fn(|channel| exists[channel] && state.write[channel]);
                 let clamp = |value: f32| match format.numeric() {

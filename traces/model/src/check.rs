@@ -290,7 +290,7 @@ impl Frame {
             format!("image {id} has no levels {levels:?} of layers {layers:?}")
         })?;
         let (own, seen) = (image.format, view.format.unwrap_or(image.format));
-        let is_alike = (own.bytes(), own.block_side()) == (seen.bytes(), seen.block_side());
+        let is_alike = (own.bytes(), own.block_size()) == (seen.bytes(), seen.block_size());
         require(is_alike, || format!("image {id} is {own:?}, and cannot be read as {seen:?}"))?;
         require(own.has_stencil() || !view.stencil, || format!("image {id} has no stencil"))
     }
@@ -303,8 +303,8 @@ impl Frame {
                 && region.corner[axis].saturating_add(region.size[axis]) <= size[axis]
         });
         require(inside, || format!("the region is empty or lies outside image {id}"))?;
-        let side = image.format.block_side();
-        require(region.corner[..2].iter().all(|at| at.is_multiple_of(side)), || {
+        let ([x, y, _], [across, down]) = (region.corner, image.format.block_size());
+        require(x.is_multiple_of(across) && y.is_multiple_of(down), || {
             format!("the region starts inside a block of image {id}")
         })?;
         let has_aspect = match aspect {

@@ -60,6 +60,9 @@ impl Program {
             },
             Op::Texture(fetch) => {
                 let mut name = format!("{:?}({}) {:?}", fetch.kind, fetch.texture, fetch.level);
+                if fetch.min_lod {
+                    name += " min_lod";
+                }
                 if fetch.shadow {
                     name += " shadow";
                 }

@@ -6,8 +6,9 @@ use fragsim_trace::Slot;
 /// A texture instruction.
 ///
 /// Its arguments are, in order and where they apply: [`Dimension::coordinates`] coordinates, the
-/// array layer, the shadow reference, those of its [`Level`], those of its [`FetchKind`], and the
-/// image's and the sampler's element of an [indexed](TextureUse::indexed) texture.
+/// array layer, the shadow reference, the minimum level of detail, those of its [`Level`], those of
+/// its [`FetchKind`], and the image's and the sampler's element of an
+/// [indexed](TextureUse::indexed) texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fetch {
     /// An index into [`Program::textures`].
@@ -18,6 +19,8 @@ pub struct Fetch {
     pub level: Level,
     /// Whether texels are compared with a reference before they are filtered.
     pub shadow: bool,
+    /// Whether it takes a lower bound on the level of detail.
+    pub min_lod: bool,
     /// Added to the texel coordinates.
     pub offset: [i8; 3],
     /// Bit i asks for channel i.

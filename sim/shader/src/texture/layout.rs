@@ -2,8 +2,8 @@
 //!
 //! A sector is a square or 2:1 block of texels. A tile is 8×8 sectors in Z order, starting along
 //! the sector's short side, so that every larger cache line is such a block too. Tiles lie in rows.
-//! A compressed format's sector covers as many more texels as it packs. Texel buffers and
-//! multisampled images are not tiled.
+//! A compressed block counts as one texel of its size. Texel buffers and multisampled images are
+//! not tiled.
 
 use super::Texture;
 use crate::footprint::{SECTOR_BYTES, sectors_at};
@@ -16,11 +16,39 @@ use fragsim_trace::{Image, Subresource};
 const TILE_SIDE_BITS: u32 = 3;
 const TILE_SIDE: u32 = 1 << TILE_SIDE_BITS;
 
+/// Divides texel coordinates by a sector's width or height, which with ASTC is not a power of two.
+#[derive(Clone, Copy, Debug, Default)]
+struct Divisor {
+    reciprocal: Option<u32>,
+    shift: u32,
+}
+
+impl Divisor {
+    /// Enough to be exact for every side of a sector, and every coordinate within an image.
+    const FRACTION_BITS: u32 = 19;
+
+    fn new(side: u32) -> Self {
+        if side.is_power_of_two() {
+            return Self { reciprocal: None, shift: side.ilog2() };
+        }
+        let shift = Self::FRACTION_BITS;
+        Self { reciprocal: Some((1u32 << shift).div_ceil(side)), shift }
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(self, texels: Words<S>) -> Words<S> {
+        match self.reciprocal {
+            Some(reciprocal) => (texels * reciprocal) >> self.shift,
+            None => texels >> self.shift,
+        }
+    }
+}
+
 /// Where the levels of a view start, and the shape of their tiles.
 #[derive(Debug, Default)]
 pub(super) struct Tiling {
-    /// A sector's width and height, as powers of two.
-    sector_bits: [u32; 2],
+    /// A sector's width and height.
+    sector_sides: [Divisor; 2],
     /// For each axis, what a sector's position in its tile adds to its number.
     z_order: [[u8; 16]; 2],
     /// For each level.
@@ -43,12 +71,17 @@ impl Tiling {
             texel += texels * u64::from(image.layers);
             sector += sectors * u64::from(image.layers);
         }
-        let sector_bits = sector_bits(image);
+        let sector_sides = sector_size(image).map(Divisor::new);
         let spread = |shift: u32| {
             std::array::from_fn(|at| (((at & 1) | (at & 2) << 1 | (at & 4) << 2) << shift) as u8)
         };
-        let wide = sector_bits[0] - sector_bits[1];
-        Self { sector_bits, z_order: [spread(wide), spread(1 - wide)], first_texels, first_sectors }
+        let wide = sector_blocks(image).ilog2() % 2;
+        Self {
+            sector_sides,
+            z_order: [spread(wide), spread(1 - wide)],
+            first_texels,
+            first_sectors,
+        }
     }
 
     #[inline(always)]
@@ -82,12 +115,12 @@ impl Texture {
     pub(super) fn mip<S: Simd>(&self, level: Words<S>) -> Mip<'_, S> {
         let size = [self.side(0, level), self.side(1, level), self.side(2, level)];
         let tiling = &self.tiling;
-        let tiles_across = ((size[0] - 1) >> (tiling.sector_bits[0] + TILE_SIDE_BITS)) + 1;
+        let tiles_across = (tiling.sector_sides[0].divide(size[0] - 1) >> TILE_SIDE_BITS) + 1;
         Mip {
             tiling,
             size,
             tile_row_sectors: tiles_across << (2 * TILE_SIDE_BITS),
-            tiles_down: ((size[1] - 1) >> (tiling.sector_bits[1] + TILE_SIDE_BITS)) + 1,
+            tiles_down: (tiling.sector_sides[1].divide(size[1] - 1) >> TILE_SIDE_BITS) + 1,
             first: Position {
                 texel: look_up(&tiling.first_texels, level),
                 sector: look_up(&tiling.first_sectors, level),
@@ -96,14 +129,20 @@ impl Texture {
     }
 }
 
-fn sector_bits(image: &Image) -> [u32; 2] {
-    let bits = SECTOR_BYTES.ilog2() - image.format.bytes().next_power_of_two().ilog2();
-    [bits.div_ceil(2), bits / 2].map(|blocks| blocks + image.format.block_side().ilog2())
+/// The texels or compressed blocks in a sector.
+fn sector_blocks(image: &Image) -> u32 {
+    SECTOR_BYTES as u32 / image.format.bytes().next_power_of_two() as u32
+}
+
+/// A sector's width and height, in texels.
+fn sector_size(image: &Image) -> [u32; 2] {
+    let (bits, [width, height]) = (sector_blocks(image).ilog2(), image.format.block_size());
+    [width << bits.div_ceil(2), height << (bits / 2)]
 }
 
 fn layer_sectors(image: &Image, level: u32) -> u64 {
-    let ([width, height, depth], bits) = (image.level_size(level), sector_bits(image));
-    let tiles = width.div_ceil(TILE_SIDE << bits[0]) * height.div_ceil(TILE_SIDE << bits[1]);
+    let ([width, height, depth], [across, down]) = (image.level_size(level), sector_size(image));
+    let tiles = width.div_ceil(TILE_SIDE * across) * height.div_ceil(TILE_SIDE * down);
     u64::from(tiles * TILE_SIDE * TILE_SIDE) * u64::from(depth)
 }
 
@@ -145,7 +184,7 @@ impl<S: Simd> Mip<'_, S> {
 
     #[inline(always)]
     pub fn row(&self, y: Words<S>) -> Position<S> {
-        let sector = y >> self.tiling.sector_bits[1];
+        let sector = self.tiling.sector_sides[1].divide(y);
         let tiles = (sector >> TILE_SIDE_BITS) * self.tile_row_sectors;
         let sector = tiles + self.tiling.in_tile(1, sector);
         self.first + Position { texel: y * self.size[0], sector }
@@ -153,8 +192,28 @@ impl<S: Simd> Mip<'_, S> {
 
     #[inline(always)]
     pub fn column(&self, x: Words<S>) -> Position<S> {
-        let sector = x >> self.tiling.sector_bits[0];
+        let sector = self.tiling.sector_sides[0].divide(x);
         let tiles = (sector & !(TILE_SIDE - 1)) << TILE_SIDE_BITS;
         Position { texel: x, sector: tiles | self.tiling.in_tile(0, sector) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::{Level, dispatch};
+    use fragsim_trace::{Format, limits};
+
+    #[test]
+    fn every_coordinate_divides_exactly_by_every_side_of_a_sector() {
+        let sides = Format::all().flat_map(|format| sector_size(&Image::target(format, [1; 2], 1)));
+        for side in sides.collect::<std::collections::BTreeSet<_>>() {
+            for texel in 0..limits::IMAGE_SIDE {
+                let divisor = Divisor::new(side);
+                let found =
+                    dispatch!(Level::new(), simd => divisor.divide(Words::splat(simd, texel))[0]);
+                assert_eq!(found, texel / side);
+            }
+        }
     }
 }

@@ -3,7 +3,9 @@
 //! A filtered fetch makes a [`plan`] for the whole batch, and then [`filter`]s it in taps. Each
 //! lane's result depends only on its own quad.
 
+mod astc;
 mod binding;
+mod compressed;
 mod cube;
 mod decoded;
 mod detail;
@@ -66,6 +68,7 @@ pub(crate) struct FetchStep {
     position: [Place; 3],
     layer: Option<Place>,
     reference: Place,
+    min_lod: Option<Place>,
     multisampled: bool,
     /// The bias, the level, the sample or the gradients, and then what the kind of fetch takes.
     level: [Place; 6],
@@ -101,6 +104,7 @@ impl FetchStep {
                 .map(|axis| next_if(addressed && axis < coordinates).unwrap_or_default()),
             layer: next_if(reads && texture.arrayed),
             reference: next_if(reads && fetch.shadow).unwrap_or_default(),
+            min_lod: next_if(fetch.min_lod),
             level: std::array::from_fn(|_| next_if(true).unwrap_or_default()),
             results: [1, 2, 4, 8].map(|bit| (fetch.channels & bit != 0).then(|| results.next())?),
         }

@@ -165,14 +165,18 @@ fn make_with<S: Simd, const AXES: usize>(
         } else if level_kind != Level::Explicit {
             lod += isotropic_lod(&gradients, texture.size, AXES, bound.rules);
         }
+        if let Some(place) = step.min_lod {
+            let least: Floats<S> = registers.read(simd, place, vector).bitcast();
+            lod = least.simd_gt(lod).select(least, lod);
+        }
         let (level, magnified) = choose_level(lod, sampler, texture.levels);
         let linear = magnified & Mask::splat(simd, sampler.magnify == Filter::Linear)
             | !magnified & Mask::splat(simd, sampler.minify == Filter::Linear);
         plan.level.store(level);
-        plan.detail.store(if level_kind == Level::Gradients {
-            detail::gradient_key(&gradients)
-        } else {
-            level >> FRACTION_BITS
+        plan.detail.store(match (level_kind, step.min_lod) {
+            (Level::Gradients, None) => detail::gradient_key(&gradients),
+            (Level::Gradients, _) => detail::gradient_key(&gradients) ^ (level >> FRACTION_BITS),
+            _ => level >> FRACTION_BITS,
         });
         plan.linear.store(to_booleans(linear));
         if step.fetch.kind == FetchKind::QueryLod {

@@ -34,7 +34,7 @@ pub(super) fn read<S: Simd>(
     gather(stream, &Stored(*only(lanes, numbers)), &mut words);
     let format = stream.format;
     for (index, &Field { shift, bits }) in format.layout().fields().iter().enumerate() {
-        if wanted >> index & 1 == 0 {
+        if wanted >> index & 1 == 0 || bits == 0 {
             continue;
         }
         let word = words[shift as usize / 32 % 4].load(simd);

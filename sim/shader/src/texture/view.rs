@@ -59,7 +59,7 @@ impl Channel {
     fn all(format: Format, swizzle: [Swizzle; 4]) -> [Self; 4] {
         let missing = format.missing_channels().map(|value| Self::Constant(value.to_bits()));
         swizzle.map(|source| match Swizzle::IDENTITY.iter().position(|&own| own == source) {
-            Some(index) if index < format.channel_count() => Self::Stored(index),
+            Some(index) if format.has_channel(index) => Self::Stored(index),
             Some(index) => missing[index],
             None if source == Swizzle::One => missing[3],
             None => missing[0],

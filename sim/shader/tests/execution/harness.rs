@@ -89,7 +89,7 @@ pub const TEXTURE_ADDRESS: u64 = 0x1234_5600;
 
 /// A fetch of all channels from texture 0.
 pub fn plain_fetch(kind: FetchKind, level: Level) -> Fetch {
-    Fetch { texture: 0, kind, level, shadow: false, offset: [0; 3], channels: 0xf }
+    Fetch { texture: 0, kind, level, shadow: false, min_lod: false, offset: [0; 3], channels: 0xf }
 }
 
 /// Everything that a run needs. There are as many lanes as each input has values.

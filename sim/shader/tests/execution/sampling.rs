@@ -31,7 +31,8 @@ pub fn line_of_each_texel(image: &Image, line_bytes: u32) -> HashMap<Texel, u32>
     (job.warp_lanes, job.options.line_bytes) = (4, line_bytes);
     let lines = texels.iter().zip(job.run()).map(|(&texel, warp)| {
         let color = [0, 1, 2, 3].map(|channel| f32::from_bits(warp.outputs[channel][0].unwrap()));
-        assert_eq!((color, warp.accesses[0].0.len()), (texel_color(image, texel), 1));
+        assert!(image.format.is_compressed() || color == texel_color(image, texel));
+        assert_eq!(warp.accesses[0].0.len(), 1);
         (texel, warp.accesses[0].0[0])
     });
     lines.collect()

@@ -4,7 +4,7 @@ use crate::harness::*;
 use crate::sampling::line_of_each_texel;
 use fragsim_shader::Texture;
 use fragsim_shader::ir::*;
-use fragsim_trace::{Filter, Format, Image, Sampler};
+use fragsim_trace::{Filter, Format, Image, Layout, Numeric, Sampler};
 use std::collections::HashMap;
 
 #[test]
@@ -13,6 +13,10 @@ fn a_cache_line_is_one_near_square_block_of_texels() {
         (Format::RGBA8, [[4, 2], [4, 4], [8, 4], [8, 8]]),
         (Format::R8, [[8, 4], [8, 8], [16, 8], [16, 16]]),
         (Format::RGBA16_FLOAT, [[2, 2], [4, 2], [4, 4], [8, 4]]),
+        (
+            Format::new(Layout::Astc6x5, Numeric::Unorm).unwrap(),
+            [[12, 5], [12, 10], [24, 10], [24, 20]],
+        ),
     ];
     for (format, blocks) in shapes {
         let image = noise(&mut Random::new(9), format, [75, 41, 1], 2, 7);

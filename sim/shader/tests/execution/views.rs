@@ -92,7 +92,40 @@ fn compressed_blocks_hold_their_endpoints() {
     let bc6 = [(3, 5), (495, 10), (0, 10), (0, 10), (0, 10), (495, 10), (0, 10)];
     let bc7 =
         [(64, 7), (127, 7), (0, 7), (25, 7), (0, 7), (0, 14), (127, 7), (51, 7), (1, 1), (0, 1)];
+    // ETC2 is big-endian. In its differential mode, table 0 adds 2 for index 0 and takes 2 for 2.
+    let etc2 = |is_opaque: u8| vec![0xf8, 0x30, 0, is_opaque << 1, 0xff, 0xfe, 0, 0];
+    // Table 13 of EAC adds 9 for index 7, and takes 10 for index 3.
+    let eac = |base: u8, multiplier: u8| {
+        let indices = 0o7333_3333_3333_3333u64.to_be_bytes();
+        [&[base, multiplier << 4 | 13], &indices[2..]].concat()
+    };
+    let bytes = |texel: [u8; 4]| texel.map(|byte| f32::from(byte) / 255.0);
     let cases = [
+        (Etc2Rgb, Unorm, etc2(1), bytes([255, 51, 2, 255]), bytes([253, 47, 0, 255])),
+        (Etc2RgbA1, Unorm, etc2(0), bytes([255, 49, 0, 255]), [0.0; 4]),
+        (
+            Etc2Rgba,
+            Unorm,
+            [eac(100, 2), etc2(1)].concat(),
+            bytes([255, 51, 2, 118]),
+            bytes([253, 47, 0, 80]),
+        ),
+        // 804 + 9 and 804 − 10 of 2047, with their top bits repeated.
+        (
+            EacR,
+            Unorm,
+            eac(100, 0),
+            [26028.0 / 65535.0, 0.0, 0.0, 1.0],
+            [25420.0 / 65535.0, 0.0, 0.0, 1.0],
+        ),
+        // Red is 0 + 72 and 0 − 80 of 1023. Green is −1016 + 72, and then clamps.
+        (
+            EacRg,
+            Snorm,
+            [eac(0, 1), eac(0x80, 1)].concat(),
+            [2306.0 / 32767.0, -30237.0 / 32767.0, 0.0, 1.0],
+            [-2562.0 / 32767.0, -1.0, 0.0, 1.0],
+        ),
         (Bc1Rgb, Unorm, block_of(&white_then_clear), [1.0; 4], [0.0, 0.0, 0.0, 1.0]),
         (Bc1Rgba, Srgb, block_of(&white_then_clear), [1.0; 4], [0.0; 4]),
         (
@@ -150,15 +183,70 @@ fn compressed_blocks_hold_their_endpoints() {
     }
 }
 
+/// An ASTC block of one colour.
+fn void_extent(color: [u8; 4]) -> Vec<u8> {
+    let channels = color.map(|channel| (u64::from(channel) * 0x101, 16));
+    block_of(&[&[(0xffff_ffff_ffff_fdfc, 64)], &channels[..]].concat())
+}
+
+/// Vulkan numbers them in this order, each linear and then sRGB.
+fn astc_formats() -> impl Iterator<Item = (Format, [usize; 2])> {
+    let widths = [4, 5, 5, 6, 6, 8, 8, 8, 10, 10, 10, 10, 12, 12];
+    let heights = [4, 4, 5, 5, 6, 5, 6, 8, 5, 6, 8, 10, 10, 12];
+    (0..14)
+        .map(move |at| (Format::try_from(157 + 2 * at as u32).unwrap(), [widths[at], heights[at]]))
+}
+
+#[test]
+fn astc_blocks_of_every_size_cover_their_own_texels() {
+    for (format, [width, height]) in astc_formats() {
+        // Level 1 is 15×13, so its last blocks overhang.
+        let image = Image { levels: 2, ..Image::target(format, [31, 27], 1) };
+        let start = 16 * 31usize.div_ceil(width) * 27usize.div_ceil(height);
+        let color = |block: usize| [block as u8, 51, 0, 204];
+        let image = filled(image, |at| void_extent(color(at.saturating_sub(start) / 16))[at % 16]);
+        for (at, found) in colors(&fetch_square(Texture::new(&image, 0), 1)).into_iter().enumerate()
+        {
+            let expected = match (at % 16, at / 16) {
+                (15.., _) | (_, 13..) => [0; 4],
+                (x, y) => color(y / height * 15usize.div_ceil(width) + x / width),
+            };
+            let expected = expected.map(|byte| f32::from(byte) / 255.0);
+            assert_eq!(found.map(f32::from_bits), expected, "texel {at} of {format:?}");
+        }
+    }
+}
+
+#[test]
+fn astc_weights_stretch_over_the_block_and_a_reserved_block_is_magenta() {
+    // A 4×4 grid of 2-bit weights between two RGB endpoints. The weights run from the last bit
+    // down, and only that of the top right corner is set.
+    let endpoints = [51, 255, 0, 102, 204, 0].map(|value| (value, 8));
+    let block = block_of(
+        &[&[(0x42, 11), (0, 2), (8, 4)], &endpoints[..], &[(0, 31), (3 << 24, 32)]].concat(),
+    );
+    for (format, [width, height]) in astc_formats() {
+        let image = filled(Image::target(format, [16; 2], 1), |at| *block.get(at).unwrap_or(&0));
+        let found = colors(&fetch_square(Texture::new(&image, 0), 0));
+        let texel = |x: usize, y: usize| found[16 * y + x].map(f32::from_bits);
+        assert_eq!(texel(width - 1, 0), [1.0, 0.4, 0.0, 1.0], "{format:?}");
+        assert_eq!([texel(0, 0), texel(width - 1, height - 1)], [[0.2, 0.0, 0.8, 1.0]; 2]);
+        assert_eq!(texel(width, 0), [1.0, 0.0, 1.0, 1.0]);
+    }
+}
+
 #[test]
 fn any_compressed_bits_decode_and_take_only_their_own_room() {
     let mut random = Random::new(21);
     for format in Format::all().filter(|format| format.is_compressed()) {
-        let image = filled(Image::target(format, [256; 2], 1), |_| random.bits() as u8);
-        assert_eq!(Texture::address_bytes(&image), image.total_bytes() as u64);
+        let size = format.block_size().map(|side| 64 * side);
+        let image = filled(Image::target(format, size, 1), |_| random.bits() as u8);
+        assert_eq!(Texture::address_bytes(&image), 64 * 64 * format.bytes() as u64);
         let warps = fetch_square(Texture::new(&image, 0), 0);
         let lines: BTreeSet<_> = warps.iter().flat_map(|warp| warp.accesses[0].0.clone()).collect();
-        assert_eq!(128 * lines.len(), 16 * format.bytes(), "{format:?}");
+        // A line of 128 bytes is 4 blocks wide, which is at least the 16 texels that are read.
+        let line_height = format.block_size()[1] as usize * 128 / (4 * format.bytes());
+        assert_eq!(lines.len(), 16usize.div_ceil(line_height), "{format:?}");
     }
 }
 

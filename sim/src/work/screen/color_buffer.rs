@@ -137,7 +137,9 @@ impl ColorBuffer {
     fn read_fields<S: Simd>(&self, simd: S, index: usize) -> [f32x16<S>; 4] {
         let mut color = [f32x16::splat(simd, 0.0); 4];
         color[3] = f32x16::splat(simd, self.format.missing_channels()[3]);
-        for (number, value) in color[..self.format.channel_count()].iter_mut().enumerate() {
+        for (number, value) in
+            color.iter_mut().enumerate().filter(|it| self.format.has_channel(it.0))
+        {
             let (channel, plane) = self.channel(number);
             *value = channel.decode(vector_at(simd, &self.words, plane + index));
         }

@@ -143,7 +143,7 @@ impl Format {
     /// One channel of what [`Self::decode`] gives.
     #[inline(always)]
     pub fn decode_channel(self, channel: usize, bytes: &[u8]) -> f32 {
-        let Some(field) = self.layout.fields().get(channel) else {
+        let Some(field) = self.layout.fields().get(channel).filter(|field| field.bits > 0) else {
             return self.missing_channels()[channel];
         };
         if self.layout == Layout::E5B9G9R9 {
@@ -186,7 +186,9 @@ impl Format {
             return bytes[..4].copy_from_slice(&share_exponent(value).to_le_bytes());
         }
         for (channel, (value, field)) in value.into_iter().zip(self.layout.fields()).enumerate() {
-            field.write(field.encode(self.numeric_of(channel), value), bytes);
+            if field.bits > 0 {
+                field.write(field.encode(self.numeric_of(channel), value), bytes);
+            }
         }
     }
 }
@@ -230,7 +232,9 @@ mod tests {
 
     #[test]
     fn known_bits_read_as_the_specification_says() {
-        let cases: [(u32, &[u8], [f32; 4]); 8] = [
+        let cases: [(u32, &[u8], [f32; 4]); 10] = [
+            (1_000_470_000, &0x801fu16.to_le_bytes(), [1.0, 0.0, 0.0, 1.0]),
+            (1_000_470_001, &[51], [0.0, 0.0, 0.0, 0.2]),
             (4, &0xf800u16.to_le_bytes(), [1.0, 0.0, 0.0, 1.0]),
             (44, &[255, 0, 0, 51], [0.0, 0.0, 1.0, 0.2]),
             (17, &[0x80, 0x7f], [-1.0, 1.0, 0.0, 1.0]),

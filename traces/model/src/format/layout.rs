@@ -5,14 +5,14 @@
 pub struct Field {
     /// The first bit.
     pub shift: u32,
-    /// How many there are.
+    /// How many there are: 0 for the colour of a format that holds only alpha.
     pub bits: u32,
 }
 
 macro_rules! layouts {
     (
         fields { $($plain:ident: $bytes:literal [$($shift:literal + $bits:literal),+],)+ }
-        blocks { $($block:ident: $block_bytes:literal $channels:literal,)+ }
+        blocks { $($block:ident: $block_bytes:literal $size:tt $channels:literal,)+ }
     ) => {
         /// The arrangement of a format's channels. Packed layouts name theirs from the highest bit
         /// down, and the others from the first byte on, as Vulkan does.
@@ -36,7 +36,13 @@ macro_rules! layouts {
                 }
             }
 
-            /// How many channels it stores.
+            /// The width and height of a block, in texels.
+            #[inline]
+            pub const fn block_size(self) -> [u32; 2] {
+                match self { $(Self::$block => $size,)+ _ => [1, 1] }
+            }
+
+            /// How many channels there are, up to the last that it stores.
             #[inline]
             pub const fn channel_count(self) -> usize {
                 match self { $(Self::$block => $channels,)+ _ => self.fields().len() }
@@ -49,6 +55,7 @@ layouts! {
     // Bytes, then each channel's first bit + width.
     fields {
         R8: 1 [0 + 8],
+        A8: 1 [0 + 0, 0 + 0, 0 + 0, 0 + 8],
         Rg8: 2 [0 + 8, 8 + 8],
         Rgb8: 3 [0 + 8, 8 + 8, 16 + 8],
         Bgr8: 3 [16 + 8, 8 + 8, 0 + 8],
@@ -72,6 +79,7 @@ layouts! {
         R5G5B5A1: 2 [11 + 5, 6 + 5, 1 + 5, 0 + 1],
         B5G5R5A1: 2 [1 + 5, 6 + 5, 11 + 5, 0 + 1],
         A1R5G5B5: 2 [10 + 5, 5 + 5, 0 + 5, 15 + 1],
+        A1B5G5R5: 2 [0 + 5, 5 + 5, 10 + 5, 15 + 1],
         A2R10G10B10: 4 [20 + 10, 10 + 10, 0 + 10, 30 + 2],
         A2B10G10R10: 4 [0 + 10, 10 + 10, 20 + 10, 30 + 2],
         B10G11R11: 4 [0 + 11, 11 + 11, 22 + 10],
@@ -84,15 +92,34 @@ layouts! {
         Depth24Stencil8: 4 [0 + 24],
         Depth32Stencil8: 5 [0 + 32],
     }
-    // Bytes of a 4×4 block, then channels.
+    // Bytes of a block, its width and height, then channels.
     blocks {
-        Bc1Rgb: 8 3,
-        Bc1Rgba: 8 4,
-        Bc2: 16 4,
-        Bc3: 16 4,
-        Bc4: 8 1,
-        Bc5: 16 2,
-        Bc6: 16 3,
-        Bc7: 16 4,
+        Bc1Rgb: 8 [4, 4] 3,
+        Bc1Rgba: 8 [4, 4] 4,
+        Bc2: 16 [4, 4] 4,
+        Bc3: 16 [4, 4] 4,
+        Bc4: 8 [4, 4] 1,
+        Bc5: 16 [4, 4] 2,
+        Bc6: 16 [4, 4] 3,
+        Bc7: 16 [4, 4] 4,
+        Etc2Rgb: 8 [4, 4] 3,
+        Etc2RgbA1: 8 [4, 4] 4,
+        Etc2Rgba: 16 [4, 4] 4,
+        EacR: 8 [4, 4] 1,
+        EacRg: 16 [4, 4] 2,
+        Astc4x4: 16 [4, 4] 4,
+        Astc5x4: 16 [5, 4] 4,
+        Astc5x5: 16 [5, 5] 4,
+        Astc6x5: 16 [6, 5] 4,
+        Astc6x6: 16 [6, 6] 4,
+        Astc8x5: 16 [8, 5] 4,
+        Astc8x6: 16 [8, 6] 4,
+        Astc8x8: 16 [8, 8] 4,
+        Astc10x5: 16 [10, 5] 4,
+        Astc10x6: 16 [10, 6] 4,
+        Astc10x8: 16 [10, 8] 4,
+        Astc10x10: 16 [10, 10] 4,
+        Astc12x10: 16 [12, 10] 4,
+        Astc12x12: 16 [12, 12] 4,
     }
 }

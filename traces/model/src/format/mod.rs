@@ -90,10 +90,18 @@ impl Format {
         self.numeric
     }
 
-    /// How many of red, green, blue and alpha it stores. Depth counts as red.
+    /// How many of red, green, blue and alpha there are, up to the last that it stores. Depth counts
+    /// as red.
     #[inline]
     pub fn channel_count(self) -> usize {
         self.layout.channel_count()
+    }
+
+    /// Whether it stores a channel, from 0 for red to 3 for alpha.
+    #[inline]
+    pub fn has_channel(self, channel: usize) -> bool {
+        channel < self.channel_count()
+            && self.layout.fields().get(channel).is_none_or(|field| field.bits > 0)
     }
 
     /// The size of one value, or of one block of a compressed format.
@@ -102,19 +110,19 @@ impl Format {
         self.layout.bytes()
     }
 
-    /// Texels along a side of a block: 4 if the format is compressed, or else 1.
+    /// The width and height of a compressed block, in texels. Other formats have 1×1.
     #[inline]
-    pub fn block_side(self) -> u32 {
-        if self.is_compressed() { 4 } else { 1 }
+    pub fn block_size(self) -> [u32; 2] {
+        self.layout.block_size()
     }
 
     /// The columns, rows and slices of blocks that hold a box of texels.
     pub fn blocks(self, [width, height, depth]: [u32; 3]) -> [usize; 3] {
-        let side = self.block_side();
-        [width.div_ceil(side), height.div_ceil(side), depth].map(|count| count as usize)
+        let [across, down] = self.block_size();
+        [width.div_ceil(across), height.div_ceil(down), depth].map(|count| count as usize)
     }
 
-    /// Whether it is one of BC1 to BC7.
+    /// Whether it is a BC, ETC2, EAC or ASTC format.
     #[inline]
     pub fn is_compressed(self) -> bool {
         self.layout.fields().is_empty()

@@ -5,6 +5,7 @@ use super::{Format, Layout, Layout::*, Numeric, Numeric::*};
 const BYTES: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Srgb];
 const TENS: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
 const HALVES: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
+const COLORS: &[Numeric] = &[Unorm, Srgb];
 const WORDS: &[Numeric] = &[Uint, Sint, Float];
 
 /// Vulkan numbers the formats of one layout in a run. Each entry starts with the run's first.
@@ -24,11 +25,19 @@ const RUNS: &[(u32, Layout, &[Numeric])] = &[
     (124, Depth16, &[Unorm]), (125, Depth24, &[Unorm]), (126, Depth32, &[Float]),
     (127, Stencil8, &[Uint]), (128, Depth16Stencil8, &[Unorm]),
     (129, Depth24Stencil8, &[Unorm]), (130, Depth32Stencil8, &[Float]),
-    (131, Bc1Rgb, &[Unorm, Srgb]), (133, Bc1Rgba, &[Unorm, Srgb]),
-    (135, Bc2, &[Unorm, Srgb]), (137, Bc3, &[Unorm, Srgb]),
+    (131, Bc1Rgb, COLORS), (133, Bc1Rgba, COLORS),
+    (135, Bc2, COLORS), (137, Bc3, COLORS),
     (139, Bc4, &[Unorm, Snorm]), (141, Bc5, &[Unorm, Snorm]),
-    (143, Bc6, &[Ufloat, Float]), (145, Bc7, &[Unorm, Srgb]),
+    (143, Bc6, &[Ufloat, Float]), (145, Bc7, COLORS),
+    (147, Etc2Rgb, COLORS), (149, Etc2RgbA1, COLORS), (151, Etc2Rgba, COLORS),
+    (153, EacR, &[Unorm, Snorm]), (155, EacRg, &[Unorm, Snorm]),
+    (157, Astc4x4, COLORS), (159, Astc5x4, COLORS), (161, Astc5x5, COLORS),
+    (163, Astc6x5, COLORS), (165, Astc6x6, COLORS), (167, Astc8x5, COLORS),
+    (169, Astc8x6, COLORS), (171, Astc8x8, COLORS), (173, Astc10x5, COLORS),
+    (175, Astc10x6, COLORS), (177, Astc10x8, COLORS), (179, Astc10x10, COLORS),
+    (181, Astc12x10, COLORS), (183, Astc12x12, COLORS),
     (1_000_340_000, A4R4G4B4, &[Unorm]), (1_000_340_001, A4B4G4R4, &[Unorm]),
+    (1_000_470_000, A1B5G5R5, &[Unorm]), (1_000_470_001, A8, &[Unorm]),
 ];
 
 fn numbered() -> impl Iterator<Item = (u32, Format)> {

@@ -149,7 +149,7 @@ impl ViewObject {
                     image.description.is_3d && info.view_type != Type::TYPE_3D,
                     "a slice of a 3D image",
                 ),
-                (own.format.block_side() != seen.block_side(), "compressed blocks seen as texels"),
+                (own.format.block_size() != seen.block_size(), "compressed blocks seen as texels"),
             ])?;
             let vk::ComponentMapping { r, g, b, a } = info.components;
             let (level, layer) = (range.base_mip_level, range.base_array_layer);

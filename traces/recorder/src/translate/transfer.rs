@@ -155,9 +155,9 @@ impl Translator<'_> {
         let mut from =
             self.side(from, copy.src_subresource, corner(copy.src_offset), size(copy.extent))?;
         let [columns, rows, slices] = from.format.blocks(size(copy.extent)).map(|it| it as u32);
-        let side = self.image(to.0)?.shape()?.format.block_side();
+        let [across, down] = self.image(to.0)?.shape()?.format.block_size();
         let slices = slices.max(from.regions.len() as u32);
-        let size = [columns * side, rows * side, slices];
+        let size = [columns * across, rows * down, slices];
         let mut to = self.side(to, copy.dst_subresource, corner(copy.dst_offset), size)?;
         let is_alike = from.format.is_color() == to.format.is_color();
         refuse([(!is_alike, "a copy between depth and colour")])?;

@@ -30,7 +30,7 @@ impl Texture {
     /// An instruction on it that takes its level as an argument.
     pub fn fetch(self, kind: FetchKind) -> Fetch {
         let (texture, level) = (self.index, Level::Explicit);
-        Fetch { texture, kind, level, shadow: false, offset: [0; 3], channels: 0 }
+        Fetch { texture, kind, level, shadow: false, min_lod: false, offset: [0; 3], channels: 0 }
     }
 }
 

@@ -16,6 +16,7 @@ use crate::ir::{Dimension, Fetch, FetchKind, Level, TextureKind};
 pub struct Options {
     pub level: Option<(Level, Vec<Value>)>,
     pub sample: Option<Value>,
+    min_lod: Option<Value>,
     offset: Option<Words>,
     /// One offset for each texel of a gather.
     offsets: Option<Words>,
@@ -103,6 +104,7 @@ impl Lowering<'_> {
                     options.offsets = Some(next(8)?)
                 }
                 ImageOperands::SAMPLE => options.sample = Some(next(1)?[0]),
+                ImageOperands::MIN_LOD => options.min_lod = Some(next(1)?[0]),
                 // Every store is seen at once, so their scope does not matter.
                 ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {
                     _ = next(1)?
@@ -159,8 +161,12 @@ impl Lowering<'_> {
         if matches!(level, Level::Implicit | Level::Biased) {
             self.require_fragment("an implicit level of detail")?;
         }
-        arguments.extend(level_arguments);
-        let fetch = Fetch { level, shadow, ..texture.fetch(kind) };
+        let min_lod = options.min_lod.is_some();
+        if min_lod && kind != FetchKind::Sample {
+            return Err(unsupported(format!("a minimum level in Op{:?}", instruction.op)));
+        }
+        arguments.extend(options.min_lod.into_iter().chain(level_arguments));
+        let fetch = Fetch { level, shadow, min_lod, ..texture.fetch(kind) };
         if let (Some(offsets), FetchKind::Gather(_), 2) =
             (options.offsets, kind, texture.coordinates())
         {
