@@ -32,5 +32,6 @@ pub mod table;
 pub mod timeline;
 pub mod trace;
 pub mod validate;
+pub mod verify;
 
 pub use error::{Error, Result};

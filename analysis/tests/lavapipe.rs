@@ -23,7 +23,9 @@ fn lavapipe_draws_and_counts_what_the_h100_did() {
         let trace = fragsim_import::load(&scene.path).unwrap();
         let measured = gpu.measure(&trace.frames[0], NonZeroU32::MIN).unwrap();
         let counts = &table[&scene.name].counts;
-        let sample_error = measured.samples_passed as f64 / counts["samples_passed"] as f64 - 1.0;
+        let sample_error = measured.work.counts.unwrap().samples_passed as f64
+            / counts["samples_passed"] as f64
+            - 1.0;
         let psnr = picture::psnr(
             &measured.picture,
             &picture::read(&folder.join(scene.picture_name())).unwrap(),
@@ -37,8 +39,8 @@ fn lavapipe_draws_and_counts_what_the_h100_did() {
             "{}: {psnr} dB, {sample_error}",
             scene.name
         );
-        assert_eq!(measured.triangles, counts["triangles"], "{}", scene.name);
-        assert!(measured.best_microseconds() > 0.0);
+        assert_eq!(measured.work.counts.unwrap().triangles, counts["triangles"], "{}", scene.name);
+        assert!(measured.work.best_microseconds() > 0.0);
     }
 }
 
@@ -69,14 +71,17 @@ fn scissor_stencil_and_sample_mask_select_samples() {
     ];
     let shader = "void main() { color = vec4(0.8); }";
     let measured = measure("", shader, &draws).unwrap();
-    assert_eq!(measured.samples_passed, 2 * 12);
+    assert_eq!(measured.work.counts.unwrap().samples_passed, 2 * 12);
     assert_eq!([1, 2].map(|x| measured.picture[(x, 0)][0]), [0, 204]);
 
     // lavapipe's scissor is not exact under multisampling, so the mask is tried alone.
     for resolve in [true, false] {
         let target = format!("samples: 4, format: Rgba16Float, resolve: {resolve}");
         let measured = measure(&target, shader, &["sample_mask: 0b0011"]).unwrap();
-        assert_eq!((measured.samples_passed, measured.picture[(0, 0)][0]), (16 * 16 * 2, 102));
+        assert_eq!(
+            (measured.work.counts.unwrap().samples_passed, measured.picture[(0, 0)][0]),
+            (16 * 16 * 2, 102)
+        );
     }
 }
 

@@ -83,6 +83,69 @@ fn a_run_saves_both_pictures_and_sums_the_copies() {
 }
 
 #[test]
+fn a_run_warns_only_of_a_picture_that_is_far_from_the_drivers() {
+    // The wrong pixel is 28.9 dB in frame 12, and 48.9 dB in the others.
+    let workspace = recorded(|frame| {
+        let bytes = frame.reference.as_mut().unwrap().bytes.as_mut().unwrap();
+        Arc::make_mut(bytes)[0] = if frame.number == 12 { 0 } else { 230 };
+    });
+    assert_has(
+        &workspace.succeed("run r.ftrace"),
+        &["! Frame 12 is far from the driver's", "fragsim verify"],
+    );
+    assert!(!workspace.succeed("run r.ftrace --frames 10..12").contains("far from"));
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn measure_times_counts_and_shows_each_pass() {
+    let workspace = recorded(|_| {});
+    workspace.succeed("measure r.ftrace --frames 11 --device llvmpipe --repeats 2 --out out");
+    let column = |name| workspace.columns("out/measurements.csv", &[name]);
+    assert_eq!(column("pass"), ["0", "1", "2"]);
+    assert_eq!(column("name")[2], "buffer copy");
+    // One instance and then 11, each of which covers 16×16 pixels.
+    assert_eq!(column("samples_passed"), ["3072", "3072", ""]);
+    assert!(column("microseconds")[..2].iter().all(|time| time.parse::<f64>().unwrap() > 0.0));
+    for name in ["frame-0011", "frame-0011-pass-0", "frame-0011-pass-1"] {
+        let drawn = fragsim::picture::read(&workspace.path(&format!("out/images/{name}.png")));
+        assert_eq!(drawn.unwrap()[(0, 0)].0, [255, 51, 0, 255]);
+    }
+    workspace.fail("measure r.ftrace --only a", &["--frames"]);
+
+    record(&workspace, spoil);
+    workspace.fail("measure r.ftrace --device llvmpipe", &["frame 10", "draw 1", "bad SPIR-V"]);
+    workspace
+        .fail("measure r.ftrace --device llvmpipe --frames 11", &["compute", "--skip-unsupported"]);
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn verify_names_the_first_pass_that_differs() {
+    // The subgroup is the config's warp, and lavapipe's is narrower than 64 lanes.
+    let workspace = Workspace::new();
+    let sized = "#extension GL_KHR_shader_subgroup_basic : require
+        void main() { color = vec4(gl_SubgroupSize == 64); }";
+    workspace.scene("sized.ron", sized, &[""]);
+    let sized = fragsim_import::load(workspace.path("sized.ron")).unwrap().frames.remove(0);
+    record(&workspace, |frame| {
+        let shader = frame.add_shader(
+            sized.shaders[sized.draws().next().unwrap().fragment_shader.unwrap().0].clone(),
+        );
+        frame.passes_mut().nth(1).unwrap().draws[1].fragment_shader = Some(shader);
+    });
+    let verify = |width: u32| {
+        workspace.succeed(&format!(
+            "verify r.ftrace --frames 10 --device llvmpipe --set core.warp_width={width} --out out"
+        ))
+    };
+    assert_has(&verify(32), &["Nothing is under 45 dB"]);
+    assert_has(&verify(64), &["First under 45 dB: pass 1", "colour 0", "PSNR 0.0 dB"]);
+    let corner = |name| fragsim::picture::read(&workspace.path(name)).unwrap()[(0, 0)][0];
+    assert_eq!(["out/simulated-0010.png", "out/device-0010.png"].map(corner), [255, 0]);
+}
+
+#[test]
 fn threads_change_no_file_and_maps_can_be_chosen() {
     let workspace = recorded(|_| {});
     let [one, four] = [1, 4].map(|threads| {

@@ -50,7 +50,7 @@ pub fn lavapipe(scenes: &[SceneFile]) -> Result {
         let frame = &fragsim_import::load(path)?.frames[0];
         let (seconds, measured) = time(|| lavapipe.measure(frame, TRIES));
         (cpu, wall) = (cpu + seconds.cpu, wall + seconds.wall);
-        let theirs = measured?.best_microseconds() / 1e6;
+        let theirs = measured?.work.best_microseconds() / 1e6;
         if theirs >= LEAST_SECONDS {
             let ours = cpu_seconds(frame, PRESET, TRIES.get())?;
             let ratio = ours / theirs;

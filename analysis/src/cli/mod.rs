@@ -12,6 +12,7 @@ mod reference;
 mod run;
 mod sweep;
 mod validate;
+mod verify;
 mod view;
 
 use clap::CommandFactory;
@@ -49,10 +50,12 @@ pub enum Command {
     Configs(reference::ConfigsArguments),
     /// List the counters, with their units and meanings
     Counters,
-    /// Time a folder of scenes on a real Vulkan device
+    /// Time a folder of scenes, or the passes of a recording, on a real Vulkan device
     Measure(measure::Arguments),
     /// Simulate a folder of scenes, and compare with measurements
     Validate(validate::Arguments),
+    /// Compare what each pass draws with a real Vulkan device, and name the first that differs
+    Verify(verify::Arguments),
     /// Print a script that completes fragsim's commands in a shell
     Completions {
         /// The shell that will read the script
@@ -75,6 +78,7 @@ impl Command {
             Self::Counters => Ok(reference::counters()),
             Self::Measure(arguments) => arguments.execute(),
             Self::Validate(arguments) => arguments.execute(),
+            Self::Verify(arguments) => arguments.execute(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "fragsim", &mut script);

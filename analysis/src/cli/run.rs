@@ -51,6 +51,10 @@ impl Arguments {
             Some(out) => Run::saved(&trace, &config, &options, out, &save)?,
             None => Run::observed(&trace, &config, &options, &StatsOnly)?,
         };
-        if self.json { run.to_json() } else { Ok(run.summary(&save.config_name)) }
+        if !self.json {
+            return Ok(run.summary(&save.config_name));
+        }
+        run.far_picture_warning().inspect(|line| progress.note(line));
+        run.to_json()
     }
 }

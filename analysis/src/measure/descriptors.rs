@@ -1,155 +1,184 @@
 //! Binds a draw's resources in the way that its shaders declare them.
 
-use super::{device::Scope, memory::DeviceBuffer, memory::DeviceImage, translate};
+use super::reflect::{Declaration, Interface};
+use super::resources::Resources;
+use super::translate;
+use super::usage::{CommandUsage, descriptor_use};
 use crate::{Error, Result};
 use ash::vk::{self, DescriptorType as Kind};
-use fragsim_trace::{Draw, Resource, Shader, Slot};
-use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Decoration, Op, StorageClass};
-use std::collections::{BTreeMap, HashSet};
+use fragsim_trace::{BufferRange, Draw, Format, Resource, Sampler, Slot, View};
+use std::collections::{BTreeMap, HashMap};
 
-/// The kind of descriptor at each binding of set 0.
-pub type Interface = BTreeMap<u32, Kind>;
-
-/// The resources that a shader's code names.
-pub fn interface(shader: &Shader) -> Result<Interface> {
-    let refuse = |cause: String| Error::at(&shader.name, cause);
-    let module =
-        dr::load_words(&**shader.spirv).map_err(|error| refuse(format!("bad SPIR-V: {error}")))?;
-    let code = module.functions.iter().flat_map(dr::Function::all_inst_iter);
-    let used: HashSet<_> = code
-        .flat_map(|instruction| &instruction.operands)
-        .filter_map(Operand::id_ref_any)
-        .collect();
-    let mut interface = Interface::new();
-    for variable in
-        module.types_global_values.iter().filter(|global| global.class.opcode == Op::Variable)
-    {
-        let Some(id) = variable.result_id.filter(|id| used.contains(id)) else { continue };
-        let Some(&[Operand::LiteralBit32(binding)]) = decoration(&module, id, Decoration::Binding)
-        else {
-            continue;
-        };
-        let in_set_0 = matches!(
-            decoration(&module, id, Decoration::DescriptorSet),
-            None | Some([Operand::LiteralBit32(0)])
-        );
-        let kind = descriptor_kind(&module, variable).filter(|_| in_set_0);
-        let kind = kind.ok_or_else(|| {
-            refuse(format!("binding {binding} is not one buffer or 2D texture in set 0"))
-        })?;
-        interface.insert(binding, kind);
-    }
-    Ok(interface)
+/// One element of a binding.
+enum Descriptor {
+    Buffer(vk::DescriptorBufferInfo),
+    Texels(vk::BufferView),
+    Image(vk::DescriptorImageInfo),
 }
 
-fn decoration(module: &dr::Module, id: u32, wanted: Decoration) -> Option<&[Operand]> {
-    let start = [Operand::IdRef(id), Operand::Decoration(wanted)];
-    module.annotations.iter().find_map(|annotation| annotation.operands.strip_prefix(&start))
-}
-
-fn descriptor_kind(module: &dr::Module, variable: &dr::Instruction) -> Option<Kind> {
-    let definition =
-        |id| module.types_global_values.iter().find(|global| global.result_id == Some(id));
-    let [Operand::StorageClass(class), Operand::IdRef(pointee)] =
-        definition(variable.result_type?)?.operands[..]
-    else {
-        return None;
-    };
-    let pointed_to = definition(pointee)?;
-    match pointed_to.class.opcode {
-        Op::TypeSampledImage => {
-            let image = definition(pointed_to.operands.first()?.id_ref_any()?)?;
-            let flat = Operand::Dim(rspirv::spirv::Dim::Dim2D);
-            (image.operands.get(1) == Some(&flat)).then_some(Kind::COMBINED_IMAGE_SAMPLER)
-        }
-        Op::TypeStruct => {
-            let writable = class == StorageClass::StorageBuffer
-                || decoration(module, pointee, Decoration::BufferBlock).is_some();
-            Some(if writable { Kind::STORAGE_BUFFER } else { Kind::UNIFORM_BUFFER })
-        }
-        _ => None,
-    }
-}
-
-/// A frame's buffers and images on the device.
-pub struct Resources {
-    pub buffers: Vec<DeviceBuffer>,
-    pub images: Vec<DeviceImage>,
-}
-
-impl Scope<'_> {
-    /// A descriptor set for one draw, and the storage buffers in it.
-    pub fn descriptor_set(
+impl Resources<'_> {
+    /// The descriptor sets of one draw, from set 0.
+    pub fn descriptor_sets(
         &self,
         draw: &Draw,
         interface: &Interface,
-        layout: vk::DescriptorSetLayout,
-        resources: &Resources,
-    ) -> Result<(vk::DescriptorSet, Vec<DeviceBuffer>)> {
-        let device = &self.gpu.device;
-        let size = |ty| vk::DescriptorPoolSize { ty, descriptor_count: interface.len() as u32 + 1 };
-        let sizes =
-            [Kind::COMBINED_IMAGE_SAMPLER, Kind::STORAGE_BUFFER, Kind::UNIFORM_BUFFER].map(size);
-        let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-        let pool = self.own(
-            unsafe { device.create_descriptor_pool(&pool, None) }?,
-            ash::Device::destroy_descriptor_pool,
-        );
-        let layouts = [layout];
-        let one =
-            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        let set = unsafe { device.allocate_descriptor_sets(&one) }?[0];
+        layouts: &[vk::DescriptorSetLayout],
+        usage: &CommandUsage,
+    ) -> Result<Vec<vk::DescriptorSet>> {
+        if layouts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let device = &self.scope.gpu.device;
+        let mut counts = BTreeMap::<_, u32>::new();
+        interface.bindings.values().for_each(|it| *counts.entry(it.kind).or_default() += it.count);
+        let sizes = counts
+            .into_iter()
+            .map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count });
+        let sizes = Vec::from_iter(sizes);
+        let pool = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(layouts.len() as u32)
+            .pool_sizes(&sizes);
+        let pool = unsafe { device.create_descriptor_pool(&pool, None) }?;
+        let pool = self.scope.own(pool, ash::Device::destroy_descriptor_pool);
+        let all =
+            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+        let sets = unsafe { device.allocate_descriptor_sets(&all) }?;
 
-        let mut storage = Vec::new();
-        for (&binding, &kind) in interface {
-            let slot = Slot { binding, ..Slot::default() };
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(set)
-                .dst_binding(binding)
-                .descriptor_type(kind);
-            let resource =
-                draw.bindings.iter().find(|bound| bound.slot == slot).map(|bound| &bound.resource);
-            match (resource, kind == Kind::COMBINED_IMAGE_SAMPLER) {
-                (Some(Resource::Texture(view, sampler)), true) => {
-                    let image = resources.images[view.first.image.0];
-                    let texture = [vk::DescriptorImageInfo {
-                        sampler: self.sampler(sampler)?,
-                        image_view: image.view,
-                        image_layout: image.layout,
-                    }];
-                    unsafe { device.update_descriptor_sets(&[write.image_info(&texture)], &[]) }
-                }
-                (Some(Resource::Buffer(range)), false) => {
-                    let buffer = resources.buffers[range.buffer.0];
-                    storage.extend((kind == Kind::STORAGE_BUFFER).then_some(buffer));
-                    let part = [vk::DescriptorBufferInfo {
-                        buffer: buffer.handle,
-                        offset: range.offset as u64,
-                        range: range.length as u64,
-                    }];
-                    unsafe { device.update_descriptor_sets(&[write.buffer_info(&part)], &[]) }
-                }
-                (_, true) => {
-                    return Err(Error::new(format!("its shaders need a texture at {slot}")));
-                }
-                (_, false) => {
-                    return Err(Error::new(format!("its shaders need a buffer at {slot}")));
-                }
+        let bound: HashMap<_, _> = draw.bindings.iter().map(|it| (it.slot, &it.resource)).collect();
+        for (&(set, binding), declared) in &interface.bindings {
+            for element in 0..declared.count {
+                let slot = Slot { set, binding, element };
+                let descriptor =
+                    match self.descriptor(declared, bound.get(&slot).copied(), usage)? {
+                        Some(descriptor) => descriptor,
+                        None => self.null_descriptor(declared, slot)?,
+                    };
+                let write = vk::WriteDescriptorSet::default()
+                    .dst_set(sets[set as usize])
+                    .dst_binding(binding)
+                    .dst_array_element(element)
+                    .descriptor_type(declared.kind);
+                let write = match &descriptor {
+                    Descriptor::Buffer(info) => write.buffer_info(std::slice::from_ref(info)),
+                    Descriptor::Texels(view) => write.texel_buffer_view(std::slice::from_ref(view)),
+                    Descriptor::Image(info) => write.image_info(std::slice::from_ref(info)),
+                };
+                unsafe { device.update_descriptor_sets(&[write], &[]) }
             }
         }
-        Ok((set, storage))
+        Ok(sets)
     }
 
-    fn sampler(&self, sampler: &fragsim_trace::Sampler) -> Result<vk::Sampler> {
-        let info = translate::sampler(sampler)
-            .ok_or_else(|| Error::new("only repeating textures can be measured"))?;
-        if sampler.anisotropy > 1 && self.gpu.features.sampler_anisotropy == vk::FALSE {
-            return Err(Error::at(self.gpu.name(), "it has no anisotropic filtering"));
+    /// `None` if nothing of the declared kind is bound.
+    fn descriptor(
+        &self,
+        declared: &Declaration,
+        resource: Option<&Resource>,
+        usage: &CommandUsage,
+    ) -> Result<Option<Descriptor>> {
+        let Some(resource) = resource else { return Ok(None) };
+        let image = |view, sampler| self.image_descriptor(declared, view, sampler, usage);
+        Ok(Some(match (declared.kind, resource) {
+            (Kind::UNIFORM_BUFFER | Kind::STORAGE_BUFFER, &Resource::Buffer(range))
+                if range.length > 0 =>
+            {
+                self.buffer_descriptor(declared.kind, range)?
+            }
+            (
+                Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER,
+                &Resource::Texels(range, format),
+            ) if range.length >= format.bytes() => self.texel_descriptor(range, format)?,
+            (Kind::SAMPLER, Resource::Sampler(sampler) | Resource::Texture(_, sampler)) => {
+                image(None, Some(sampler))?
+            }
+            (Kind::COMBINED_IMAGE_SAMPLER, Resource::Texture(view, sampler)) => {
+                image(Some(*view), Some(sampler))?
+            }
+            (
+                Kind::SAMPLED_IMAGE | Kind::STORAGE_IMAGE | Kind::INPUT_ATTACHMENT,
+                &(Resource::Image(view) | Resource::Texture(view, _)),
+            ) => image(Some(view), None)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// What reads as zeros.
+    fn null_descriptor(&self, declared: &Declaration, slot: Slot) -> Result<Descriptor> {
+        let (what, null) = match declared.kind {
+            Kind::UNIFORM_BUFFER | Kind::STORAGE_BUFFER => (
+                "buffer",
+                Descriptor::Buffer(vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)),
+            ),
+            Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
+                ("texel buffer", Descriptor::Texels(vk::BufferView::null()))
+            }
+            kind => {
+                let sampler = self.sampler(&Sampler::default(), declared.compares, false)?;
+                let what = if kind == Kind::SAMPLER { "sampler" } else { "texture" };
+                (what, Descriptor::Image(vk::DescriptorImageInfo::default().sampler(sampler)))
+            }
+        };
+        let may_be_null = self.frame.recorded
+            && self.scope.gpu.features.null_descriptors
+            && declared.kind != Kind::INPUT_ATTACHMENT;
+        may_be_null
+            .then_some(null)
+            .ok_or_else(|| Error::new(format!("its shaders need a {what} at {slot}")))
+    }
+
+    fn buffer_descriptor(&self, kind: Kind, range: BufferRange) -> Result<Descriptor> {
+        let limits = &self.scope.gpu.properties.limits;
+        let (alignment, most) = match kind {
+            Kind::UNIFORM_BUFFER => {
+                (limits.min_uniform_buffer_offset_alignment, limits.max_uniform_buffer_range)
+            }
+            _ => (limits.min_storage_buffer_offset_alignment, limits.max_storage_buffer_range),
+        };
+        if range.length > most as usize {
+            let cause = format!("it binds at most {most} bytes of a buffer, not {}", range.length);
+            return Err(Error::at(self.scope.gpu.name(), cause));
         }
-        Ok(self.own(
-            unsafe { self.gpu.device.create_sampler(&info, None) }?,
-            ash::Device::destroy_sampler,
-        ))
+        let (buffer, offset) = self.locate_aligned(range, alignment)?;
+        Ok(Descriptor::Buffer(vk::DescriptorBufferInfo {
+            buffer,
+            offset,
+            range: range.length as u64,
+        }))
+    }
+
+    fn texel_descriptor(&self, range: BufferRange, format: Format) -> Result<Descriptor> {
+        let gpu = self.scope.gpu;
+        let alignment = gpu.properties.limits.min_texel_buffer_offset_alignment;
+        let (buffer, offset) = self.locate_aligned(range, alignment)?;
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer)
+            .format(translate::format(format))
+            .offset(offset)
+            .range((range.length - range.length % format.bytes()) as u64);
+        let view = unsafe { gpu.device.create_buffer_view(&info, None) }?;
+        Ok(Descriptor::Texels(self.scope.own(view, ash::Device::destroy_buffer_view)))
+    }
+
+    fn image_descriptor(
+        &self,
+        declared: &Declaration,
+        view: Option<View>,
+        sampler: Option<&Sampler>,
+        usage: &CommandUsage,
+    ) -> Result<Descriptor> {
+        let mut info = vk::DescriptorImageInfo::default();
+        if let Some((view, image_use)) = view.zip(descriptor_use(declared.kind)) {
+            info.image_view = self.view(view, declared.view_type, image_use)?;
+            info.image_layout = usage.layout(view.first.image);
+        }
+        if let Some(sampler) = sampler {
+            // With no image to go by, small integers show as denormal floats.
+            let is_integer = view
+                .map_or(sampler.border.iter().any(|it| it.is_subnormal()), |view| {
+                    view.stencil || self.format_of(view).is_integer()
+                });
+            info.sampler = self.sampler(sampler, declared.compares, is_integer)?;
+        }
+        Ok(Descriptor::Image(info))
     }
 }

@@ -1,5 +1,6 @@
 //! A Vulkan device, and the lifetimes of its objects.
 
+use super::features::{self, Features};
 use crate::{Error, Result};
 use ash::vk;
 use std::cell::{Cell, RefCell};
@@ -9,9 +10,9 @@ use std::marker::PhantomData;
 pub struct Gpu {
     pub(super) device: ash::Device,
     pub(super) properties: vk::PhysicalDeviceProperties,
-    pub(super) features: vk::PhysicalDeviceFeatures,
+    pub(super) features: Features,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
-    pub(super) has_bresenham_lines: bool,
+    pub(super) timestamp_valid_bits: u32,
     queue_family: u32,
     physical: vk::PhysicalDevice,
     instance: Instance,
@@ -27,15 +28,23 @@ struct Instance {
 impl Gpu {
     /// Opens the device with this number, or with this text in its name. With no choice it takes
     /// a discrete GPU if there is one, and a software device last.
+    ///
+    /// It does not check bounds, which would slow the shaders that are being timed.
     pub fn open(choice: Option<&str>) -> Result<Self> {
+        Self::new(choice, false)
+    }
+
+    /// As [`Self::open`], but shaders read zeros outside what is bound, as a recording's may.
+    pub fn open_robust(choice: Option<&str>) -> Result<Self> {
+        Self::new(choice, true)
+    }
+
+    fn new(choice: Option<&str>, is_robust: bool) -> Result<Self> {
         let instance = Instance::new()?;
         let vulkan = &instance.functions;
         let (physical, properties) = instance.choose(choice)?;
         let lacks = |what| {
-            Error::at(
-                name(&properties),
-                format!("`fragsim measure` needs {what}, which this device lacks"),
-            )
+            Error::at(name(&properties), format!("fragsim needs {what}, which this device lacks"))
         };
         if properties.api_version < vk::API_VERSION_1_3 {
             return Err(lacks("Vulkan 1.3"));
@@ -49,41 +58,18 @@ impl Gpu {
             .position(can_time_draws)
             .ok_or_else(|| lacks("a graphics queue with timestamps"))?
             as u32;
-        let mut features = unsafe { vulkan.get_physical_device_features(physical) };
+        let features = unsafe { vulkan.get_physical_device_features(physical) };
         if features.pipeline_statistics_query & features.occlusion_query_precise == vk::FALSE {
             return Err(lacks("pipeline statistics and precise occlusion queries"));
         }
-        // Bounds checks would slow the shaders that are being timed.
-        features.robust_buffer_access = vk::FALSE;
-        let mut newer_features = vk::PhysicalDeviceVulkan13Features::default()
-            .dynamic_rendering(true)
-            .shader_demote_to_helper_invocation(true)
-            .shader_terminate_invocation(true);
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(queue_family)
-            .queue_priorities(&[1.0])];
-        let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default();
-        let line_extension = ash::ext::line_rasterization::NAME;
-        let extensions = unsafe { vulkan.enumerate_device_extension_properties(physical) }?;
-        if extensions.iter().any(|known| known.extension_name_as_c_str() == Ok(line_extension)) {
-            let mut query = vk::PhysicalDeviceFeatures2::default().push_next(&mut lines);
-            unsafe { vulkan.get_physical_device_features2(physical, &mut query) };
-        }
-        let (has_bresenham_lines, names) =
-            (lines.bresenham_lines == vk::TRUE, [line_extension.as_ptr()]);
-        let mut info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_features(&features)
-            .push_next(&mut newer_features);
-        if has_bresenham_lines {
-            info = info.enabled_extension_names(&names).push_next(&mut lines);
-        }
+        let (device, features) =
+            features::create_device(vulkan, physical, queue_family, is_robust)?;
         Ok(Self {
-            device: unsafe { vulkan.create_device(physical, &info, None) }?,
+            device,
             memory: unsafe { vulkan.get_physical_device_memory_properties(physical) },
             properties,
             features,
-            has_bresenham_lines,
+            timestamp_valid_bits: families[queue_family as usize].timestamp_valid_bits,
             queue_family,
             physical,
             instance,
@@ -121,7 +107,16 @@ impl Gpu {
             limits.sample_counts.contains(samples)
                 && extent.width <= largest.width
                 && extent.height <= largest.height
+                && extent.depth <= largest.depth
+                && image.array_layers <= limits.max_array_layers
         })
+    }
+
+    pub(super) fn format_features(&self, format: fragsim_trace::Format) -> vk::FormatProperties {
+        let format = super::translate::format(format);
+        unsafe {
+            self.instance.functions.get_physical_device_format_properties(self.physical, format)
+        }
     }
 
     /// Records commands, runs them and waits for them.
@@ -192,7 +187,7 @@ pub fn has_hardware_device() -> bool {
 
 fn no_vulkan(cause: impl std::fmt::Display) -> Error {
     Error::new(format!(
-        "`fragsim measure` needs a Vulkan driver and found none: {cause}\n\
+        "this command needs a Vulkan driver and found none: {cause}\n\
          Install your GPU's driver, or a software one (on Debian and Ubuntu, `mesa-vulkan-drivers`)."
     ))
 }

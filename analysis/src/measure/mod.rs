@@ -1,35 +1,54 @@
-//! Renders scenes on a real Vulkan device, for the times and counts that fragsim should predict.
+//! Renders scenes and recordings on a real Vulkan device, for the times, counts and pictures that
+//! fragsim should predict.
 //!
 //! Vulkan is loaded at run time, so the commands that simulate do not need it.
 //!
 //! Every `unsafe` block in these modules is a Vulkan call, and all rest on the same facts: the
-//! frame has passed [`Frame::check`], each handle belongs to a `Scope` that outlives its uses,
+//! frame has passed `Frame::check`, each handle belongs to a `Scope` that outlives its uses,
 //! one thread uses the device, and each submission is waited for.
 #![expect(unsafe_code, reason = "Vulkan is a foreign interface")]
 
 mod descriptors;
 mod device;
+mod draws;
+mod features;
+mod images;
 mod memory;
 mod pipeline;
+mod recording;
+mod reflect;
 mod refusals;
+mod render_pass;
 mod renderer;
+mod resources;
+mod scene;
+mod snapshot;
+mod transfer;
 mod translate;
+mod usage;
 
 pub use device::Gpu;
 pub(crate) use device::has_hardware_device;
+pub use recording::FrameMeasurement;
+pub use scene::Measurement;
+pub use snapshot::Snapshot;
 
 use crate::{Error, Result, table};
 use ash::vk;
-use fragsim_trace::Frame;
-use image::RgbaImage;
 use renderer::Renderer;
-use std::num::NonZeroU32;
 
-/// What a device did on one frame.
+/// The time that a device took for a pass or some transfers, and what it counted.
 #[derive(Clone, Debug)]
-pub struct Measurement {
-    /// The time of the draws in each repeat, in microseconds, from the shortest to the longest.
+pub struct Work {
+    /// The time of each repeat, in microseconds, from the shortest to the longest.
     pub times: Vec<f64>,
+    /// Transfers have none.
+    pub counts: Option<Counts>,
+}
+
+/// What queries counted in one pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
     /// Triangles submitted.
     pub triangles: u64,
     /// Runs of the vertex shader.
@@ -38,20 +57,16 @@ pub struct Measurement {
     pub fragments_shaded: Option<u64>,
     /// Samples that passed every test.
     pub samples_passed: u64,
-    /// The colour target, with its samples averaged.
-    pub picture: RgbaImage,
 }
 
-impl Measurement {
-    /// The columns of [`Self::row`].
-    pub const COLUMNS: [&str; 6] = [
-        "scene",
-        "microseconds",
-        "triangles",
-        "vertex_invocations",
-        "fragments_shaded",
-        "samples_passed",
-    ];
+impl Work {
+    const COLUMNS: [&str; 5] =
+        ["microseconds", "triangles", "vertex_invocations", "fragments_shaded", "samples_passed"];
+
+    fn new(mut times: Vec<f64>, counts: Option<Counts>) -> Self {
+        times.sort_by(f64::total_cmp);
+        Self { times, counts }
+    }
 
     /// The median time.
     pub fn median_microseconds(&self) -> f64 {
@@ -63,43 +78,32 @@ impl Measurement {
         self.times[0]
     }
 
-    /// A row for a table of measurements, with the median time or else the best.
-    pub fn row(&self, scene: &str, best: bool) -> Vec<String> {
+    fn cells(&self, best: bool) -> Vec<String> {
         let time = if best { self.best_microseconds() } else { self.median_microseconds() };
-        let counts = [
-            Some(self.triangles),
-            Some(self.vertex_invocations),
-            self.fragments_shaded,
-            Some(self.samples_passed),
-        ];
-        [table::text_cell(scene), format!("{time:.3}")]
-            .into_iter()
-            .chain(counts.map(table::number_cell))
-            .collect()
+        let counts = self.counts.map_or([None; 4], |it| {
+            [
+                Some(it.triangles),
+                Some(it.vertex_invocations),
+                it.fragments_shaded,
+                Some(it.samples_passed),
+            ]
+        });
+        [format!("{time:.3}")].into_iter().chain(counts.map(table::number_cell)).collect()
     }
 }
 
 impl Gpu {
-    /// Times the frame of a scene `repeats` times, after as many to warm clocks and caches.
-    pub fn measure(&self, frame: &Frame, repeats: NonZeroU32) -> Result<Measurement> {
-        frame.check().map_err(Error::new)?;
-        let renderer = Renderer::new(self, frame)?;
-        renderer.times(repeats.get())?;
-        let mut times = renderer.times(repeats.get())?;
-        times.sort_by(f64::total_cmp);
+    /// Those of each pass.
+    fn counts(&self, renderer: &Renderer) -> Result<Vec<Counts>> {
         // One query at a time: an occlusion query can itself change where the depth test runs.
-        let [triangles, vertex_invocations, fragments] =
-            renderer.count(vk::QueryType::PIPELINE_STATISTICS)?;
-        let [samples_passed] = renderer.count(vk::QueryType::OCCLUSION)?;
-        let fragments_shaded = (!self.is_software()).then_some(fragments);
-        Ok(Measurement {
-            times,
-            triangles,
-            vertex_invocations,
-            fragments_shaded,
-            samples_passed,
-            picture: renderer.picture()?,
-        })
+        let statistics = renderer.counts(vk::QueryType::PIPELINE_STATISTICS)?;
+        let passes = statistics.into_iter().zip(renderer.counts(vk::QueryType::OCCLUSION)?);
+        let counts =
+            passes.map(|([triangles, vertex_invocations, fragments], [samples_passed])| {
+                let fragments_shaded = (!self.is_software()).then_some(fragments);
+                Counts { triangles, vertex_invocations, fragments_shaded, samples_passed }
+            });
+        Ok(counts.collect())
     }
 }
 

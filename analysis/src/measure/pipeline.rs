@@ -1,10 +1,10 @@
 //! A draw's shaders and state as a graphics pipeline.
 
-use super::descriptors::{self, Interface};
-use super::{device::Scope, translate};
+use super::reflect::{self, Interface};
+use super::{device::Scope, render_pass::RenderPass, translate};
 use crate::{Error, Result};
 use ash::vk::{self, ShaderStageFlags as Stage};
-use fragsim_trace::{Draw, Frame, LineShape, Pass, Rect, Subresource};
+use fragsim_trace::{BufferRange, Draw, Frame, LineShape, Pass, RasterState, Step};
 use std::ffi::CString;
 
 pub const BOTH_STAGES: Stage = Stage::from_raw(Stage::VERTEX.as_raw() | Stage::FRAGMENT.as_raw());
@@ -12,45 +12,18 @@ pub const BOTH_STAGES: Stage = Stage::from_raw(Stage::VERTEX.as_raw() | Stage::F
 pub struct Pipeline {
     pub handle: vk::Pipeline,
     pub layout: vk::PipelineLayout,
-    pub set_layout: vk::DescriptorSetLayout,
-    pub interface: Interface,
-    pub constant_bytes: usize,
+    /// From set 0.
+    pub set_layouts: Vec<vk::DescriptorSetLayout>,
 }
 
-/// Equal for draws of a pass that can share a pipeline.
-pub fn key(draw: &Draw) -> String {
-    let Draw {
-        vertex_shader,
-        fragment_shader,
-        viewport,
-        raster,
-        multisample,
-        depth,
-        stencil,
-        colors,
-        geometry,
-        ..
-    } = draw;
-    let inputs = (
-        geometry.topology,
-        restarts(draw),
-        format!("{:?}", vertex_input(draw)),
-        constant_bytes(draw),
-    );
-    format!(
-        "{:?}",
-        (
-            vertex_shader,
-            fragment_shader,
-            viewport,
-            raster,
-            multisample,
-            depth,
-            stencil,
-            colors,
-            inputs
-        )
-    )
+/// Equal for draws that can share a pipeline.
+pub fn key(render_pass: &RenderPass, draw: &Draw, interface: &Interface) -> String {
+    let Draw { vertex_shader, fragment_shader, multisample, depth, stencil, colors, .. } = draw;
+    let VertexInput { bindings, divisors, attributes, .. } = VertexInput::of(draw);
+    let input = (draw.geometry.topology, restarts(draw), bindings, divisors, attributes);
+    let shaders = (vertex_shader, fragment_shader, interface, constant_bytes(draw));
+    let raster = RasterState { scissor: None, ..draw.raster };
+    format!("{:?}", (&render_pass.key, input, shaders, raster, multisample, depth, stencil, colors))
 }
 
 fn restarts(draw: &Draw) -> bool {
@@ -58,94 +31,131 @@ fn restarts(draw: &Draw) -> bool {
 }
 
 /// Every device has room for 128.
-fn constant_bytes(draw: &Draw) -> usize {
-    draw.constants.len().max(128)
+pub fn constant_bytes(draw: &Draw) -> usize {
+    draw.constants.len().next_multiple_of(4).max(128)
 }
 
 /// Attributes that interleave in one buffer share a binding, as they would in a real program.
-/// Returns the index of each binding's first attribute, the bindings and the attributes.
-pub fn vertex_input(
-    draw: &Draw,
-) -> (Vec<usize>, Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>)
-{
-    let (mut leaders, mut bindings, mut described) = (Vec::new(), Vec::new(), Vec::new());
-    let attributes = &draw.geometry.attributes;
-    let stream = |index: usize| {
-        (attributes[index].range.buffer, attributes[index].stride_bytes, attributes[index].step)
-    };
-    for (index, attribute) in attributes.iter().enumerate() {
-        let offset =
-            |leader: usize| attribute.range.offset.wrapping_sub(attributes[leader].range.offset);
-        if !leaders.last().is_some_and(|&leader| {
-            stream(leader) == stream(index) && offset(leader) < attribute.stride_bytes
-        }) {
-            let input_rate = if attribute.step != fragsim_trace::Step::Vertex {
-                vk::VertexInputRate::INSTANCE
-            } else {
-                vk::VertexInputRate::VERTEX
-            };
-            bindings.push(vk::VertexInputBindingDescription {
-                binding: leaders.len() as u32,
-                stride: attribute.stride_bytes as u32,
-                input_rate,
+#[derive(Default)]
+pub struct VertexInput {
+    /// What each binding reads.
+    pub ranges: Vec<BufferRange>,
+    pub bindings: Vec<vk::VertexInputBindingDescription>,
+    pub divisors: Vec<vk::VertexInputBindingDivisorDescriptionEXT>,
+    attributes: Vec<vk::VertexInputAttributeDescription>,
+}
+
+impl VertexInput {
+    pub fn of(draw: &Draw) -> Self {
+        let (mut input, mut last_stream) = (Self::default(), None);
+        for attribute in &draw.geometry.attributes {
+            let (range, stride) = (attribute.range, attribute.stride_bytes);
+            let stream = Some((range.buffer, stride, attribute.step));
+            let is_near = |first: &BufferRange| range.offset.wrapping_sub(first.offset) < stride;
+            if std::mem::replace(&mut last_stream, stream) != stream
+                || !input.ranges.last().is_some_and(is_near)
+            {
+                let binding = input.ranges.len() as u32;
+                let input_rate = match attribute.step {
+                    Step::Vertex => vk::VertexInputRate::VERTEX,
+                    Step::Instances(_) => vk::VertexInputRate::INSTANCE,
+                };
+                if let Step::Instances(divisor @ (0 | 2..)) = attribute.step {
+                    input
+                        .divisors
+                        .push(vk::VertexInputBindingDivisorDescriptionEXT { binding, divisor });
+                }
+                input.bindings.push(vk::VertexInputBindingDescription {
+                    binding,
+                    stride: stride as u32,
+                    input_rate,
+                });
+                input.ranges.push(range);
+            }
+            let binding = input.ranges.len() - 1;
+            let shared = &mut input.ranges[binding];
+            shared.length = shared.length.max(range.bytes().end - shared.offset);
+            input.attributes.push(vk::VertexInputAttributeDescription {
+                location: attribute.location,
+                binding: binding as u32,
+                format: translate::format(attribute.format),
+                offset: (range.offset - shared.offset) as u32,
             });
-            leaders.push(index);
         }
-        let binding = leaders.len() - 1;
-        described.push(vk::VertexInputAttributeDescription {
-            location: attribute.location,
-            binding: binding as u32,
-            format: translate::format(attribute.format),
-            offset: offset(leaders[binding]) as u32,
-        });
+        input
     }
-    (leaders, bindings, described)
+}
+
+/// One stage, as the data that Vulkan's description of it points to.
+struct Module {
+    stage: Stage,
+    handle: vk::ShaderModule,
+    entry_point: CString,
+    constants: Vec<vk::SpecializationMapEntry>,
+    values: Vec<u8>,
 }
 
 impl Scope<'_> {
-    pub fn pipeline(&self, frame: &Frame, pass: &Pass, draw: &Draw) -> Result<Pipeline> {
-        let device = &self.gpu.device;
-        let shaders =
-            [(Stage::VERTEX, Some(draw.vertex_shader)), (Stage::FRAGMENT, draw.fragment_shader)];
-        let (mut interface, mut modules) = (Interface::new(), Vec::new());
-        for (stage, shader) in
-            shaders.into_iter().filter_map(|(stage, id)| Some((stage, &frame.shaders[id?.0])))
-        {
-            interface.extend(descriptors::interface(shader)?);
-            let module = unsafe {
-                device.create_shader_module(
-                    &vk::ShaderModuleCreateInfo::default().code(&shader.spirv),
-                    None,
-                )
-            }?;
-            let entry_point = CString::new(&*shader.entry_point).map_err(Error::new)?;
-            modules.push((
-                stage,
-                self.own(module, ash::Device::destroy_shader_module),
-                entry_point,
-            ));
-        }
-        let stages = modules.iter().map(|(stage, module, name)| {
-            vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(*module).name(name)
+    fn module(&self, stage: Stage, shader: &fragsim_trace::Shader) -> Result<Module> {
+        let info = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
+        let handle = unsafe { self.gpu.device.create_shader_module(&info, None) }?;
+        let constants = (0..).zip(&shader.specialization).map(|(index, &(constant_id, _))| {
+            vk::SpecializationMapEntry { constant_id, offset: 4 * index, size: 4 }
         });
-        let stages: Vec<_> = stages.collect();
-        let constant_bytes = constant_bytes(draw);
-        let (layout, set_layout) = self.layouts(&interface, constant_bytes as u32)?;
+        Ok(Module {
+            stage,
+            handle: self.own(handle, ash::Device::destroy_shader_module),
+            entry_point: CString::new(&*shader.entry_point).map_err(Error::new)?,
+            constants: constants.collect(),
+            values: shader.specialization.iter().flat_map(|it| it.1.to_le_bytes()).collect(),
+        })
+    }
 
-        let (_, bindings, attributes) = vertex_input(draw);
-        let input = vk::PipelineVertexInputStateCreateInfo::default()
+    /// The viewport and scissor are dynamic.
+    pub fn pipeline(
+        &self,
+        frame: &Frame,
+        pass: &Pass,
+        render_pass: &RenderPass,
+        draw: &Draw,
+        interface: &Interface,
+    ) -> Result<Pipeline> {
+        let (gpu, device) = (self.gpu, &self.gpu.device);
+        let modules =
+            reflect::stages(draw).map(|(stage, id)| self.module(stage, &frame.shaders[id.0]));
+        let modules = modules.collect::<Result<Vec<_>>>()?;
+        let specializations = Vec::from_iter(modules.iter().map(|module| {
+            vk::SpecializationInfo::default().map_entries(&module.constants).data(&module.values)
+        }));
+        let stages =
+            Vec::from_iter(modules.iter().zip(&specializations).map(|(module, constants)| {
+                vk::PipelineShaderStageCreateInfo::default()
+                    .stage(module.stage)
+                    .module(module.handle)
+                    .name(&module.entry_point)
+                    .specialization_info(constants)
+            }));
+        let (layout, set_layouts) = self.layouts(interface, constant_bytes(draw) as u32)?;
+
+        let VertexInput { bindings, divisors, attributes, .. } = VertexInput::of(draw);
+        let mut input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&bindings)
             .vertex_attribute_descriptions(&attributes);
+        let mut steps = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default()
+            .vertex_binding_divisors(&divisors);
+        if !divisors.is_empty() {
+            input = input.push_next(&mut steps);
+        }
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(translate::topology(draw.geometry.topology))
             .primitive_restart_enable(restarts(draw));
-        let viewports = [translate::viewport(draw.viewport)];
-        let scissors = [translate::rect(
-            draw.raster.scissor.unwrap_or(Rect { corner: [0; 2], size: pass.size }),
-        )];
-        let viewport = vk::PipelineViewportStateCreateInfo::default()
-            .viewports(&viewports)
-            .scissors(&scissors);
+        let mut viewport =
+            vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let mut z_range =
+            vk::PipelineViewportDepthClipControlCreateInfoEXT::default().negative_one_to_one(true);
+        if draw.raster.z_from_minus_one {
+            viewport = viewport.push_next(&mut z_range);
+        }
         let sample_mask = [draw.multisample.sample_mask];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::from_raw(pass.samples))
@@ -153,7 +163,12 @@ impl Scope<'_> {
             .sample_shading_enable(draw.multisample.sample_shading)
             .min_sample_shading(1.0)
             .alpha_to_coverage_enable(draw.multisample.alpha_to_coverage);
-        let colors: Vec<_> = draw.colors.iter().copied().map(translate::color).collect();
+        let mut colors = vec![Default::default(); render_pass.outputs];
+        for (index, &color) in
+            draw.colors.iter().enumerate().filter(|_| draw.fragment_shader.is_some())
+        {
+            colors[pass.output_location(index) as usize] = translate::color(color);
+        }
         let blend_constant = draw
             .colors
             .iter()
@@ -164,25 +179,31 @@ impl Scope<'_> {
             .blend_constants(blend_constant);
         let (mut raster, depth_stencil) =
             (translate::raster(draw.raster), translate::depth_stencil(draw));
-        let mut bresenham = vk::PipelineRasterizationLineStateCreateInfoEXT::default()
-            .line_rasterization_mode(vk::LineRasterizationModeEXT::BRESENHAM);
-        if draw.raster.line_shape == LineShape::Bresenham && self.gpu.has_bresenham_lines {
-            raster = raster.push_next(&mut bresenham);
+        let line_mode = match draw.raster.line_shape {
+            _ if draw.rasterized_corners() != 2 => None,
+            LineShape::Bresenham => Some(vk::LineRasterizationModeEXT::BRESENHAM),
+            LineShape::Rectangle if gpu.properties.limits.strict_lines == vk::FALSE => {
+                Some(vk::LineRasterizationModeEXT::RECTANGULAR)
+            }
+            _ => None,
+        };
+        let mut lines = vk::PipelineRasterizationLineStateCreateInfoEXT::default()
+            .line_rasterization_mode(line_mode.unwrap_or_default());
+        let mut provoking = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default()
+            .provoking_vertex_mode(vk::ProvokingVertexModeEXT::LAST_VERTEX);
+        let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default()
+            .depth_clip_enable(draw.raster.depth_clip);
+        if line_mode.is_some() {
+            raster = raster.push_next(&mut lines);
         }
-
-        let format = |target: Subresource| frame.images[target.image.0].format;
-        let color_formats: Vec<_> =
-            pass.colors.iter().map(|color| translate::format(format(color.target))).collect();
-        let depth = pass.depth_stencil.as_ref().map(|depth| format(depth.target));
-        let mut targets = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&color_formats)
-            .depth_attachment_format(depth.map(translate::format).unwrap_or_default())
-            .stencil_attachment_format(
-                depth
-                    .filter(|format| format.has_stencil())
-                    .map(translate::format)
-                    .unwrap_or_default(),
-            );
+        if draw.raster.last_vertex_provokes {
+            raster = raster.push_next(&mut provoking);
+        }
+        if draw.raster.depth_clip == draw.raster.depth_clamp {
+            raster = raster.push_next(&mut clip);
+        }
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)
@@ -193,19 +214,20 @@ impl Scope<'_> {
             .depth_stencil_state(&depth_stencil)
             .color_blend_state(&blend)
             .layout(layout)
-            .push_next(&mut targets);
+            .dynamic_state(&dynamic)
+            .render_pass(render_pass.handle);
         let created =
             unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
         let handle =
             self.own(created.map_err(|failure| failure.1)?[0], ash::Device::destroy_pipeline);
-        Ok(Pipeline { handle, layout, set_layout, interface, constant_bytes })
+        Ok(Pipeline { handle, layout, set_layouts })
     }
 
     fn layouts(
         &self,
         interface: &Interface,
         constant_bytes: u32,
-    ) -> Result<(vk::PipelineLayout, vk::DescriptorSetLayout)> {
+    ) -> Result<(vk::PipelineLayout, Vec<vk::DescriptorSetLayout>)> {
         let (device, room) = (&self.gpu.device, self.gpu.properties.limits.max_push_constants_size);
         if constant_bytes > room {
             return Err(Error::at(
@@ -213,21 +235,20 @@ impl Scope<'_> {
                 format!("it takes at most {} constants", room / 4),
             ));
         }
-        let bindings = interface.iter().map(|(&binding, &kind)| {
-            vk::DescriptorSetLayoutBinding::default()
-                .binding(binding)
-                .descriptor_type(kind)
-                .descriptor_count(1)
-                .stage_flags(BOTH_STAGES)
-        });
-        let bindings: Vec<_> = bindings.collect();
-        let set = unsafe {
-            device.create_descriptor_set_layout(
-                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-                None,
-            )
-        }?;
-        let sets = [self.own(set, ash::Device::destroy_descriptor_set_layout)];
+        let mut sets = Vec::new();
+        for set in 0..interface.bindings.last_key_value().map_or(0, |(&(set, _), _)| set + 1) {
+            let own = interface.bindings.range((set, 0)..=(set, u32::MAX));
+            let bindings = Vec::from_iter(own.map(|(&(_, binding), declared)| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding)
+                    .descriptor_type(declared.kind)
+                    .descriptor_count(declared.count)
+                    .stage_flags(declared.stages)
+            }));
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let layout = unsafe { device.create_descriptor_set_layout(&info, None) }?;
+            sets.push(self.own(layout, ash::Device::destroy_descriptor_set_layout));
+        }
         let constants =
             [vk::PushConstantRange::default().stage_flags(BOTH_STAGES).size(constant_bytes)];
         let info = vk::PipelineLayoutCreateInfo::default()
@@ -238,7 +259,7 @@ impl Scope<'_> {
                 unsafe { device.create_pipeline_layout(&info, None) }?,
                 ash::Device::destroy_pipeline_layout,
             ),
-            set,
+            sets,
         ))
     }
 }

@@ -1,290 +1,196 @@
-//! Draws a scene's frame inside timestamps and queries.
+//! Runs a frame's commands inside timestamps and queries.
 
-use super::descriptors::Resources;
 use super::device::{Gpu, Scope};
-use super::memory::DeviceBuffer;
-use super::pipeline::{self, BOTH_STAGES, Pipeline};
-use super::refusals::measurable_pass;
-use super::translate;
-use crate::{Error, Result, picture};
-use ash::vk::{self, AttachmentLoadOp as Load, QueryPipelineStatisticFlags as Statistic};
-use fragsim_trace::{Draw, Frame, ImageId, Pass, Rect};
-use std::collections::HashMap;
-use std::rc::Rc;
+use super::draws::{Pipelines, PreparedPass};
+use super::resources::Resources;
+use super::transfer::PreparedTransfer;
+use crate::{Error, Result};
+use ash::vk::{self, QueryPipelineStatisticFlags as Statistic};
+use fragsim_trace::{BufferId, Command, Frame};
+use std::num::NonZeroU32;
 
 pub struct Renderer<'a> {
-    scope: Scope<'a>,
-    frame: &'a Frame,
-    pass: &'a Pass,
-    resources: Resources,
-    draws: Vec<(Rc<Pipeline>, vk::DescriptorSet)>,
-    /// What shaders may write, and so must be put back before each repeat.
-    storage: Vec<DeviceBuffer>,
-    /// For the occlusion queries that the draws themselves ask for.
-    draw_queries: vk::QueryPool,
+    resources: Resources<'a>,
+    commands: Vec<Prepared<'a>>,
+}
+
+enum Prepared<'a> {
+    Pass(PreparedPass<'a>),
+    Transfer(PreparedTransfer),
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(gpu: &'a Gpu, frame: &'a Frame) -> Result<Self> {
-        let pass = measurable_pass(gpu, frame)?;
-        let scope = Scope::new(gpu);
-        let resources = Resources {
-            buffers: frame
-                .buffers
-                .iter()
-                .map(|buffer| scope.upload_buffer(&buffer.bytes))
-                .collect::<Result<_>>()?,
-            images: frame
-                .images
-                .iter()
-                .map(|image| scope.upload_image(image))
-                .collect::<Result<_>>()?,
-        };
-        let (mut pipelines, mut draws, mut storage) =
-            (HashMap::<_, Rc<Pipeline>>::new(), Vec::new(), Vec::new());
-        for (index, draw) in pass.draws.iter().enumerate() {
-            let placed = |error| Error::at(draw.place(index), error);
-            let key = pipeline::key(draw);
-            let pipeline = match pipelines.get(&key) {
-                Some(pipeline) => pipeline.clone(),
-                None => Rc::new(scope.pipeline(frame, pass, draw).map_err(placed)?),
-            };
-            let (set, written) = scope
-                .descriptor_set(draw, &pipeline.interface, pipeline.set_layout, &resources)
-                .map_err(placed)?;
-            storage.extend(written);
-            draws.push((pipeline.clone(), set));
-            pipelines.insert(key, pipeline);
-        }
-        let draw_queries = query_pool(&scope, vk::QueryType::OCCLUSION, draws.len().max(1) as u32)?;
-        Ok(Self { scope, frame, pass, resources, draws, storage, draw_queries })
+        frame.check().map_err(Error::new)?;
+        let (resources, mut pipelines) = (Resources::new(gpu, frame)?, Pipelines::new());
+        let commands = frame.commands.iter().zip(&resources.usage.commands).enumerate();
+        let commands = commands.map(|(index, (command, usage))| match command {
+            Command::Pass(pass) => {
+                PreparedPass::new(&resources, pass, usage, &mut pipelines).map(Prepared::Pass)
+            }
+            Command::Transfer(transfer) => {
+                PreparedTransfer::new(&resources, *transfer, usage).map(Prepared::Transfer).map_err(
+                    |error| Error::at(format!("command {index} ({})", transfer.name()), error),
+                )
+            }
+        });
+        Ok(Self { commands: commands.collect::<Result<_>>()?, resources })
     }
 
-    /// Microseconds from the end of the clear to the end of the draws and their resolve, for
-    /// frames sent together.
-    pub fn times(&self, repeats: u32) -> Result<Vec<f64>> {
-        let (gpu, device) = (self.scope.gpu, &self.scope.gpu.device);
-        let pool = query_pool(&self.scope, vk::QueryType::TIMESTAMP, 2 * repeats)?;
-        gpu.submit(|commands| unsafe {
-            device.cmd_reset_query_pool(commands, pool, 0, 2 * repeats);
-            for repeat in 0..repeats {
-                self.record_clear(commands);
-                device.cmd_write_timestamp(
-                    commands,
-                    vk::PipelineStageFlags::BOTTOM_OF_PIPE,
-                    pool,
-                    2 * repeat,
-                );
-                // Otherwise lavapipe takes the first timestamp again at each tile of the draws.
-                if gpu.is_software() {
-                    gpu.barrier(commands, &[]);
-                }
-                self.record_draws(commands, true);
-                device.cmd_write_timestamp(
-                    commands,
-                    vk::PipelineStageFlags::BOTTOM_OF_PIPE,
-                    pool,
-                    2 * repeat + 1,
-                );
+    /// For each repeat, the microseconds of each of the first `count` commands. As many repeats go
+    /// before, to warm clocks and caches.
+    pub fn warm_times(&self, count: usize, repeats: NonZeroU32) -> Result<Vec<Vec<f64>>> {
+        self.times(count, repeats.get())?;
+        self.times(count, repeats.get())
+    }
+
+    /// The repeats are sent together.
+    fn times(&self, count: usize, repeats: u32) -> Result<Vec<Vec<f64>>> {
+        let (gpu, scope) = (self.gpu(), Scope::new(self.gpu()));
+        if count == 0 {
+            return Ok(vec![Vec::new(); repeats as usize]);
+        }
+        let queries = u32::try_from(2 * count * repeats as usize)
+            .map_err(|_| Error::new("too many repeats"))?;
+        let pool = scope.query_pool(vk::QueryType::TIMESTAMP, queries)?;
+        gpu.submit(|commands| {
+            unsafe { gpu.device.cmd_reset_query_pool(commands, pool, 0, queries) };
+            let mut next = 0;
+            let mut stamp = || {
+                let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
+                unsafe { gpu.device.cmd_write_timestamp(commands, stage, pool, next) };
+                next += 1;
+            };
+            for _ in 0..repeats {
+                self.record_frame(commands, count, |index| {
+                    stamp();
+                    // Otherwise lavapipe takes the first timestamp again at each tile of the draws.
+                    if gpu.is_software() {
+                        gpu.barrier(commands, &[]);
+                    }
+                    self.record_command(commands, index, true);
+                    stamp();
+                });
             }
         })?;
         let microseconds_per_tick = f64::from(gpu.properties.limits.timestamp_period) / 1000.0;
-        let ticks = self.results::<1>(pool, 2 * repeats as usize)?;
-        let spans = ticks.as_chunks().0.iter().map(|&[[start], [end]]| end.wrapping_sub(start));
-        Ok(spans.map(|ticks| ticks as f64 * microseconds_per_tick).collect())
+        let stamps = self.results::<1>(pool, queries as usize)?;
+        let times = stamps.as_chunks().0.iter().map(|&[[start], [end]]| {
+            ticks_between(start, end, gpu.timestamp_valid_bits) as f64 * microseconds_per_tick
+        });
+        Ok(Vec::from_iter(times).chunks(count).map(Vec::from).collect())
     }
 
-    /// The `N` values of one query around the draws.
-    pub fn count<const N: usize>(&self, kind: vk::QueryType) -> Result<[u64; N]> {
-        let device = &self.scope.gpu.device;
-        let pool = query_pool(&self.scope, kind, 1)?;
+    /// The `N` values of a query around each pass.
+    pub fn counts<const N: usize>(&self, kind: vk::QueryType) -> Result<Vec<[u64; N]>> {
+        let (gpu, scope) = (self.gpu(), Scope::new(self.gpu()));
+        let passes = self.resources.frame.passes().count();
+        if passes == 0 {
+            return Ok(Vec::new());
+        }
+        let pool = scope.query_pool(kind, passes as u32)?;
         let is_occlusion = kind == vk::QueryType::OCCLUSION;
         let precision =
             if is_occlusion { vk::QueryControlFlags::PRECISE } else { Default::default() };
-        self.scope.gpu.submit(|commands| unsafe {
-            device.cmd_reset_query_pool(commands, pool, 0, 1);
-            self.record_clear(commands);
-            device.cmd_begin_query(commands, pool, 0, precision);
-            // Queries of one kind cannot nest.
-            self.record_draws(commands, !is_occlusion);
-            device.cmd_end_query(commands, pool, 0);
+        gpu.submit(|commands| unsafe {
+            gpu.device.cmd_reset_query_pool(commands, pool, 0, passes as u32);
+            let mut query = 0;
+            self.record_frame(commands, self.commands.len(), |index| {
+                if let Prepared::Transfer(_) = self.commands[index] {
+                    return self.record_command(commands, index, false);
+                }
+                gpu.device.cmd_begin_query(commands, pool, query, precision);
+                // Queries of one kind cannot nest.
+                self.record_command(commands, index, !is_occlusion);
+                gpu.device.cmd_end_query(commands, pool, query);
+                query += 1;
+            });
         })?;
-        Ok(self.results(pool, 1)?[0])
+        self.results(pool, passes)
     }
 
-    /// What the last frame drew.
-    pub fn picture(&self) -> Result<image::RgbaImage> {
-        let color = &self.pass.colors[0];
-        let ImageId(index) = color.resolve.unwrap_or(color.target).image;
-        let image = &self.frame.images[index];
-        let texels = self.scope.download(image, self.resources.images[index])?;
-        Ok(picture::from_texels(image.format.without_srgb(), self.pass.size, &texels))
+    /// Runs the whole frame once.
+    pub fn run(&self) -> Result<()> {
+        self.gpu().submit(|commands| {
+            self.record_frame(commands, self.commands.len(), |index| {
+                self.record_command(commands, index, true)
+            })
+        })
+    }
+
+    /// A buffer as the last run left it.
+    pub fn download(&self, buffer: BufferId) -> Result<Vec<u8>> {
+        self.resources.buffers[buffer.0].download(self.gpu())
+    }
+
+    fn gpu(&self) -> &'a Gpu {
+        self.resources.scope.gpu
     }
 
     fn results<const N: usize>(&self, pool: vk::QueryPool, count: usize) -> Result<Vec<[u64; N]>> {
         let mut values = vec![[0; N]; count];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-        unsafe { self.scope.gpu.device.get_query_pool_results(pool, 0, &mut values, flags) }?;
+        unsafe { self.gpu().device.get_query_pool_results(pool, 0, &mut values, flags) }?;
         Ok(values)
     }
 
-    /// The clear is a pass of its own, so that the clock can start after it.
-    fn record_clear(&self, commands: vk::CommandBuffer) {
-        let gpu = self.scope.gpu;
-        gpu.barrier(commands, &[]);
-        self.storage.iter().for_each(|buffer| buffer.record_reset(&gpu.device, commands));
-        unsafe {
-            gpu.device.cmd_reset_query_pool(
-                commands,
-                self.draw_queries,
-                0,
-                self.draws.len().max(1) as u32,
-            )
-        };
-        self.record_pass(commands, Load::CLEAR, || {});
-        gpu.barrier(commands, &[]);
-    }
-
-    fn record_draws(&self, commands: vk::CommandBuffer, with_draw_queries: bool) {
-        let device = &self.scope.gpu.device;
-        let graphics = vk::PipelineBindPoint::GRAPHICS;
-        let mut bound = vk::Pipeline::null();
-        self.record_pass(commands, Load::LOAD, || unsafe {
-            for (index, (draw, (pipeline, set))) in
-                (0..).zip(self.pass.draws.iter().zip(&self.draws))
-            {
-                if std::mem::replace(&mut bound, pipeline.handle) != pipeline.handle {
-                    device.cmd_bind_pipeline(commands, graphics, pipeline.handle);
-                }
-                device.cmd_bind_descriptor_sets(
-                    commands,
-                    graphics,
-                    pipeline.layout,
-                    0,
-                    &[*set],
-                    &[],
-                );
-                let mut constants = draw.constants.clone();
-                constants.resize(pipeline.constant_bytes, 0);
-                device.cmd_push_constants(commands, pipeline.layout, BOTH_STAGES, 0, &constants);
-                if with_draw_queries && draw.occlusion_query {
-                    device.cmd_begin_query(
-                        commands,
-                        self.draw_queries,
-                        index,
-                        vk::QueryControlFlags::PRECISE,
-                    );
-                    self.record_geometry(commands, draw);
-                    device.cmd_end_query(commands, self.draw_queries, index);
-                } else {
-                    self.record_geometry(commands, draw);
-                }
+    /// Starts afresh, and calls `record` for each of the first `count` commands, after a barrier.
+    fn record_frame(
+        &self,
+        commands: vk::CommandBuffer,
+        count: usize,
+        mut record: impl FnMut(usize),
+    ) {
+        self.gpu().barrier(commands, &[]);
+        self.resources.record_reset(commands, count);
+        for command in &self.commands {
+            if let Prepared::Pass(pass) = command {
+                pass.record_reset(&self.gpu().device, commands);
             }
-        });
-    }
-
-    fn record_geometry(&self, commands: vk::CommandBuffer, draw: &Draw) {
-        let (device, geometry) = (&self.scope.gpu.device, &draw.geometry);
-        let located = |range: fragsim_trace::BufferRange| {
-            (self.resources.buffers[range.buffer.0].handle, range.offset as u64)
-        };
-        let leaders = pipeline::vertex_input(draw).0.into_iter();
-        let (buffers, offsets): (Vec<_>, Vec<_>) =
-            leaders.map(|index| located(geometry.attributes[index].range)).unzip();
-        let &fragsim_trace::Geometry {
-            vertex_count,
-            instance_count,
-            vertex_offset,
-            first_instance,
-            ..
-        } = geometry;
-        unsafe {
-            if !buffers.is_empty() {
-                device.cmd_bind_vertex_buffers(commands, 0, &buffers, &offsets);
-            }
-            let Some(indices) = geometry.indices else {
-                return device.cmd_draw(
-                    commands,
-                    vertex_count,
-                    instance_count,
-                    vertex_offset as u32,
-                    first_instance,
-                );
-            };
-            let (buffer, offset) = located(indices.range);
-            let kind =
-                if indices.bytes_each == 2 { vk::IndexType::UINT16 } else { vk::IndexType::UINT32 };
-            device.cmd_bind_index_buffer(commands, buffer, offset, kind);
-            device.cmd_draw_indexed(
-                commands,
-                vertex_count,
-                instance_count,
-                0,
-                vertex_offset,
-                first_instance,
-            );
+        }
+        for (index, usage) in self.resources.usage.commands[..count].iter().enumerate() {
+            self.resources.record_barrier(commands, usage);
+            record(index);
         }
     }
 
-    fn record_pass(&self, commands: vk::CommandBuffer, load: Load, record_inside: impl FnOnce()) {
-        let attachment = |ImageId(index), clear| {
-            let image = self.resources.images[index];
-            vk::RenderingAttachmentInfo::default()
-                .image_view(image.view)
-                .image_layout(image.layout)
-                .load_op(load)
-                .clear_value(clear)
-        };
-        let color = &self.pass.colors[0];
-        let clear = vk::ClearColorValue { float32: color.clear.unwrap_or_default() };
-        let mut colors = [attachment(color.target.image, vk::ClearValue { color: clear })];
-        if let Some(part) = color.resolve.filter(|_| load == Load::LOAD) {
-            let resolved = self.resources.images[part.image.0];
-            colors[0] = colors[0]
-                .resolve_mode(vk::ResolveModeFlags::AVERAGE)
-                .resolve_image_view(resolved.view)
-                .resolve_image_layout(resolved.layout);
-            if !color.store {
-                colors[0].store_op = vk::AttachmentStoreOp::DONT_CARE;
+    fn record_command(&self, commands: vk::CommandBuffer, index: usize, with_draw_queries: bool) {
+        let resources = &self.resources;
+        match &self.commands[index] {
+            Prepared::Pass(pass) => pass.record(resources, commands, with_draw_queries),
+            Prepared::Transfer(transfer) => {
+                transfer.record(resources, &resources.usage.commands[index], commands)
             }
         }
-        let area = translate::rect(Rect { corner: [0; 2], size: self.pass.size });
-        let mut info = vk::RenderingInfo::default()
-            .render_area(area)
-            .layer_count(1)
-            .color_attachments(&colors);
-        let depth = self.pass.depth_stencil.as_ref().and_then(|depth| {
-            let clear = vk::ClearDepthStencilValue {
-                depth: depth.clear?.depth,
-                stencil: depth.clear?.stencil.into(),
-            };
-            let has_stencil = self.frame.images[depth.target.image.0].format.has_stencil();
-            Some((
-                attachment(depth.target.image, vk::ClearValue { depth_stencil: clear }),
-                has_stencil,
-            ))
-        });
-        if let Some((depth, has_stencil)) = &depth {
-            info = info.depth_attachment(depth);
-            if *has_stencil {
-                info = info.stencil_attachment(depth);
-            }
-        }
-        unsafe { self.scope.gpu.device.cmd_begin_rendering(commands, &info) };
-        record_inside();
-        unsafe { self.scope.gpu.device.cmd_end_rendering(commands) };
     }
 }
 
-fn query_pool(scope: &Scope, kind: vk::QueryType, count: u32) -> Result<vk::QueryPool> {
-    let mut info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(count);
-    if kind == vk::QueryType::PIPELINE_STATISTICS {
-        info.pipeline_statistics = Statistic::INPUT_ASSEMBLY_PRIMITIVES
-            | Statistic::VERTEX_SHADER_INVOCATIONS
-            | Statistic::FRAGMENT_SHADER_INVOCATIONS;
+/// A queue's clock wraps after its valid bits, of which there are 1 to 64.
+fn ticks_between(start: u64, end: u64, valid_bits: u32) -> u64 {
+    end.wrapping_sub(start) & (u64::MAX >> (64 - valid_bits))
+}
+
+impl Scope<'_> {
+    pub fn query_pool(&self, kind: vk::QueryType, count: u32) -> Result<vk::QueryPool> {
+        let mut info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(count);
+        if kind == vk::QueryType::PIPELINE_STATISTICS {
+            info.pipeline_statistics = Statistic::INPUT_ASSEMBLY_PRIMITIVES
+                | Statistic::VERTEX_SHADER_INVOCATIONS
+                | Statistic::FRAGMENT_SHADER_INVOCATIONS;
+        }
+        let pool = unsafe { self.gpu.device.create_query_pool(&info, None) }?;
+        Ok(self.own(pool, ash::Device::destroy_query_pool))
     }
-    Ok(scope.own(
-        unsafe { scope.gpu.device.create_query_pool(&info, None) }?,
-        ash::Device::destroy_query_pool,
-    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ticks_between;
+
+    #[test]
+    fn a_time_is_right_when_the_clock_wraps_within_it() {
+        assert_eq!(ticks_between((1 << 36) - 5, 7, 36), 12);
+        assert_eq!(ticks_between(u64::MAX - 4, 7, 64), 12);
+        assert_eq!(ticks_between(7, 1 << 40, 64), (1 << 40) - 7);
+    }
 }

@@ -7,21 +7,43 @@ pub fn format(format: Format) -> vk::Format {
     vk::Format::from_raw(u32::from(format).cast_signed())
 }
 
-/// How an image is used, how it lies meanwhile, and what it holds.
-pub fn image_role(image: &Image) -> (vk::ImageUsageFlags, vk::ImageLayout, vk::ImageAspectFlags) {
-    use vk::{ImageAspectFlags as Aspect, ImageLayout as Layout, ImageUsageFlags as Use};
-    if image.bytes.is_some() {
-        (Use::SAMPLED, Layout::SHADER_READ_ONLY_OPTIMAL, Aspect::COLOR)
-    } else if image.format.has_depth() {
-        let stencil = if image.format.has_stencil() { Aspect::STENCIL } else { Aspect::empty() };
-        (
-            Use::DEPTH_STENCIL_ATTACHMENT,
-            Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
-            Aspect::DEPTH | stencil,
-        )
-    } else {
-        (Use::COLOR_ATTACHMENT, Layout::COLOR_ATTACHMENT_OPTIMAL, Aspect::COLOR)
-    }
+pub fn aspects(format: Format, aspect: Aspect) -> vk::ImageAspectFlags {
+    let planes = [
+        (format.is_color(), vk::ImageAspectFlags::COLOR),
+        (format.has_depth() && aspect != Aspect::Stencil, vk::ImageAspectFlags::DEPTH),
+        (format.has_stencil() && aspect != Aspect::Depth, vk::ImageAspectFlags::STENCIL),
+    ];
+    planes.into_iter().filter(|plane| plane.0).fold(Default::default(), |all, plane| all | plane.1)
+}
+
+pub fn extent([width, height, depth]: [u32; 3]) -> vk::Extent3D {
+    vk::Extent3D { width, height, depth }
+}
+
+pub fn offset(corner: [u32; 3]) -> vk::Offset3D {
+    let [x, y, z] = corner.map(u32::cast_signed);
+    vk::Offset3D { x, y, z }
+}
+
+/// The floats of an integer format carry its bits, as Vulkan's union does.
+pub fn clear_color(float32: [f32; 4]) -> vk::ClearValue {
+    vk::ClearValue { color: vk::ClearColorValue { float32 } }
+}
+
+pub fn clear_depth(depth: f32, stencil: u8) -> vk::ClearValue {
+    vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: stencil.into() } }
+}
+
+pub fn swizzle(swizzle: [Swizzle; 4]) -> vk::ComponentMapping {
+    let [r, g, b, a] = swizzle.map(|source| match source {
+        Swizzle::Red => vk::ComponentSwizzle::R,
+        Swizzle::Green => vk::ComponentSwizzle::G,
+        Swizzle::Blue => vk::ComponentSwizzle::B,
+        Swizzle::Alpha => vk::ComponentSwizzle::A,
+        Swizzle::Zero => vk::ComponentSwizzle::ZERO,
+        Swizzle::One => vk::ComponentSwizzle::ONE,
+    });
+    vk::ComponentMapping { r, g, b, a }
 }
 
 pub fn rect(Rect { corner: [x, y], size: [width, height] }: Rect) -> vk::Rect2D {
@@ -73,7 +95,8 @@ pub fn raster(state: RasterState) -> vk::PipelineRasterizationStateCreateInfo<'s
         .line_width(state.line_width)
 }
 
-// The model declares fills, comparisons, stencil operations and blend terms in Vulkan's order.
+// The model declares fills, comparisons, stencil operations, blend terms, filters and wraps in
+// Vulkan's order.
 
 fn compare(test: Compare) -> vk::CompareOp {
     vk::CompareOp::from_raw(test as i32)
@@ -118,23 +141,36 @@ pub fn color(state: ColorState) -> vk::PipelineColorBlendAttachmentState {
         .alpha_blend_op(vk::BlendOp::from_raw(alpha.op as i32))
 }
 
-/// `None` for what no scene can ask for: a texture that does not repeat.
-pub fn sampler(sampler: &Sampler) -> Option<vk::SamplerCreateInfo<'static>> {
-    let filter =
-        |filter| if filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
-    let mip = if sampler.mip == Filter::Linear {
-        vk::SamplerMipmapMode::LINEAR
-    } else {
-        vk::SamplerMipmapMode::NEAREST
+pub fn filter(filter: Filter) -> vk::Filter {
+    vk::Filter::from_raw(filter as i32)
+}
+
+/// A custom border's colour, and whether it compares, are left to set.
+pub fn sampler(sampler: &Sampler, is_integer: bool) -> vk::SamplerCreateInfo<'static> {
+    use vk::BorderColor as Border;
+    let one = if is_integer { 1 } else { 1f32.to_bits() };
+    let borders = match sampler.border.map(f32::to_bits) {
+        bits if bits == [0; 4] || !sampler.wrap.contains(&Wrap::Border) => {
+            [Border::FLOAT_TRANSPARENT_BLACK, Border::INT_TRANSPARENT_BLACK]
+        }
+        bits if bits == [0, 0, 0, one] => [Border::FLOAT_OPAQUE_BLACK, Border::INT_OPAQUE_BLACK],
+        bits if bits == [one; 4] => [Border::FLOAT_OPAQUE_WHITE, Border::INT_OPAQUE_WHITE],
+        _ => [Border::FLOAT_CUSTOM_EXT, Border::INT_CUSTOM_EXT],
     };
-    let info = vk::SamplerCreateInfo::default()
+    let [u, v, w] = sampler.wrap.map(|wrap| vk::SamplerAddressMode::from_raw(wrap as i32));
+    vk::SamplerCreateInfo::default()
         .mag_filter(filter(sampler.magnify))
         .min_filter(filter(sampler.minify))
-        .mipmap_mode(mip)
+        .mipmap_mode(vk::SamplerMipmapMode::from_raw(sampler.mip as i32))
+        .address_mode_u(u)
+        .address_mode_v(v)
+        .address_mode_w(w)
         .anisotropy_enable(sampler.anisotropy > 1)
         .max_anisotropy(sampler.anisotropy as f32)
         .mip_lod_bias(sampler.lod_bias)
         .min_lod(sampler.lod_range[0])
-        .max_lod(sampler.lod_range[1]);
-    (sampler.wrap == [Wrap::Repeat; 3]).then_some(info)
+        .max_lod(sampler.lod_range[1])
+        .compare_op(compare(sampler.compare))
+        .border_color(borders[usize::from(is_integer)])
+        .unnormalized_coordinates(sampler.unnormalized)
 }

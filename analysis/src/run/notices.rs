@@ -6,13 +6,29 @@ use crate::picture::Difference;
 const REFERENCE: &str = "Against the driver's picture";
 const UNEDITED: &str = "Against the unedited picture";
 
+/// Differences in filtering and rounding between drivers seldom take a picture under this PSNR.
+const FAR_DECIBELS: f64 = 33.0;
+
 impl Run {
     /// How far the pictures are from the driver's, and from those before the edits.
     pub(crate) fn picture_notes(&self) -> Vec<String> {
         let reference = self.picture_note(REFERENCE, |frame| frame.against_reference);
         let unedited = self.picture_note(UNEDITED, |frame| frame.against_unedited);
         let unknown = || format!("{UNEDITED}: unknown, as there is none or it cannot be simulated");
-        reference.into_iter().chain(unedited.or_else(|| self.edited.then(unknown))).collect()
+        let unedited = unedited.or_else(|| self.edited.then(unknown));
+        [reference, self.far_picture_warning(), unedited].into_iter().flatten().collect()
+    }
+
+    /// Names the worst frame, if it is far from the driver's picture and no edit explains that.
+    pub fn far_picture_warning(&self) -> Option<String> {
+        let known =
+            self.frames.iter().filter_map(|it| Some((it.number, it.against_reference?.psnr())));
+        let (number, psnr) = known.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        (psnr < FAR_DECIBELS && !self.edited).then(|| {
+            format!(
+                "! Frame {number} is far from the driver's picture; `fragsim verify` finds the pass"
+            )
+        })
     }
 
     fn picture_note(

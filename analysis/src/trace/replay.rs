@@ -55,16 +55,7 @@ impl Replay {
         config: &Config,
         simulate: impl Fn(&Frame) -> Result<Done, SimError>,
     ) -> Result<Played<Done>> {
-        if let Some(Omission { place, cause }) = frame.omissions.first()
-            && !self.skip_unsupported
-        {
-            let more = match frame.omissions.len() - 1 {
-                0 => String::new(),
-                more => format!(" (and {more} more, which `fragsim info` lists)"),
-            };
-            let message = format!("{place}: not supported: {cause}{more}\n  {ADVICE}");
-            return Err(self.placed(&frame, message));
-        }
+        self.refuse_omissions(&frame)?;
         if !self.edits.is_empty() {
             frame = self.edits.choose_work(frame)?;
         }
@@ -81,6 +72,21 @@ impl Replay {
         Ok(Played { done, frame: edited.unwrap_or(frame) })
     }
 
+    /// Fails on a frame that lacks some of its program's work, unless that was allowed.
+    pub fn refuse_omissions(&self, frame: &Frame) -> Result<()> {
+        if let Some(Omission { place, cause }) = frame.omissions.first()
+            && !self.skip_unsupported
+        {
+            let more = match frame.omissions.len() - 1 {
+                0 => String::new(),
+                more => format!(" (and {more} more, which `fragsim info` lists)"),
+            };
+            let message = format!("{place}: not supported: {cause}{more}\n  {ADVICE}");
+            return Err(self.placed(frame, message));
+        }
+        Ok(())
+    }
+
     fn attempt<Done>(
         &self,
         frame: &Frame,
@@ -92,7 +98,8 @@ impl Replay {
         Ok((done.map_err(|error| self.placed(frame, error))?, edited))
     }
 
-    fn placed(&self, frame: &Frame, cause: impl std::fmt::Display) -> Error {
+    /// An error about a frame, with its file and number if it is a recording's.
+    pub fn placed(&self, frame: &Frame, cause: impl std::fmt::Display) -> Error {
         match &self.recording {
             Some(file) => Error::at(format!("{file}: frame {}", frame.number), cause),
             None => Error::new(cause),

@@ -166,17 +166,43 @@ fn blends_in_each_kind_of_format_give_what_lavapipe_does() {
 #[test]
 #[ignore = "needs mesa-vulkan-drivers"]
 fn measure_names_what_it_cannot_translate() {
+    let mut canvas = Canvas::square(8);
+    canvas.draw(&[layer(0.5)], &tinted()).multisample.dither = true;
+    let error = measure(&canvas).unwrap_err().to_string();
+    assert!(error.starts_with("draw 0") && error.contains("dithered"), "{error}");
+}
+
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn opengl_conventions_divisors_and_draw_ids_are_drawn_as_lavapipe_does() {
     type Change = fn(&mut Draw);
-    let changes: [(Change, &str); 3] = [
-        (|draw| draw.multisample.dither = true, "dithered"),
+    let changes: [(Change, &str); 5] = [
         (|draw| draw.raster.last_vertex_provokes = true, "provokes"),
-        (|draw| draw.geometry.attributes[1].step = Step::Instances(2), "divisor"),
+        (|draw| draw.raster.z_from_minus_one = true, "z from −1"),
+        (|draw| draw.raster.depth_clip = false, "no clip"),
+        (|draw| draw.geometry.draw_id = 3, "draw ID"),
+        (
+            |draw| {
+                (draw.geometry.attributes[1].step, draw.geometry.instance_count) =
+                    (Step::Instances(2), 4)
+            },
+            "divisor",
+        ),
     ];
+    let declarations = "
+        #extension GL_ARB_shader_draw_parameters : require
+        layout(location = 7) flat out vec4 first;";
+    let shader = fragment("layout(location = 7) flat in vec4 first;", "color = first;");
     for (change, name) in changes {
-        let mut canvas = Canvas::square(8);
-        change(canvas.draw(&[layer(0.5)], &tinted()));
-        let error = measure(&canvas).unwrap_err().to_string();
-        assert!(error.starts_with("draw 0") && error.contains(name), "{error}");
+        let mut canvas = Canvas::square(64);
+        let mut corners = scattered(18, 256);
+        corners.iter_mut().for_each(|corner| corner.at[2] = corner.at[2] * 2.0 - 1.0);
+        let placed = vertex(declarations, "first = given / (1 + gl_DrawIDARB);");
+        canvas.draw_as(Topology::TriangleList, &corners, &placed, &shader);
+        let unchanged = measure(&canvas).unwrap();
+        change(&mut canvas.pass().draws[0]);
+        assert!(measure(&canvas).unwrap() != unchanged, "{name} changes nothing");
+        assert_agrees(&canvas, name);
     }
 }
 

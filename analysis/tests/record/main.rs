@@ -39,3 +39,14 @@ fn lowest_psnr(workspace: &Workspace, trace_and_frames: &str) -> f64 {
     });
     psnr.reduce(f64::min).unwrap()
 }
+
+/// Asserts that lavapipe draws again, to the bit, each of `count` frames that it drew, and that
+/// `measure` uses Vulkan correctly.
+#[track_caller]
+fn assert_measured_exactly(workspace: &Workspace, trace_and_frames: &str, count: usize) {
+    let mut command =
+        workspace.command(&format!("measure {trace_and_frames} --device llvmpipe --repeats 1"));
+    let text = output(command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
+    assert_eq!(text.matches("the recorded picture: identical").count(), count, "{text}");
+    assert!(!text.contains("Validation Error"), "{text}");
+}

@@ -1,6 +1,6 @@
 //! Programs from Debian, recorded on lavapipe, replay with nothing skipped.
 
-use crate::{common::Workspace, frames, lowest_psnr, output};
+use crate::{assert_measured_exactly, common::Workspace, frames, lowest_psnr, output};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
@@ -62,6 +62,7 @@ impl Desk {
         assert!(frames.iter().all(|frame| frame.passes().count() > 0), "{line}");
         let psnr = lowest_psnr(&self.workspace, "a.ftrace");
         assert!(psnr >= LEAST_DECIBELS, "{line}: {psnr} dB");
+        assert_measured_exactly(&self.workspace, "a.ftrace --frames 3", 1);
     }
 }
 

@@ -1,0 +1,204 @@
+//! Prepares the draws of a pass, and records them.
+
+use super::pipeline::{self, BOTH_STAGES, Pipeline, VertexInput};
+use super::render_pass::RenderPass;
+use super::resources::{Resources, cached};
+use super::{refusals, translate, usage::CommandUsage};
+use crate::{Error, Result};
+use ash::vk;
+use fragsim_trace::{Draw, Geometry, Pass, Rect};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// What every device with `multiDrawIndirect` takes in one call.
+const MOST_INDIRECT_DRAWS: u32 = 65_535;
+const INDIRECT_RECORD_BYTES: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
+
+pub type Pipelines = HashMap<String, Rc<Pipeline>>;
+
+pub struct PreparedPass<'a> {
+    pass: &'a Pass,
+    render_pass: RenderPass,
+    draws: Vec<PreparedDraw>,
+    /// For the occlusion queries that the draws themselves ask for.
+    queries: Option<vk::QueryPool>,
+}
+
+struct PreparedDraw {
+    pipeline: Rc<Pipeline>,
+    sets: Vec<vk::DescriptorSet>,
+    /// The only way to set `gl_DrawID` is to put as many empty draws first, in one indirect call.
+    indirect: Option<vk::Buffer>,
+}
+
+impl<'a> PreparedPass<'a> {
+    pub fn new(
+        resources: &Resources,
+        pass: &'a Pass,
+        usage: &CommandUsage,
+        pipelines: &mut Pipelines,
+    ) -> Result<Self> {
+        let (scope, render_pass) = (&resources.scope, resources.render_pass(pass, usage)?);
+        let mut draws = Vec::new();
+        for (index, (draw, interface)) in pass.draws.iter().zip(&usage.interfaces).enumerate() {
+            let mut prepare = || {
+                refusals::check_draw(scope.gpu, draw, interface)?;
+                let pipeline =
+                    cached(pipelines, pipeline::key(&render_pass, draw, interface), || {
+                        Ok(Rc::new(scope.pipeline(
+                            resources.frame,
+                            pass,
+                            &render_pass,
+                            draw,
+                            interface,
+                        )?))
+                    })?;
+                let sets =
+                    resources.descriptor_sets(draw, interface, &pipeline.set_layouts, usage)?;
+                let indirect = (interface.reads_draw_id && draw.geometry.draw_id > 0).then(|| {
+                    Ok::<_, Error>(scope.upload_buffer(&indirect_records(&draw.geometry)?)?.handle)
+                });
+                Ok::<_, Error>(PreparedDraw { pipeline, sets, indirect: indirect.transpose()? })
+            };
+            draws.push(prepare().map_err(|error| Error::at(draw.place(index), error))?);
+        }
+        let queries = (pass.draws.iter().any(|draw| draw.occlusion_query))
+            .then(|| scope.query_pool(vk::QueryType::OCCLUSION, draws.len() as u32));
+        Ok(Self { pass, render_pass, draws, queries: queries.transpose()? })
+    }
+
+    pub fn record_reset(&self, device: &ash::Device, commands: vk::CommandBuffer) {
+        if let Some(pool) = self.queries {
+            unsafe { device.cmd_reset_query_pool(commands, pool, 0, self.draws.len() as u32) }
+        }
+    }
+
+    pub fn record(
+        &self,
+        resources: &Resources,
+        commands: vk::CommandBuffer,
+        with_draw_queries: bool,
+    ) {
+        let (device, graphics) = (&resources.scope.gpu.device, vk::PipelineBindPoint::GRAPHICS);
+        let (mut bound, mut window) = (vk::Pipeline::null(), None);
+        self.render_pass.record_begin(device, commands);
+        for (index, (draw, prepared)) in (0..).zip(self.pass.draws.iter().zip(&self.draws)) {
+            let PreparedDraw { pipeline, sets, indirect } = prepared;
+            let scissor =
+                draw.raster.scissor.unwrap_or(Rect { corner: [0; 2], size: self.pass.size });
+            let mut constants = draw.constants.clone();
+            constants.resize(pipeline::constant_bytes(draw), 0);
+            let queries = self.queries.filter(|_| with_draw_queries && draw.occlusion_query);
+            unsafe {
+                if std::mem::replace(&mut bound, pipeline.handle) != pipeline.handle {
+                    device.cmd_bind_pipeline(commands, graphics, pipeline.handle);
+                }
+                if window.replace((draw.viewport, scissor)) != window {
+                    device.cmd_set_viewport(commands, 0, &[translate::viewport(draw.viewport)]);
+                    device.cmd_set_scissor(commands, 0, &[translate::rect(scissor)]);
+                }
+                if !sets.is_empty() {
+                    device.cmd_bind_descriptor_sets(
+                        commands,
+                        graphics,
+                        pipeline.layout,
+                        0,
+                        sets,
+                        &[],
+                    );
+                }
+                device.cmd_push_constants(commands, pipeline.layout, BOTH_STAGES, 0, &constants);
+                if let Some(pool) = queries {
+                    device.cmd_begin_query(commands, pool, index, vk::QueryControlFlags::PRECISE);
+                }
+                record_vertex_buffers(resources, commands, draw);
+                record_call(resources, commands, &draw.geometry, *indirect);
+                if let Some(pool) = queries {
+                    device.cmd_end_query(commands, pool, index);
+                }
+            }
+        }
+        unsafe { device.cmd_end_render_pass(commands) }
+    }
+}
+
+fn indirect_records(geometry: &Geometry) -> Result<Vec<u8>> {
+    let Geometry { vertex_count, instance_count, first_instance, draw_id, .. } = *geometry;
+    if draw_id >= MOST_INDIRECT_DRAWS {
+        return Err(Error::new(format!("a draw ID of {draw_id} cannot be measured")));
+    }
+    let offset = geometry.vertex_offset.cast_unsigned();
+    let last = match geometry.indices {
+        Some(_) => [vertex_count, instance_count, 0, offset, first_instance],
+        None => [vertex_count, instance_count, offset, first_instance, 0],
+    };
+    let mut records = vec![0; (draw_id * INDIRECT_RECORD_BYTES) as usize];
+    records.extend(last.into_iter().flat_map(u32::to_le_bytes));
+    Ok(records)
+}
+
+fn record_vertex_buffers(resources: &Resources, commands: vk::CommandBuffer, draw: &Draw) {
+    let gpu = resources.scope.gpu;
+    let (mut buffers, mut offsets, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
+    for range in VertexInput::of(draw).ranges {
+        let is_null = range.length == 0 && gpu.features.null_descriptors;
+        let (buffer, offset) = if is_null { Default::default() } else { resources.locate(range) };
+        buffers.push(buffer);
+        offsets.push(offset);
+        sizes.push(range.length as u64);
+    }
+    if !buffers.is_empty() {
+        unsafe {
+            gpu.device.cmd_bind_vertex_buffers2(commands, 0, &buffers, &offsets, Some(&sizes), None)
+        }
+    }
+}
+
+fn record_call(
+    resources: &Resources,
+    commands: vk::CommandBuffer,
+    geometry: &Geometry,
+    indirect: Option<vk::Buffer>,
+) {
+    let device = &resources.scope.gpu.device;
+    let Geometry { vertex_count, instance_count, vertex_offset, first_instance, draw_id, .. } =
+        *geometry;
+    unsafe {
+        if let Some(indices) = geometry.indices {
+            let (buffer, offset) = resources.locate(indices.range);
+            let kind = match indices.bytes_each {
+                1 => vk::IndexType::UINT8_EXT,
+                2 => vk::IndexType::UINT16,
+                _ => vk::IndexType::UINT32,
+            };
+            device.cmd_bind_index_buffer(commands, buffer, offset, kind);
+        }
+        match (indirect, geometry.indices.is_some()) {
+            (Some(records), true) => device.cmd_draw_indexed_indirect(
+                commands,
+                records,
+                0,
+                draw_id + 1,
+                INDIRECT_RECORD_BYTES,
+            ),
+            (Some(records), false) => {
+                device.cmd_draw_indirect(commands, records, 0, draw_id + 1, INDIRECT_RECORD_BYTES)
+            }
+            (None, true) => device.cmd_draw_indexed(
+                commands,
+                vertex_count,
+                instance_count,
+                0,
+                vertex_offset,
+                first_instance,
+            ),
+            (None, false) => device.cmd_draw(
+                commands,
+                vertex_count,
+                instance_count,
+                vertex_offset.cast_unsigned(),
+                first_instance,
+            ),
+        }
+    }
+}
