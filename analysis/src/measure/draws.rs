@@ -12,7 +12,6 @@ use std::rc::Rc;
 
 /// What every device with `multiDrawIndirect` takes in one call.
 const MOST_INDIRECT_DRAWS: u32 = 65_535;
-const INDIRECT_RECORD_BYTES: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
 
 pub type Pipelines = HashMap<String, Rc<Pipeline>>;
 
@@ -122,6 +121,14 @@ impl<'a> PreparedPass<'a> {
     }
 }
 
+/// Records lie end to end, as older versions of lavapipe ignore a longer stride.
+fn indirect_stride(geometry: &Geometry) -> u32 {
+    match geometry.indices {
+        Some(_) => size_of::<vk::DrawIndexedIndirectCommand>() as u32,
+        None => size_of::<vk::DrawIndirectCommand>() as u32,
+    }
+}
+
 fn indirect_records(geometry: &Geometry) -> Result<Vec<u8>> {
     let Geometry { vertex_count, instance_count, first_instance, draw_id, .. } = *geometry;
     if draw_id >= MOST_INDIRECT_DRAWS {
@@ -129,10 +136,10 @@ fn indirect_records(geometry: &Geometry) -> Result<Vec<u8>> {
     }
     let offset = geometry.vertex_offset.cast_unsigned();
     let last = match geometry.indices {
-        Some(_) => [vertex_count, instance_count, 0, offset, first_instance],
-        None => [vertex_count, instance_count, offset, first_instance, 0],
+        Some(_) => vec![vertex_count, instance_count, 0, offset, first_instance],
+        None => vec![vertex_count, instance_count, offset, first_instance],
     };
-    let mut records = vec![0; (draw_id * INDIRECT_RECORD_BYTES) as usize];
+    let mut records = vec![0; (draw_id * indirect_stride(geometry)) as usize];
     records.extend(last.into_iter().flat_map(u32::to_le_bytes));
     Ok(records)
 }
@@ -179,11 +186,15 @@ fn record_call(
                 records,
                 0,
                 draw_id + 1,
-                INDIRECT_RECORD_BYTES,
+                indirect_stride(geometry),
             ),
-            (Some(records), false) => {
-                device.cmd_draw_indirect(commands, records, 0, draw_id + 1, INDIRECT_RECORD_BYTES)
-            }
+            (Some(records), false) => device.cmd_draw_indirect(
+                commands,
+                records,
+                0,
+                draw_id + 1,
+                indirect_stride(geometry),
+            ),
             (None, true) => device.cmd_draw_indexed(
                 commands,
                 vertex_count,

@@ -91,7 +91,26 @@ impl Usage {
             }
             survey.usage.commands.push(std::mem::take(&mut survey.own));
         }
+        survey.usage.spread_1d(frame);
         Ok(survey.usage)
+    }
+
+    /// Vulkan copies a 1D image only to or from another.
+    fn spread_1d(&mut self, frame: &Frame) {
+        let copies = Vec::from_iter(frame.commands.iter().filter_map(|command| match command {
+            Command::Transfer(Transfer::CopyImage { from, to, .. }) => {
+                Some([from, to].map(|it| it.part.image.0))
+            }
+            _ => None,
+        }));
+        let pairs = || copies.iter().flat_map(|&[from, to]| [(from, to), (to, from)]);
+        while let Some((_, other)) = pairs().find(|&(own, other)| {
+            self.images[own].image_type == Some(ImageType::TYPE_1D)
+                && self.images[other].image_type.is_none()
+                && frame.images[other].size[1..] == [1, 1]
+        }) {
+            self.images[other].image_type = Some(ImageType::TYPE_1D);
+        }
     }
 }
 

@@ -206,6 +206,79 @@ fn opengl_conventions_divisors_and_draw_ids_are_drawn_as_lavapipe_does() {
     }
 }
 
+#[test]
+#[ignore = "needs mesa-vulkan-drivers"]
+fn every_kind_of_descriptor_in_a_recording_reaches_the_device() {
+    let mut canvas = Canvas::square(64);
+    let frame = &mut canvas.frame;
+    frame.recorded = true;
+    let mut next = seeded();
+    let mut noise = |bytes: usize| Vec::from_iter((0..bytes).map(|_| (next() * 256.0) as u8));
+    let mut image = |format, size, layers| {
+        let image = Image { size, layers, ..Image::target(format, [1; 2], 1) };
+        let bytes = Some(noise(image.total_bytes()).into());
+        View::from(frame.add_image(Image { bytes, ..image }))
+    };
+    let nearest = Sampler {
+        magnify: Filter::Nearest,
+        minify: Filter::Nearest,
+        mip: Filter::Nearest,
+        ..Sampler::default()
+    };
+    let bordered = Sampler { wrap: [Wrap::Border; 3], border: [0.2, 0.4, 0.6, 0.8], ..nearest };
+    let depth = image(format(Layout::Depth24Stencil8, Numeric::Unorm), [8, 8, 1], 1);
+    let flat = image(Format::RGBA8, [8, 8, 1], 3);
+    let swizzle = [Swizzle::Blue, Swizzle::One, Swizzle::Red, Swizzle::Green];
+    let [line, volume, cube] = [([8, 1, 1], 1), ([8, 8, 8], 1), ([4, 4, 1], 6)]
+        .map(|(size, layers)| image(Format::RGBA8, size, layers));
+    let blocks = image(format(Layout::Bc7, Numeric::Unorm), [8, 8, 1], 1);
+    let texels = frame.add_bytes(noise(256));
+    // lavapipe cannot bind a uniform buffer at byte 4.
+    let floats = frame.add_bytes([0.0f32, 0.1, 0.3, 0.5, 0.7].map(f32::to_le_bytes).concat());
+    let unaligned = BufferRange { offset: 4, length: 16, ..floats };
+    let texture = |view| Some(Resource::Texture(view, nearest));
+    let cases = [
+        ("sampler1D t", "texture(t, uv.x)", texture(line)),
+        ("sampler3D t", "texture(t, uv.xyx)", texture(volume)),
+        ("samplerCube t", "texture(t, vec3(1, 2 * uv - 1))", texture(cube)),
+        ("sampler2DArray t", "texture(t, vec3(uv, 2))", texture(View { swizzle, ..flat })),
+        (
+            "sampler2D t",
+            "texture(t, uv)",
+            texture(View { format: Some(Format::RGBA8_SRGB), ..flat }),
+        ),
+        ("sampler2D t", "texture(t, 2 * uv)", Some(Resource::Texture(flat, bordered))),
+        ("sampler2D t", "texture(t, uv)", texture(blocks)),
+        ("sampler2DShadow t", "vec4(texture(t, vec3(uv, 0.5)))", texture(depth)),
+        ("usampler2D t", "texture(t, uv).rrrr / 255.0", texture(View { stencil: true, ..depth })),
+        (
+            "samplerBuffer t",
+            "texelFetch(t, int(64 * uv.x))",
+            Some(Resource::Texels(texels, Format::RGBA8)),
+        ),
+        ("layout(rgba8) image2D t", "imageLoad(t, ivec2(8 * uv))", Some(Resource::Image(flat))),
+        ("U { vec4 u; }", "u", Some(Resource::Buffer(unaligned))),
+        ("U { vec4 u; }", "u + 0.4", None),
+    ];
+    let gpu = Gpu::open_robust(Some("llvmpipe")).unwrap();
+    for (declaration, color, resource) in cases {
+        canvas.pass().draws.clear();
+        let shader = fragment(
+            &format!("layout(set = 2, binding = 5) uniform {declaration};"),
+            &format!("vec2 uv = gl_FragCoord.xy / 64; color = {color};"),
+        );
+        let slot = Slot { set: 2, binding: 5, element: 0 };
+        canvas.draw(&[layer(0.5)], &shader).bindings =
+            Vec::from_iter(resource.map(|resource| Binding { slot, resource }));
+        let theirs = gpu.measure_passes(&canvas.frame, NonZeroU32::MIN).unwrap().picture.unwrap();
+        let ours = rgba8(&canvas.run());
+        let differing =
+            ours.iter().zip(&*theirs).enumerate().find(|(_, (a, b))| a.abs_diff(**b) > 1);
+        assert_eq!(differing, None, "{declaration}: {color}");
+        assert!(ours.iter().any(|&byte| byte > 0), "{declaration}: {color}");
+    }
+}
+
 /// Noise on a floor that recedes, where any other filter shows.
 #[test]
 #[ignore = "needs mesa-vulkan-drivers"]
