@@ -6,12 +6,13 @@ use super::resources::{Resources, cached};
 use super::{refusals, translate, usage::CommandUsage};
 use crate::{Error, Result};
 use ash::vk;
-use fragsim_trace::{Draw, Geometry, Pass, Rect};
+use fragsim_trace::{Draw, Geometry, Indices, Pass, Rect};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 /// What every device with `multiDrawIndirect` takes in one call.
 const MOST_INDIRECT_DRAWS: u32 = 65_535;
+const INDIRECT_RECORD_BYTES: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
 
 pub type Pipelines = HashMap<String, Rc<Pipeline>>;
 
@@ -121,12 +122,9 @@ impl<'a> PreparedPass<'a> {
     }
 }
 
-/// Records lie end to end, as older versions of lavapipe ignore a longer stride.
-fn indirect_stride(geometry: &Geometry) -> u32 {
-    match geometry.indices {
-        Some(_) => size_of::<vk::DrawIndexedIndirectCommand>() as u32,
-        None => size_of::<vk::DrawIndirectCommand>() as u32,
-    }
+/// Index buffers are bound whole, as Mesa 22's lavapipe ignores their offset in an indirect call.
+fn first_index(indices: Indices) -> u32 {
+    (indices.range.offset / indices.bytes_each) as u32
 }
 
 fn indirect_records(geometry: &Geometry) -> Result<Vec<u8>> {
@@ -136,10 +134,12 @@ fn indirect_records(geometry: &Geometry) -> Result<Vec<u8>> {
     }
     let offset = geometry.vertex_offset.cast_unsigned();
     let last = match geometry.indices {
-        Some(_) => vec![vertex_count, instance_count, 0, offset, first_instance],
-        None => vec![vertex_count, instance_count, offset, first_instance],
+        Some(indices) => {
+            [vertex_count, instance_count, first_index(indices), offset, first_instance]
+        }
+        None => [vertex_count, instance_count, offset, first_instance, 0],
     };
-    let mut records = vec![0; (draw_id * indirect_stride(geometry)) as usize];
+    let mut records = vec![0; (draw_id * INDIRECT_RECORD_BYTES) as usize];
     records.extend(last.into_iter().flat_map(u32::to_le_bytes));
     Ok(records)
 }
@@ -172,38 +172,34 @@ fn record_call(
         *geometry;
     unsafe {
         if let Some(indices) = geometry.indices {
-            let (buffer, offset) = resources.locate(indices.range);
+            let (buffer, _) = resources.locate(indices.range);
             let kind = match indices.bytes_each {
                 1 => vk::IndexType::UINT8_EXT,
                 2 => vk::IndexType::UINT16,
                 _ => vk::IndexType::UINT32,
             };
-            device.cmd_bind_index_buffer(commands, buffer, offset, kind);
+            device.cmd_bind_index_buffer(commands, buffer, 0, kind);
         }
-        match (indirect, geometry.indices.is_some()) {
-            (Some(records), true) => device.cmd_draw_indexed_indirect(
+        match (indirect, geometry.indices) {
+            (Some(records), Some(_)) => device.cmd_draw_indexed_indirect(
                 commands,
                 records,
                 0,
                 draw_id + 1,
-                indirect_stride(geometry),
+                INDIRECT_RECORD_BYTES,
             ),
-            (Some(records), false) => device.cmd_draw_indirect(
-                commands,
-                records,
-                0,
-                draw_id + 1,
-                indirect_stride(geometry),
-            ),
-            (None, true) => device.cmd_draw_indexed(
+            (Some(records), None) => {
+                device.cmd_draw_indirect(commands, records, 0, draw_id + 1, INDIRECT_RECORD_BYTES)
+            }
+            (None, Some(indices)) => device.cmd_draw_indexed(
                 commands,
                 vertex_count,
                 instance_count,
-                0,
+                first_index(indices),
                 vertex_offset,
                 first_instance,
             ),
-            (None, false) => device.cmd_draw(
+            (None, None) => device.cmd_draw(
                 commands,
                 vertex_count,
                 instance_count,

@@ -198,7 +198,10 @@ fn opengl_conventions_divisors_and_draw_ids_are_drawn_as_lavapipe_does() {
         let mut corners = scattered(18, 256);
         corners.iter_mut().for_each(|corner| corner.at[2] = corner.at[2] * 2.0 - 1.0);
         let placed = vertex(declarations, "first = given / (1 + gl_DrawIDARB);");
-        canvas.draw_as(Topology::TriangleList, &corners, &placed, &shader);
+        let all = canvas.frame.add_bytes([5, 9].into_iter().chain(0..18).collect());
+        let range = BufferRange { offset: 2, length: 18, ..all };
+        canvas.draw_as(Topology::TriangleList, &corners, &placed, &shader).geometry.indices =
+            Some(Indices { range, bytes_each: 1, restart: false });
         let unchanged = measure(&canvas).unwrap();
         change(&mut canvas.pass().draws[0]);
         assert!(measure(&canvas).unwrap() != unchanged, "{name} changes nothing");
