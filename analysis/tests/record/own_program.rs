@@ -1,6 +1,6 @@
 //! Records the tour, and checks each frame against what the program is known to do.
 
-use crate::{assert_measured_exactly, common::Workspace, frames, lowest_psnr, output, tour};
+use crate::{common::Workspace, frames, lowest_psnr, output, tour};
 use fragsim_trace::{Command, Frame, Omission};
 
 const ROLE_VARIABLE: &str = "FRAGSIM_TEST_DRAWS_THE_TOUR";
@@ -85,7 +85,7 @@ fn the_tour_is_recorded_as_it_was_drawn() {
     let checks = [check_subpasses, check_submissions, check_dynamic_rendering, check_unsupported];
     checks.iter().zip(&tour).for_each(|(check, frame)| check(frame));
     assert!(lowest_psnr(&workspace, "tour.ftrace --frames 0..3") > 50.0);
-    assert_measured_exactly(&workspace, "tour.ftrace --frames 0..3", 3);
+    crate::assert_measured_exactly(&workspace, "tour.ftrace --frames 0..3", 3);
     workspace.fail("run tour.ftrace", &["frame 3", "compute shaders", "--skip-unsupported"]);
 
     // Neither the recorder's copies nor their absence in earlier frames changes a picture.
