@@ -61,8 +61,52 @@ impl<T: CounterSet> CounterTable for Table<T> {
     }
 }
 
+/// One server's time for the draw that it works on. It joins the table when the draw changes, which
+/// spares the host a look-up for each message.
+pub struct Account {
+    draw: Cell<usize>,
+    time: Cell<Activity>,
+    table: PerDraw<Activity>,
+}
+
+impl Account {
+    pub fn show(&self, is_shown: bool) {
+        self.table.show(is_shown);
+    }
+
+    #[inline(always)]
+    pub fn turn_to(&self, draw: usize) {
+        if self.draw.get() != draw {
+            self.settle();
+            self.draw.set(draw);
+        }
+    }
+
+    #[inline(always)]
+    pub fn charge(&self, change: impl FnOnce(&mut Activity)) {
+        let mut time = self.time.get();
+        change(&mut time);
+        self.time.set(time);
+    }
+
+    #[inline(never)]
+    fn settle(&self) {
+        let Activity { starved, busy, blocked } = self.time.take();
+        // With nothing to add, its draw may be one of an earlier frame.
+        if starved + busy + blocked > Time::ZERO {
+            let row = &mut *self.table.of(self.draw.get());
+            *row = Activity {
+                starved: row.starved + starved,
+                busy: row.busy + busy,
+                blocked: row.blocked + blocked,
+            };
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct CounterTables {
+    accounts: Vec<Rc<Account>>,
     tables: Vec<Rc<dyn CounterTable>>,
     servers: Vec<(&'static str, PerDraw<Activity>)>,
 }
@@ -84,7 +128,7 @@ impl CounterTables {
     }
 
     /// The busy, starved and blocked time of the stage of this name, for one more copy of it.
-    pub fn activity(&mut self, stage: &'static str) -> PerDraw<Activity> {
+    pub fn activity(&mut self, stage: &'static str) -> Rc<Account> {
         let known = self.servers.iter().find(|known| known.0 == stage).map(|known| known.1.clone());
         let table = known.unwrap_or_else(|| {
             let table = self.add(Activity::counters_of(stage));
@@ -92,7 +136,9 @@ impl CounterTables {
             table
         });
         table.0.copies.update(|known| known + 1);
-        table
+        let account = Rc::new(Account { draw: Cell::new(0), time: Cell::default(), table });
+        self.accounts.push(account.clone());
+        account
     }
 
     fn add<T: CounterSet>(&mut self, counters: Vec<CounterInfo>) -> PerDraw<T> {
@@ -103,12 +149,18 @@ impl CounterTables {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &dyn CounterTable> {
+        self.settle();
         self.tables.iter().map(|table| &**table)
+    }
+
+    fn settle(&self) {
+        self.accounts.iter().for_each(|account| account.settle());
     }
 
     /// Some draws took `cycles` together. What each stage has not accounted for of that, it spent
     /// waiting for the last of them to end.
     pub fn close(&self, draws: Range<usize>, cycles: Cycle) {
+        self.settle();
         for (_, table) in &self.servers {
             let rows = &mut table.open()[draws.clone()];
             let accounted = rows.iter().map(|time| time.busy + time.starved + time.blocked).sum();

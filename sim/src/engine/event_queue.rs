@@ -19,6 +19,20 @@ pub trait BusyObserver {
     fn busy(&self, waker: usize, draw: usize, span: Range<Time>);
 }
 
+/// A waker's number, and the bits that stand for it.
+#[derive(Clone, Copy)]
+struct Seat {
+    number: usize,
+    bit: u64,
+    group_bit: u64,
+}
+
+impl Seat {
+    fn new(number: usize) -> Self {
+        Self { number, bit: 1 << (number % 64), group_bit: 1 << (number / 64 % 64) }
+    }
+}
+
 struct Wheel {
     now: Cell<Cycle>,
     /// A bit for each slot in which anyone is due.
@@ -41,13 +55,13 @@ fn slot(cycle: Cycle) -> usize {
 
 impl Wheel {
     #[inline(always)]
-    fn wake(&self, group: &Group, number: usize, cycle: Cycle) {
+    fn wake(&self, group: &Group, seat: Seat, cycle: Cycle) {
         if cycle - self.now.get() >= HORIZON_CYCLES as Cycle {
-            return self.wake_far(number, cycle);
+            return self.wake_far(seat.number, cycle);
         }
         let slot = slot(cycle);
-        group[slot].update(|due| due | 1 << (number % 64));
-        self.groups_due[slot].update(|groups| groups | 1 << (number / 64 % 64));
+        group[slot].update(|due| due | seat.bit);
+        self.groups_due[slot].update(|groups| groups | seat.group_bit);
         self.occupied[slot / 64].update(|slots| slots | 1 << (slot % 64));
     }
 
@@ -101,7 +115,11 @@ impl EventQueue {
         if number / 64 == self.groups.len() {
             self.groups.push(Rc::new([const { Cell::new(0) }; _]));
         }
-        Waker { wheel: self.wheel.clone(), group: self.groups[number / 64].clone(), number }
+        Waker {
+            wheel: self.wheel.clone(),
+            group: self.groups[number / 64].clone(),
+            seat: Seat::new(number),
+        }
     }
 
     /// The last cycle that [`Self::advance`] returned.
@@ -135,7 +153,7 @@ impl EventQueue {
         let far = &mut *self.wheel.far.borrow_mut();
         while let Some(&Reverse((_, number))) = far.peek().filter(|next| next.0.0 == now) {
             far.pop();
-            self.wheel.wake(&self.groups[number / 64], number, now);
+            self.wheel.wake(&self.groups[number / 64], Seat::new(number), now);
         }
         self.wheel.next_far.set(far.peek().map_or(Cycle::MAX, |next| next.0.0));
     }
@@ -155,22 +173,23 @@ impl EventQueue {
         Ok(())
     }
 
-    /// The wakers that asked for a turn in this cycle, in the order of their numbers.
     #[inline(always)]
-    pub fn take_turns(&self) -> Option<Vec<usize>> {
-        if self.wheel.turns.borrow().is_empty() {
-            return None;
-        }
+    pub fn has_turns(&self) -> bool {
+        !self.wheel.turns.borrow().is_empty()
+    }
+
+    /// The wakers that asked for a turn in this cycle, in the order of their numbers.
+    pub fn take_turns(&self) -> Vec<usize> {
         let mut turns = self.wheel.turns.take();
         turns.sort_unstable();
-        Some(turns)
+        turns
     }
 
     /// Wakes everyone in the next cycle, unless nobody is due any more.
     pub fn wake_all(&self) {
         if self.wheel.next_near().min(self.wheel.next_far.get()) != Cycle::MAX {
             for number in 0..self.wakers {
-                self.wheel.wake(&self.groups[number / 64], number, self.now() + 1);
+                self.wheel.wake(&self.groups[number / 64], Seat::new(number), self.now() + 1);
             }
         }
     }
@@ -181,20 +200,20 @@ impl EventQueue {
 pub struct Waker {
     wheel: Rc<Wheel>,
     group: Rc<Group>,
-    number: usize,
+    seat: Seat,
 }
 
 impl Waker {
     #[inline(always)]
     pub fn number(&self) -> usize {
-        self.number
+        self.seat.number
     }
 
     /// Tells any observer that the unit worked.
     #[inline(always)]
     pub fn note_work(&self, draw: usize, span: Range<Time>) {
         if let Some(observer) = &self.wheel.observer {
-            observer.busy(self.number, draw, span);
+            observer.busy(self.seat.number, draw, span);
         }
     }
 
@@ -208,7 +227,7 @@ impl Waker {
     #[inline(always)]
     pub fn wake_at(&self, cycle: Cycle) {
         debug_assert!(cycle > self.wheel.now.get(), "a wake-up must lie ahead");
-        self.wheel.wake(&self.group, self.number, cycle);
+        self.wheel.wake(&self.group, self.seat, cycle);
     }
 
     /// Wakes the unit at `cycle`, or in the next if that has come.
@@ -227,7 +246,7 @@ impl Waker {
 
     /// Asks for [`Unit::take_turn`](super::Unit::take_turn) at the end of this cycle.
     pub fn ask_for_turn(&self) {
-        self.wheel.turns.borrow_mut().push(self.number);
+        self.wheel.turns.borrow_mut().push(self.seat.number);
     }
 }
 

@@ -162,13 +162,21 @@ impl<Notice: 'static> Graph<Notice> {
             Some(seed) => self.tick_shuffled(now, seed),
         }
         .map_err(|error| *error)?;
-        for waker in self.queue.take_turns().into_iter().flatten() {
+        if self.queue.has_turns() || self.ticking.every_cycle {
+            self.end_cycle(now)?;
+        }
+        Ok(true)
+    }
+
+    #[cold]
+    fn end_cycle(&mut self, now: Cycle) -> Result<(), SimError> {
+        for waker in self.queue.take_turns() {
             self.units[self.targets[waker].unit].take_turn(now)?;
         }
         if self.ticking.every_cycle {
             self.queue.wake_all();
         }
-        Ok(true)
+        Ok(())
     }
 
     #[cold]

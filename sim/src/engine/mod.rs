@@ -20,7 +20,7 @@ mod time;
 pub use bits::set_bits;
 pub(crate) use counter::declare_counters;
 pub use counter::{CounterInfo, CounterSet, Smallest, Tally, Total};
-pub use counter_tables::{CounterTable, CounterTables, PerDraw};
+pub use counter_tables::{Account, CounterTable, CounterTables, PerDraw};
 pub use error::{ConfigError, SimError};
 pub use event_queue::{BusyObserver, EventQueue, Waker};
 pub use graph::{Graph, Label, Ticking, Unit};

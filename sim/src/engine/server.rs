@@ -1,8 +1,9 @@
 //! The part of a stage that takes one message at a time and accounts for its cycles.
 
 use super::{
-    CounterInfo, CounterSet, Cycle, Link, Payload, PerDraw, Slot, Tally, Time, Total, Waker,
+    Account, CounterInfo, CounterSet, Cycle, Link, Payload, Slot, Tally, Time, Total, Waker,
 };
+use std::rc::Rc;
 
 /// Where a stage's time went. Each wait is charged to the draw whose work ended it.
 ///
@@ -68,18 +69,18 @@ pub struct Server {
     held_until: Time,
     started_at: Time,
     draw: usize,
-    activity: PerDraw<Activity>,
+    account: Rc<Account>,
 }
 
 impl Server {
-    pub(super) fn new(waker: Waker, activity: PerDraw<Activity>) -> Self {
+    pub(super) fn new(waker: Waker, account: Rc<Account>) -> Self {
         let [free_at, held_until, started_at] = [Time::ZERO; 3];
-        Self { waker, free_at, held_until, started_at, draw: 0, activity }
+        Self { waker, free_at, held_until, started_at, draw: 0, account }
     }
 
     /// Time that is not shown is reported as null.
     pub fn show(&self, is_shown: bool) {
-        self.activity.show(is_shown);
+        self.account.show(is_shown);
     }
 
     /// Starts no further work before `time`, as when memory has yet to take its requests.
@@ -163,14 +164,15 @@ impl Server {
     pub fn begin(&mut self, now: Cycle, arrival: Cycle, draw: usize) {
         let since = self.free_at.max(self.waker.accounted_from());
         let start = since.max(self.held_until).max(Time::cycles(now));
-        self.activity.of(draw).wait(since, Time::cycles(arrival), start);
+        self.account.turn_to(draw);
+        self.account.charge(|spent| spent.wait(since, Time::cycles(arrival), start));
         (self.started_at, self.free_at, self.draw) = (start, start, draw);
     }
 
     /// Works for a while, and returns when that ends.
     #[inline(always)]
     pub fn work(&mut self, duration: Time) -> Time {
-        self.activity.of(self.draw).busy += duration;
+        self.account.charge(|spent| spent.busy += duration);
         self.waker.note_work(self.draw, self.free_at..self.free_at + duration);
         self.free_at += duration;
         self.free_at
@@ -180,7 +182,7 @@ impl Server {
     #[inline(always)]
     pub fn wait_until(&mut self, time: Time) {
         if time > self.free_at {
-            self.activity.of(self.draw).blocked += time - self.free_at;
+            self.account.charge(|spent| spent.blocked += time - self.free_at);
             self.free_at = time;
         }
     }
