@@ -29,7 +29,11 @@ struct Seat {
 
 impl Seat {
     fn new(number: usize) -> Self {
-        Self { number, bit: 1 << (number % 64), group_bit: 1 << (number / 64 % 64) }
+        Self {
+            number,
+            bit: 1 << (number % 64),
+            group_bit: u64::from(number >= 64) << (number / 64 % 64),
+        }
     }
 }
 
@@ -37,7 +41,9 @@ struct Wheel {
     now: Cell<Cycle>,
     /// A bit for each slot in which anyone is due.
     occupied: [Cell<u64>; HORIZON_CYCLES / 64],
-    /// By slot: a bit for each group with anyone due, by its number modulo 64.
+    /// The first group, which is all that a small GPU has, and so is always looked at.
+    first_group: Rc<Group>,
+    /// By slot: a bit for each later group with anyone due, by its number modulo 64.
     groups_due: Group,
     far: RefCell<BinaryHeap<Reverse<(Cycle, usize)>>>,
     /// The first cycle in `far`, or `Cycle::MAX`.
@@ -95,7 +101,9 @@ pub struct EventQueue {
 
 impl EventQueue {
     pub fn new(observer: Option<Rc<dyn BusyObserver>>) -> Self {
+        let first_group = Rc::new([const { Cell::new(0) }; _]);
         let wheel = Wheel {
+            first_group: first_group.clone(),
             now: Cell::new(0),
             occupied: Default::default(),
             groups_due: [const { Cell::new(0) }; _],
@@ -105,7 +113,7 @@ impl EventQueue {
             accounted_from: Cell::default(),
             observer,
         };
-        Self { wheel: Rc::new(wheel), groups: Vec::new(), wakers: 0 }
+        Self { wheel: Rc::new(wheel), groups: vec![first_group], wakers: 0 }
     }
 
     /// A waker with the next number.
@@ -162,6 +170,9 @@ impl EventQueue {
     #[inline(always)]
     pub fn take_due<E>(&self, mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
         let slot = slot(self.now());
+        for bit in set_bits(self.wheel.first_group[slot].take()) {
+            visit(bit)?;
+        }
         for mut group in set_bits(self.wheel.groups_due[slot].take()) {
             while let Some(words) = self.groups.get(group) {
                 for bit in set_bits(words[slot].take()) {

@@ -6,6 +6,7 @@ use super::{
 };
 use fearless_simd::{Level, Simd};
 use fragsim_shader::dispatch;
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -26,26 +27,26 @@ pub trait Unit<Notice>: 'static {
 
 /// A [`Unit`] with the host's vector instructions chosen, so that one dynamic call reaches it.
 trait Vectorized<Notice> {
-    fn tick(&mut self, now: Cycle, part: usize) -> Result<(), Box<SimError>>;
-    fn take_turn(&mut self, now: Cycle) -> Result<(), SimError>;
-    fn notify(&mut self, notice: &Notice);
+    fn tick(&self, now: Cycle, part: usize) -> Result<(), Box<SimError>>;
+    fn take_turn(&self, now: Cycle) -> Result<(), SimError>;
+    fn notify(&self, notice: &Notice);
 }
 
-impl<Notice, S: Simd, U: Unit<Notice>> Vectorized<Notice> for (S, U) {
-    fn tick(&mut self, now: Cycle, part: usize) -> Result<(), Box<SimError>> {
-        let (simd, unit) = (self.0, &mut self.1);
+impl<Notice, S: Simd, U: Unit<Notice>> Vectorized<Notice> for (S, RefCell<U>) {
+    fn tick(&self, now: Cycle, part: usize) -> Result<(), Box<SimError>> {
+        let (simd, unit) = (self.0, &self.1);
         simd.vectorize(
             #[inline(always)]
-            move || unit.tick(simd, now, part).map_err(Box::new),
+            move || unit.borrow_mut().tick(simd, now, part).map_err(Box::new),
         )
     }
 
-    fn take_turn(&mut self, now: Cycle) -> Result<(), SimError> {
-        self.1.take_turn(self.0, now)
+    fn take_turn(&self, now: Cycle) -> Result<(), SimError> {
+        self.1.borrow_mut().take_turn(self.0, now)
     }
 
-    fn notify(&mut self, notice: &Notice) {
-        self.1.notify(self.0, notice);
+    fn notify(&self, notice: &Notice) {
+        self.1.borrow_mut().notify(self.0, notice);
     }
 }
 
@@ -59,12 +60,19 @@ pub struct Label {
 }
 
 /// What a waker wakes.
-#[derive(Clone, Copy, Default)]
-struct Target {
-    unit: usize,
+struct Target<Notice> {
+    /// `None` until the unit is added.
+    unit: Option<Rc<dyn Vectorized<Notice>>>,
     part: usize,
     /// Wakers with the same block tick in the order of their numbers, however the blocks are ordered.
     block: usize,
+}
+
+impl<Notice> Target<Notice> {
+    #[inline(always)]
+    fn tick(&self, now: Cycle) -> Result<(), Box<SimError>> {
+        self.unit.as_ref().map_or(Ok(()), |unit| unit.tick(now, self.part))
+    }
 }
 
 /// How the host orders its work. None of it changes any result.
@@ -81,9 +89,9 @@ pub struct Graph<Notice> {
     pub counters: CounterTables,
     simd: Level,
     ticking: Ticking,
-    units: Vec<Box<dyn Vectorized<Notice>>>,
+    units: Vec<Rc<dyn Vectorized<Notice>>>,
     /// By waker, as are the labels.
-    targets: Vec<Target>,
+    targets: Vec<Target<Notice>>,
     labels: Vec<Label>,
     /// Each link, with the number of its receiver's waker.
     links: Vec<(usize, Rc<dyn Blockable>)>,
@@ -106,7 +114,7 @@ impl<Notice: 'static> Graph<Notice> {
     /// A waker for a unit that is about to be added.
     pub fn waker(&mut self, label: Label) -> Waker {
         self.labels.push(label);
-        self.targets.push(Target::default());
+        self.targets.push(Target { unit: None, part: 0, block: 0 });
         self.queue.add_waker()
     }
 
@@ -124,12 +132,13 @@ impl<Notice: 'static> Graph<Notice> {
 
     /// Adds a unit whose parts these wake.
     pub fn add(&mut self, wakers: &[Waker], unit: impl Unit<Notice>) {
+        let unit = RefCell::new(unit);
+        let unit = dispatch!(self.simd, simd => Rc::new((simd, unit)) as Rc<dyn Vectorized<_>>);
         for (part, waker) in wakers.iter().enumerate() {
             let block = wakers[0].number();
-            self.targets[waker.number()] = Target { unit: self.units.len(), part, block };
+            self.targets[waker.number()] = Target { unit: Some(unit.clone()), part, block };
         }
-        self.units
-            .push(dispatch!(self.simd, simd => Box::new((simd, unit)) as Box<dyn Vectorized<_>>));
+        self.units.push(unit);
     }
 
     /// Makes the units of some wakers the stages of one larger unit. They may then share state, as
@@ -146,19 +155,19 @@ impl<Notice: 'static> Graph<Notice> {
     }
 
     pub fn notify(&mut self, notice: &Notice) {
-        self.units.iter_mut().for_each(|unit| unit.notify(notice));
+        self.units.iter().for_each(|unit| unit.notify(notice));
     }
 
     /// Runs the next cycle in which anyone is due, and returns whether there was one.
     #[inline(always)]
     pub fn step(&mut self) -> Result<bool, SimError> {
         let Some(now) = self.queue.advance() else { return Ok(false) };
-        let Self { queue, units, targets, .. } = self;
+        let targets = &self.targets[..];
         match self.ticking.shuffle_seed {
-            None => queue.take_due(|waker| {
-                let Target { unit, part, .. } = targets[waker];
-                units[unit].tick(now, part)
-            }),
+            None => self.queue.take_due(
+                #[inline(always)]
+                |waker| targets[waker].tick(now),
+            ),
             Some(seed) => self.tick_shuffled(now, seed),
         }
         .map_err(|error| *error)?;
@@ -171,7 +180,7 @@ impl<Notice: 'static> Graph<Notice> {
     #[cold]
     fn end_cycle(&mut self, now: Cycle) -> Result<(), SimError> {
         for waker in self.queue.take_turns() {
-            self.units[self.targets[waker].unit].take_turn(now)?;
+            self.targets[waker].unit.iter().try_for_each(|unit| unit.take_turn(now))?;
         }
         if self.ticking.every_cycle {
             self.queue.wake_all();
@@ -187,10 +196,7 @@ impl<Notice: 'static> Graph<Notice> {
             Ok::<_, Box<SimError>>(())
         })?;
         due.sort_unstable();
-        due.into_iter().try_for_each(|(_, waker)| {
-            let Target { unit, part, .. } = self.targets[waker];
-            self.units[unit].tick(now, part)
-        })
+        due.into_iter().try_for_each(|(_, waker)| self.targets[waker].tick(now))
     }
 
     /// The names of the units in front of which a link is full.

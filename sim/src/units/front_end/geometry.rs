@@ -3,7 +3,7 @@
 use super::{ChunkSource, StartDraw};
 use crate::engine::{
     Count, Cycle, Label, LinkConfig, Payload, PerDraw, Port, Rate, Server, SimError, Time, Unit,
-    Within, declare_counters,
+    Within, declare_counters, prefetch,
 };
 use crate::memory::MemoryPort;
 use crate::units::{Config, GpuBuilder, HostOptions};
@@ -209,7 +209,11 @@ impl Geometry {
         counters.vertex_invocations += u64::from(batch.invocations);
         counters.batches += 1;
 
-        for &line in &triangles.chunk.batches.lines[batch.lines.clone()] {
+        // Another thread may have made them.
+        let batches = &triangles.chunk.batches;
+        batches.batches.get(triangles.index + 2).inspect(|later| prefetch(*later));
+        batches.lines.get(batch.lines.end + batch.lines.len()).inspect(|later| prefetch(*later));
+        for &line in &batches.lines[batch.lines.clone()] {
             self.memory.fetch(self.server.started_at(), line, Client::Vertex, draw);
         }
         let code = pass.draw(draw).plan.vertex.clone();
