@@ -22,6 +22,9 @@ pub struct Arguments {
     /// The program uses OpenGL or OpenGL ES: run it through Mesa's Zink
     #[arg(long)]
     gl: bool,
+    /// Hide no extension or feature from the program, though work that uses some is refused
+    #[arg(long)]
+    all_extensions: bool,
     /// What ends a frame [default: present, or readback in a program with no window]
     #[arg(long, value_name = "EVENT")]
     frame_end: Option<End>,
@@ -53,6 +56,7 @@ impl Arguments {
                 End::Submit => FrameEnd::Submit,
             }),
             is_opengl: self.gl,
+            all_extensions: self.all_extensions,
         };
         // The frames so far are still saved after Ctrl-C.
         let interrupted = Arc::new(AtomicBool::new(false));

@@ -35,6 +35,8 @@ pub struct Job {
     pub frame_end: Option<FrameEnd>,
     /// Whether the program uses OpenGL, which then runs through Mesa's Zink.
     pub is_opengl: bool,
+    /// Whether the program sees even the extensions and features that cannot be recorded.
+    pub all_extensions: bool,
 }
 
 /// A finished recording.
@@ -69,8 +71,12 @@ impl Job {
         }
         let destination = Destination::claim(&self.out)?;
         let wanted = self.frames.clone().map_or(DEFAULT_FRAMES, |range| range.0);
-        let request =
-            Request { frames: wanted.clone(), frame_end: self.frame_end, is_zink: self.is_opengl };
+        let request = Request {
+            frames: wanted.clone(),
+            frame_end: self.frame_end,
+            is_zink: self.is_opengl,
+            offers_everything: self.all_extensions,
+        };
         let no_folder = |error| Error::unwritable(&std::env::temp_dir(), error);
         let folder = destination::private_folder(&std::env::temp_dir(), "fragsim-layer-")
             .map_err(no_folder)?;

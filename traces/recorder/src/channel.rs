@@ -27,6 +27,8 @@ pub struct Request {
     pub frame_end: Option<FrameEnd>,
     /// Whether the program is Zink, which is then offered only extensions that record well.
     pub is_zink: bool,
+    /// Whether the program sees all of the device, even what the recorder cannot follow.
+    pub offers_everything: bool,
 }
 
 /// What ends a frame.

@@ -1,6 +1,7 @@
 //! Joins the steps of a frame's batches, and the contents copied around them, into a frame.
 
 mod buffers;
+mod depth_range;
 mod draws;
 mod images;
 mod references;
@@ -134,7 +135,10 @@ impl Assembly {
     pub fn finish(mut self, number: u32, device: String) -> Frame {
         self.frame.buffers = buffers::make(&mut self.frame.commands, &self.batches);
         self.fold_depth_clears();
-        Frame { number, device: Some(device), images: self.images.finish(), ..self.frame }
+        let mut frame =
+            Frame { number, device: Some(device), images: self.images.finish(), ..self.frame };
+        depth_range::restrict(&mut frame);
+        frame
     }
 
     /// A clear of depth alone is the attachment's own clear where nothing reads the stencil values.

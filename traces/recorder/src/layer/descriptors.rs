@@ -203,6 +203,42 @@ impl Recording<'_> {
         let layout = layout.and_then(|it| it.sets.get(index as usize)).cloned().unwrap_or_default();
         self.set(move |state| state.push_descriptors(index, &layout, &updates));
     }
+
+    unsafe fn push_writes(
+        &mut self,
+        layout: vk::PipelineLayout,
+        index: u32,
+        writes: &[vk::WriteDescriptorSet],
+    ) {
+        self.push_descriptors(layout, index, writes.iter().map(|it| written(it)).collect());
+    }
+
+    unsafe fn push_template(
+        &mut self,
+        template: vk::DescriptorUpdateTemplate,
+        layout: vk::PipelineLayout,
+        index: u32,
+        data: *const c_void,
+    ) {
+        if let Some(Template { entries, bind_point: BindPoint::GRAPHICS }) =
+            self.objects.templates.get(&template)
+        {
+            self.push_descriptors(layout, index, entries.iter().map(|it| read(it, data)).collect());
+        }
+    }
+
+    fn push_constants(&mut self, stages: vk::ShaderStageFlags, offset: u32, bytes: &[u8]) {
+        if stages.intersects(DRAW_STAGES) {
+            let bytes = bytes.to_vec();
+            self.set(move |state| state.push_constants(offset, &bytes));
+        }
+    }
+}
+
+/// Any one stage selects its whole bind point.
+fn binds_graphics(stages: vk::ShaderStageFlags) -> bool {
+    use vk::ShaderStageFlags as Stages;
+    stages.intersects(Stages::ALL_GRAPHICS | Stages::TASK_EXT | Stages::MESH_EXT)
 }
 
 commands! { |list|
@@ -214,39 +250,47 @@ commands! { |list|
             list.bind_sets(first, slice(sets, count), slice(offsets, offset_count));
         }
     }
+    vkCmdBindDescriptorSets2(info: &vk::BindDescriptorSetsInfoKHR) {
+        list.check("vkCmdBindDescriptorSets2", info.p_next);
+        if binds_graphics(info.stage_flags) {
+            let sets = slice(info.p_descriptor_sets, info.descriptor_set_count);
+            let offsets = slice(info.p_dynamic_offsets, info.dynamic_offset_count);
+            list.bind_sets(info.first_set, sets, offsets);
+        }
+    }
     vkCmdPushDescriptorSet(
         point: BindPoint, layout: vk::PipelineLayout, index: u32, count: u32,
         writes: *const vk::WriteDescriptorSet
     ) {
         if point == BindPoint::GRAPHICS {
-            list.push_descriptors(
-                layout,
-                index,
-                slice(writes, count).iter().map(|it| written(it)).collect(),
-            );
+            list.push_writes(layout, index, slice(writes, count));
+        }
+    }
+    vkCmdPushDescriptorSet2(info: &vk::PushDescriptorSetInfoKHR) {
+        list.check("vkCmdPushDescriptorSet2", info.p_next);
+        if binds_graphics(info.stage_flags) {
+            let writes = slice(info.p_descriptor_writes, info.descriptor_write_count);
+            list.push_writes(info.layout, info.set, writes);
         }
     }
     vkCmdPushDescriptorSetWithTemplate(
         template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, index: u32,
         data: *const c_void
     ) {
-        if let Some(Template { entries, bind_point: BindPoint::GRAPHICS }) =
-            list.objects.templates.get(&template)
-        {
-            list.push_descriptors(
-                layout,
-                index,
-                entries.iter().map(|entry| read(entry, data)).collect(),
-            );
-        }
+        list.push_template(template, layout, index, data);
+    }
+    vkCmdPushDescriptorSetWithTemplate2(info: &vk::PushDescriptorSetWithTemplateInfoKHR) {
+        list.check("vkCmdPushDescriptorSetWithTemplate2", info.p_next);
+        list.push_template(info.descriptor_update_template, info.layout, info.set, info.p_data);
     }
     vkCmdPushConstants(
         layout: vk::PipelineLayout, stages: vk::ShaderStageFlags, offset: u32, size: u32,
         values: *const u8
     ) {
-        if stages.intersects(DRAW_STAGES) {
-            let bytes = slice(values, size).to_vec();
-            list.set(move |state| state.push_constants(offset, &bytes));
-        }
+        list.push_constants(stages, offset, slice(values, size));
+    }
+    vkCmdPushConstants2(info: &vk::PushConstantsInfoKHR) {
+        list.check("vkCmdPushConstants2", info.p_next);
+        list.push_constants(info.stage_flags, info.offset, slice(info.p_values.cast(), info.size));
     }
 }

@@ -44,6 +44,8 @@ struct Link {
 
 pub struct Instance {
     pub calls: ash::Instance,
+    /// The core function, or the extension's for a program of Vulkan 1.0.
+    pub get_features2: vk::PFN_vkGetPhysicalDeviceFeatures2,
     get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     get_physical_device_proc_addr: Option<Function>,
 }
@@ -85,20 +87,17 @@ unsafe extern "system" fn get_instance_proc_addr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> Option<Function> {
-    let text = chain::text(name);
+    let (text, hides) = (chain::text(name), !session().request.offers_everything);
     function(match text.as_str() {
         "vkGetInstanceProcAddr" => get_instance_proc_addr as _,
         "vkGetDeviceProcAddr" => get_device_proc_addr as _,
         "vkCreateInstance" => create_instance as _,
         "vkDestroyInstance" => destroy_instance as _,
         "vkCreateDevice" => create_device as _,
-        "vkEnumerateDeviceExtensionProperties" if session().request.is_zink => {
-            extensions::offer_extensions as _
-        }
-        "vkGetPhysicalDeviceFeatures2" | "vkGetPhysicalDeviceFeatures2KHR"
-            if session().request.is_zink =>
-        {
-            extensions::offer_features as _
+        "vkEnumerateDeviceExtensionProperties" if hides => extensions::offer_extensions as _,
+        "vkGetPhysicalDeviceFeatures" if hides => extensions::offer_features as _,
+        "vkGetPhysicalDeviceFeatures2" | "vkGetPhysicalDeviceFeatures2KHR" if hides => {
+            extensions::offer_features2 as _
         }
         _ if instance.is_null() => return None,
         _ => {
@@ -161,9 +160,18 @@ unsafe extern "system" fn create_instance(
         transmute::<*const c_void, vk::PFN_vkCreateInstance>(create)(info, allocator, created);
     if result == vk::Result::SUCCESS {
         let calls = ash::Instance::load_with(|name| load(*created, name), *created);
+        let version = info.p_application_info.as_ref().map_or(0, |it| it.api_version);
+        let get_features2 = if version >= vk::API_VERSION_1_1 {
+            calls.fp_v1_1().get_physical_device_features2
+        } else {
+            ash::khr::get_physical_device_properties2::InstanceFn::load(|it| load(*created, it))
+                .get_physical_device_features2_khr
+        };
         let get_physical_device_proc_addr = link.get_other_proc_addr;
-        INSTANCES
-            .insert(*created, Instance { calls, get_proc_addr, get_physical_device_proc_addr });
+        INSTANCES.insert(
+            *created,
+            Instance { calls, get_features2, get_proc_addr, get_physical_device_proc_addr },
+        );
     }
     result
 }

@@ -45,12 +45,18 @@ pub fn step(rate: vk::VertexInputRate, divisor: u32) -> Step {
 struct Reader<'a> {
     objects: &'a Objects,
     info: &'a Info<'a>,
+    /// Those that the create info itself names.
+    dynamic: Arc<[Dynamic]>,
     pipeline: Pipeline,
 }
 
 impl Reader<'_> {
     fn is_static(&self, state: Dynamic) -> bool {
-        !self.pipeline.dynamic.contains(&state)
+        !self.dynamic.contains(&state)
+    }
+
+    fn give(&mut self, group: Group) {
+        self.pipeline.groups.insert(group, self.dynamic.clone());
     }
 
     unsafe fn read(&mut self) -> Supported {
@@ -74,7 +80,7 @@ impl Reader<'_> {
             }
         }
         if own.contains(Part::FRAGMENT_SHADER) {
-            self.pipeline.groups.push(Group::FragmentShader);
+            self.give(Group::FragmentShader);
         }
         if own.contains(Part::VERTEX_INPUT_INTERFACE) {
             self.vertex_input()?;
@@ -82,12 +88,18 @@ impl Reader<'_> {
         if own.contains(Part::PRE_RASTERIZATION_SHADERS) {
             self.rasterization()?;
         }
-        if self.pipeline.settings.discard && self.is_static(Dynamic::RASTERIZER_DISCARD_ENABLE) {
+        if self.pipeline.settings.discard
+            && self.pipeline.holds(Group::Rasterization, &[Dynamic::RASTERIZER_DISCARD_ENABLE])
+        {
             return Ok(());
         }
         let (has_colors, has_depth) = self.attachments(own);
         if own.contains(Part::PRE_RASTERIZATION_SHADERS) {
             self.viewport()?;
+            self.shading_rate();
+        }
+        if own.contains(Part::FRAGMENT_OUTPUT_INTERFACE) {
+            self.unused_aspects();
         }
         if own.intersects(Part::FRAGMENT_SHADER | Part::FRAGMENT_OUTPUT_INTERFACE) {
             self.multisample()?;
@@ -130,8 +142,31 @@ impl Reader<'_> {
         )
     }
 
+    unsafe fn unused_aspects(&mut self) {
+        self.give(Group::Attachments);
+        if !self.info.render_pass.is_null() {
+            return;
+        }
+        let formats = chain::find::<vk::PipelineRenderingCreateInfo>(self.info.p_next);
+        let formats = formats.copied().unwrap_or_default();
+        let is_unused = |format| format == vk::Format::UNDEFINED;
+        self.pipeline.settings.unused = UnusedAspects {
+            depth: is_unused(formats.depth_attachment_format),
+            stencil: is_unused(formats.stencil_attachment_format),
+        };
+    }
+
+    unsafe fn shading_rate(&mut self) {
+        self.give(Group::ShadingRate);
+        let next = self.info.p_next;
+        if let Some(it) = chain::find::<vk::PipelineFragmentShadingRateStateCreateInfoKHR>(next) {
+            self.pipeline.settings.shading_rate =
+                ShadingRate { size: it.fragment_size, combiners: it.combiner_ops };
+        }
+    }
+
     unsafe fn vertex_input(&mut self) -> Supported {
-        self.pipeline.groups.push(Group::VertexInput);
+        self.give(Group::VertexInput);
         let is_static = self.is_static(Dynamic::VERTEX_INPUT_EXT);
         let settings = &mut self.pipeline.settings;
         if let Some(assembly) = self.info.p_input_assembly_state.as_ref() {
@@ -159,7 +194,7 @@ impl Reader<'_> {
     }
 
     unsafe fn rasterization(&mut self) -> Supported {
-        self.pipeline.groups.push(Group::Rasterization);
+        self.give(Group::Rasterization);
         let Some(raster) = self.info.p_rasterization_state.as_ref() else { return Ok(()) };
         let (settings, next) = (&mut self.pipeline.settings, raster.p_next);
         settings.depth_clamp = raster.depth_clamp_enable != 0;
@@ -196,7 +231,7 @@ impl Reader<'_> {
     }
 
     unsafe fn viewport(&mut self) -> Supported {
-        self.pipeline.groups.push(Group::Viewport);
+        self.give(Group::Viewport);
         let Some(state) = self.info.p_viewport_state.as_ref() else { return Ok(()) };
         if self.is_static(Dynamic::VIEWPORT) && self.is_static(Dynamic::VIEWPORT_WITH_COUNT) {
             self.pipeline.settings.viewport = *state.p_viewports;
@@ -213,7 +248,7 @@ impl Reader<'_> {
 
     unsafe fn multisample(&mut self) -> Supported {
         let Some(state) = self.info.p_multisample_state.as_ref() else { return Ok(()) };
-        self.pipeline.groups.push(Group::Multisample);
+        self.give(Group::Multisample);
         if self.is_static(Dynamic::SAMPLE_MASK_EXT) {
             self.pipeline.settings.sample_mask = state.p_sample_mask.as_ref().copied();
         }
@@ -229,7 +264,7 @@ impl Reader<'_> {
     }
 
     unsafe fn depth_stencil(&mut self) -> Supported {
-        self.pipeline.groups.push(Group::DepthStencil);
+        self.give(Group::DepthStencil);
         let Some(state) = self.info.p_depth_stencil_state.as_ref() else { return Ok(()) };
         let (settings, faces) = (&mut self.pipeline.settings, [state.front, state.back]);
         settings.depth_test = state.depth_test_enable != 0;
@@ -250,7 +285,7 @@ impl Reader<'_> {
     }
 
     unsafe fn blending(&mut self) -> Supported {
-        self.pipeline.groups.push(Group::Blending);
+        self.give(Group::Blending);
         let Some(state) = self.info.p_color_blend_state.as_ref() else { return Ok(()) };
         let per_output = [
             Dynamic::COLOR_BLEND_ENABLE_EXT,
@@ -285,11 +320,10 @@ impl Reader<'_> {
 
 unsafe fn pipeline(objects: &Objects, info: &Info) -> Pipeline {
     let dynamic = info.p_dynamic_state.as_ref();
+    let dynamic = dynamic.map_or(&[][..], |it| slice(it.p_dynamic_states, it.dynamic_state_count));
     let mut pipeline = Pipeline {
-        groups: Vec::new(),
+        groups: Default::default(),
         settings: Settings::default(),
-        dynamic: dynamic
-            .map_or(Vec::new(), |it| slice(it.p_dynamic_states, it.dynamic_state_count).into()),
         constant_bytes: objects
             .pipeline_layouts
             .get(&info.layout)
@@ -300,7 +334,7 @@ unsafe fn pipeline(objects: &Objects, info: &Info) -> Pipeline {
         let libraries = slice(linked.p_libraries, linked.library_count).iter();
         libraries.filter_map(|it| objects.pipelines.get(it)).for_each(|it| pipeline.link(it));
     }
-    let mut reader = Reader { objects, info, pipeline };
+    let mut reader = Reader { objects, info, dynamic: dynamic.into(), pipeline };
     let supported = reader.read().and(reader.pipeline.supported);
     Pipeline { supported, ..reader.pipeline }
 }

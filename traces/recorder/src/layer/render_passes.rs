@@ -163,6 +163,10 @@ commands! { |list|
     vkCmdEndRenderPass2(end: &vk::SubpassEndInfo) { list.push(Op::End) }
     vkCmdBeginRendering(info: &vk::RenderingInfo) { list.push(Op::Begin(rendering(info).into())) }
     vkCmdEndRendering() { list.push(Op::End) }
+    vkCmdSetRenderingAttachmentLocations(info: &vk::RenderingAttachmentLocationInfoKHR) {
+        let locations = slice(info.p_color_attachment_locations, info.color_attachment_count);
+        list.push(Op::MapOutputs(locations.into()));
+    }
     vkCmdClearAttachments(
         count: u32, attachments: *const vk::ClearAttachment, rect_count: u32,
         rects: *const vk::ClearRect

@@ -203,6 +203,15 @@ creations! { |objects|
     ) {
         objects.samplers.insert(*created, sampler(info));
     }
+    // The copies themselves need no hook: an image that allows them is read anew for each batch.
+    vkTransitionImageLayout(count: u32, transitions: *const vk::HostImageLayoutTransitionInfoEXT) {
+        for it in slice(transitions, count) {
+            if let Some(image) = objects.images.get(&it.image) {
+                let planes = image.planes(it.subresource_range);
+                objects.layouts.extend(planes.map(|plane| (plane, it.new_layout)));
+            }
+        }
+    }
     vkGetSwapchainImages(swapchain: vk::SwapchainKHR, count: *mut u32, images: *mut vk::Image) {
         if let Some(swapchain) = objects.swapchains.get_mut(&swapchain) {
             for (index, &image) in (0..).zip(slice(images, *count)) {

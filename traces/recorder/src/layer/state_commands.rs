@@ -152,6 +152,11 @@ commands! { |list|
     vkCmdSetConservativeRasterizationMode(value: vk::ConservativeRasterizationModeEXT) {
         list.setting(|it| &mut it.conservative, value)
     }
+    vkCmdSetFragmentShadingRate(
+        size: &vk::Extent2D, combiners: &[vk::FragmentShadingRateCombinerOpKHR; 2]
+    ) {
+        list.setting(|it| &mut it.shading_rate, ShadingRate { size: *size, combiners: *combiners });
+    }
 
     vkCmdSetDepthTestEnable(on: Bool32) { list.setting(|it| &mut it.depth_test, on != 0) }
     vkCmdSetDepthWriteEnable(on: Bool32) { list.setting(|it| &mut it.depth_write, on != 0) }

@@ -23,6 +23,8 @@ const HARMLESS: &[&str] = &[
     "vkCmdSetLineStipple",
     "vkCmdSetPatchControlPoints",
     "vkCmdSetRasterizationStream",
+    // An input attachment's descriptor names its image.
+    "vkCmdSetRenderingInputAttachmentIndices",
     "vkCmdSetSampleLocations",
     "vkCmdSetTessellationDomainOrigin",
     "vkCmdWriteTimestamp",

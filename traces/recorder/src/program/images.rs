@@ -86,7 +86,6 @@ impl ImageObject {
         let shape = format(description.format).and_then(|format| {
             let image = Image { format, size, layers, levels, samples, bytes: None };
             image.check().map_err(|cause| format!("an image beyond the limits: {cause}"))?;
-            refuse([(description.is_host_copied, "host image copies")])?;
             match flags & !understood {
                 other if other.is_empty() => Ok(image),
                 other => Err(format!("an image created with {other:?}")),
@@ -101,8 +100,9 @@ impl ImageObject {
 
     /// Whether its contents can change through no command that names it.
     pub fn is_volatile(&self) -> bool {
-        let ImageDescription { is_linear, is_external, flags, .. } = self.description;
-        is_linear || is_external || flags.contains(vk::ImageCreateFlags::ALIAS)
+        let ImageDescription { is_linear, is_external, is_host_copied, flags, .. } =
+            self.description;
+        is_linear || is_external || is_host_copied || flags.contains(vk::ImageCreateFlags::ALIAS)
     }
 
     pub fn everything(&self) -> vk::ImageSubresourceRange {

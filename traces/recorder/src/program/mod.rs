@@ -1,5 +1,6 @@
 //! A mirror of the program's Vulkan objects.
 
+mod counted;
 mod descriptors;
 mod images;
 mod ops;
@@ -16,6 +17,7 @@ pub use shader::*;
 
 use crate::Supported;
 use ash::vk;
+use counted::Counted;
 use fragsim_trace::{BufferId, BufferRange, Format, Sampler};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -36,24 +38,24 @@ pub fn format(format: vk::Format) -> Supported<Format> {
 pub struct Objects {
     pub allocations: HashMap<vk::DeviceMemory, BufferId>,
     pub buffers: HashMap<vk::Buffer, BufferObject>,
-    pub buffer_views: HashMap<vk::BufferView, (Span, vk::Format)>,
+    pub buffer_views: Counted<vk::BufferView, (Span, vk::Format)>,
     pub images: HashMap<vk::Image, Arc<ImageObject>>,
     /// Where the images lie that may share their contents with another resource.
     pub aliases: HashMap<vk::Image, Placement>,
     /// As the work submitted so far leaves them. A plane with none is as it was created.
     pub layouts: HashMap<Plane, vk::ImageLayout>,
-    pub views: HashMap<vk::ImageView, Arc<ViewObject>>,
-    pub samplers: HashMap<vk::Sampler, Supported<SamplerObject>>,
+    pub views: Counted<vk::ImageView, Arc<ViewObject>>,
+    pub samplers: Counted<vk::Sampler, Supported<SamplerObject>>,
     pub swapchains: HashMap<vk::SwapchainKHR, Swapchain>,
-    pub modules: HashMap<vk::ShaderModule, Arc<Module>>,
-    pub set_layouts: HashMap<vk::DescriptorSetLayout, Arc<SetLayout>>,
-    pub pipeline_layouts: HashMap<vk::PipelineLayout, PipelineLayout>,
+    pub modules: Counted<vk::ShaderModule, Arc<Module>>,
+    pub set_layouts: Counted<vk::DescriptorSetLayout, Arc<SetLayout>>,
+    pub pipeline_layouts: Counted<vk::PipelineLayout, PipelineLayout>,
     pub descriptor_pools: HashMap<vk::DescriptorPool, HashSet<vk::DescriptorSet>>,
     pub sets: HashMap<vk::DescriptorSet, DescriptorSet>,
-    pub templates: HashMap<vk::DescriptorUpdateTemplate, Template>,
-    pub render_passes: HashMap<vk::RenderPass, RenderPass>,
-    pub framebuffers: HashMap<vk::Framebuffer, Framebuffer>,
-    pub pipelines: HashMap<vk::Pipeline, Arc<Pipeline>>,
+    pub templates: Counted<vk::DescriptorUpdateTemplate, Template>,
+    pub render_passes: Counted<vk::RenderPass, RenderPass>,
+    pub framebuffers: Counted<vk::Framebuffer, Framebuffer>,
+    pub pipelines: Counted<vk::Pipeline, Arc<Pipeline>>,
     pub occlusion_pools: HashSet<vk::QueryPool>,
     pub command_buffers: HashMap<vk::CommandBuffer, CommandList>,
     pub queue_families: HashMap<vk::Queue, u32>,

@@ -8,6 +8,9 @@ pub enum Op {
     Set(Box<dyn Fn(&mut State) + Send>),
     Begin(Box<Rendering>),
     End,
+    /// The fragment output for each colour attachment, or `ATTACHMENT_UNUSED`. An attachment beyond
+    /// the list takes the output of its own index.
+    MapOutputs(Vec<u32>),
     Draw(DrawCall),
     ClearAttachment(vk::ImageAspectFlags, u32, ClearValue, vk::Rect2D),
     Barrier(Vec<Transition>),

@@ -10,7 +10,7 @@ use std::{collections::BTreeMap, sync::Arc};
 /// states that take it out of the pipeline's hands.
 macro_rules! settings {
     ($($group:ident { $($name:ident: $type:ty $(= $($dynamic:ident)|+)?,)+ })+) => {
-        #[derive(Clone, Copy, PartialEq)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Group { $($group),+ }
 
         /// All that a pipeline can set.
@@ -59,6 +59,12 @@ settings! {
     FragmentShader {
         fragment_shader: Option<Arc<Stage>>,
     }
+    ShadingRate {
+        shading_rate: ShadingRate = FRAGMENT_SHADING_RATE_KHR,
+    }
+    Attachments {
+        unused: UnusedAspects,
+    }
     DepthStencil {
         depth_test: bool = DEPTH_TEST_ENABLE,
         depth_write: bool = DEPTH_WRITE_ENABLE,
@@ -104,23 +110,51 @@ pub struct StencilOps {
     pub compare: vk::CompareOp,
 }
 
+/// The aspects that a pipeline has no format for, and so no state of its own.
+#[derive(Clone, Copy, Default)]
+pub struct UnusedAspects {
+    pub depth: bool,
+    pub stencil: bool,
+}
+
+/// A draw's fragment size, and how it combines with the primitive's and then the attachment's.
+#[derive(Clone, Copy, Default)]
+pub struct ShadingRate {
+    pub size: vk::Extent2D,
+    pub combiners: [vk::FragmentShadingRateCombinerOpKHR; 2],
+}
+
+impl ShadingRate {
+    /// Whether fragments span several pixels, where the other two rates are 1×1.
+    pub fn is_coarse(self) -> bool {
+        use vk::FragmentShadingRateCombinerOpKHR as Combiner;
+        let is_overridden =
+            self.combiners.iter().any(|&it| matches!(it, Combiner::REPLACE | Combiner::MIN));
+        self.size.width.max(self.size.height) > 1 && !is_overridden
+    }
+}
+
 /// A whole pipeline, or a library of some parts.
 pub struct Pipeline {
-    /// Binding it leaves the settings of other groups alone.
-    pub groups: Vec<Group>,
+    /// Each with the dynamic states of the library that gave it: those of other libraries have no
+    /// say in it. Binding the pipeline leaves the settings of other groups alone.
+    pub groups: BTreeMap<Group, Arc<[Dynamic]>>,
     pub settings: Settings,
-    pub dynamic: Vec<Dynamic>,
     pub constant_bytes: usize,
     pub supported: Supported,
 }
 
 impl Pipeline {
     pub fn link(&mut self, library: &Self) {
-        self.groups.extend(&library.groups);
-        self.settings.take(&library.settings, |group, _| library.groups.contains(&group));
-        self.dynamic.extend(&library.dynamic);
+        self.groups.extend(library.groups.clone());
+        self.settings.take(&library.settings, |group, _| library.groups.contains_key(&group));
         self.constant_bytes = self.constant_bytes.max(library.constant_bytes);
         self.supported = self.supported.clone().and(library.supported.clone());
+    }
+
+    /// Whether it holds a setting of `group` that any of these states would make dynamic.
+    pub fn holds(&self, group: Group, states: &[Dynamic]) -> bool {
+        self.groups.get(&group).is_some_and(|dynamic| !states.iter().any(|it| dynamic.contains(it)))
     }
 }
 
@@ -146,10 +180,8 @@ pub enum BoundSet {
 
 impl State {
     pub fn bind(&mut self, pipeline: Option<Arc<Pipeline>>) {
-        if let Some(Pipeline { groups, settings, dynamic, .. }) = pipeline.as_deref() {
-            self.settings.take(settings, |group, by| {
-                groups.contains(&group) && !by.iter().any(|state| dynamic.contains(state))
-            });
+        if let Some(pipeline) = &pipeline {
+            self.settings.take(&pipeline.settings, |group, states| pipeline.holds(group, states));
         }
         self.pipeline = pipeline;
     }
@@ -180,9 +212,8 @@ mod tests {
         (state.settings.depth_test, state.settings.line_width) = (true, 2.0);
         state.settings.cull = vk::CullModeFlags::BACK;
         state.bind(Some(Arc::new(Pipeline {
-            groups: vec![Group::Rasterization],
+            groups: [(Group::Rasterization, [Dynamic::LINE_WIDTH].into())].into(),
             settings: Settings::default(),
-            dynamic: vec![Dynamic::LINE_WIDTH],
             constant_bytes: 0,
             supported: Ok(()),
         })));

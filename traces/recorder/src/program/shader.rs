@@ -97,10 +97,11 @@ fn is_atomic_update(op: Op) -> bool {
         || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
-/// Refuses what reaches data that no recording holds. The simulator judges the rest of a shader.
+/// Refuses what reaches data or state that no recording holds. The simulator judges the rest of a shader.
 fn supported(capability: u32) -> Supported {
     match Capability::from_u32(capability) {
         Some(Capability::PhysicalStorageBufferAddresses) => Err("buffer device addresses".into()),
+        Some(Capability::FragmentShadingRateKHR) => Err("variable shading rates".into()),
         Some(Capability::RayQueryKHR) => Err("ray queries".into()),
         _ => Ok(()),
     }

@@ -3,7 +3,7 @@
 use super::pass::{Bound, intersection, rect};
 use super::usage::Access;
 use super::{Call, Indirect, PendingDraw, Translator, state};
-use crate::program::{Counts, DrawCall, Span, Stage, format};
+use crate::program::{Counts, DrawCall, Group, Span, Stage, format};
 use crate::{Supported, refuse};
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects};
 use fragsim_trace::*;
@@ -69,9 +69,17 @@ impl Translator<'_> {
         } else {
             intersection(rect(settings.scissor), area)
         };
-        let has = |aspect| !settings.discard && bounds.iter().any(|bound| bound.has(aspect));
-        let colors = bounds.iter().filter_map(|bound| {
-            Some(state::color(settings, bound.location? as usize, bound.format()))
+        let is_bound = |aspect| !settings.discard && bounds.iter().any(|bound| bound.has(aspect));
+        // A pipeline with no format for an aspect leaves an earlier one's test in the settings.
+        let is_off = |is_unused, test| is_unused && pipeline.holds(Group::FragmentShader, &[test]);
+        let has_depth = is_bound(Aspects::DEPTH)
+            && !is_off(settings.unused.depth, vk::DynamicState::DEPTH_TEST_ENABLE);
+        let has_stencil = is_bound(Aspects::STENCIL)
+            && !is_off(settings.unused.stencil, vk::DynamicState::STENCIL_TEST_ENABLE);
+        let colors = bounds.iter().filter_map(|bound| bound.color.map(|it| (it, bound.format())));
+        let colors = colors.map(|(color, format)| match color.is_mapped {
+            true => state::color(settings, color.index as usize, format),
+            false => Ok(state::UNWRITTEN),
         });
         let mut constants = self.state.constants.clone();
         constants.resize(pipeline.constant_bytes, 0);
@@ -83,8 +91,8 @@ impl Translator<'_> {
                 ..state::raster(settings, self.context.strict_lines)?
             },
             multisample: state::multisample(settings)?,
-            depth: if has(Aspects::DEPTH) { state::depth(settings)? } else { None },
-            stencil: if has(Aspects::STENCIL) { state::stencil(settings)? } else { None },
+            depth: if has_depth { state::depth(settings)? } else { None },
+            stencil: if has_stencil { state::stencil(settings)? } else { None },
             colors: colors.collect::<Supported<_>>()?,
             occlusion_query: self.state.in_occlusion_query,
             fragment_shader: fragment.as_ref().map(|stage| self.shader(stage, "fragment")),

@@ -3,6 +3,7 @@
 mod bindings;
 mod draw;
 mod labels;
+mod outputs;
 mod pass;
 pub mod state;
 mod survey;
@@ -128,9 +129,10 @@ impl<'a> Translator<'a> {
             Op::Set(change) => change(&mut self.state),
             Op::Begin(rendering) => self.begin_pass(rendering),
             Op::End => self.end_pass(),
+            Op::MapOutputs(locations) => self.map_outputs(locations),
             Op::Draw(call) => self.draw(*call),
-            &Op::ClearAttachment(aspects, location, value, rect) => {
-                self.clear_attachment(aspects, location, value, rect);
+            &Op::ClearAttachment(aspects, index, value, rect) => {
+                self.clear_attachment(aspects, index, value, rect);
             }
             Op::Barrier(transitions) => {
                 self.split_pass();

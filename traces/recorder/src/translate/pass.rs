@@ -1,5 +1,6 @@
 //! Passes: their attachments, clears and resolves.
 
+use super::outputs::{ColorSlot, skipped_outputs};
 use super::usage::Access;
 use super::{Call, Step, Translator};
 use crate::program::{ClearValue, ImageObject, Rendering, Target, ViewIn, aspect};
@@ -14,6 +15,7 @@ pub struct OpenPass {
     /// How many of the open labels are from before it began.
     pub label_depth: usize,
     pub area: Rect,
+    /// The colour attachments in the order of their outputs, and then any of depth and stencil.
     pub attachments: Supported<Vec<Bound>>,
     pub pass: Pass,
     pub calls: Vec<Call>,
@@ -27,8 +29,8 @@ pub struct Bound {
     part: Subresource,
     /// The image's own format, and the one that the pass sees.
     formats: [Format; 2],
-    /// The fragment shader's output, or `None` for depth and stencil.
-    pub location: Option<u32>,
+    /// `None` for depth and stencil.
+    pub color: Option<ColorSlot>,
     /// The aspects that the pass has, each with what the program asked for.
     aspects: Vec<(Aspects, Target)>,
     /// What the next of the model's passes starts from.
@@ -83,7 +85,7 @@ fn merged(old: ClearValue, aspects: Aspects, new: ClearValue) -> ClearValue {
 }
 
 impl Translator<'_> {
-    fn bound(&self, ViewIn(view, layout): ViewIn, location: Option<u32>) -> Supported<Bound> {
+    fn bound(&self, ViewIn(view, layout): ViewIn, color: Option<ColorSlot>) -> Supported<Bound> {
         let object = self.context.objects.views.get(&view).ok_or("a destroyed image view")?;
         let (view, own) = (object.view.clone()?, object.image.shape()?.format);
         let formats = [own, view.format.unwrap_or(own)];
@@ -91,16 +93,16 @@ impl Translator<'_> {
             return Err(format!("drawing into the format {format:?}"));
         }
         let (image, aspects) = (object.image.clone(), Vec::new());
-        Ok(Bound { image, layout, part: view.first, formats, location, aspects, clear: None })
+        Ok(Bound { image, layout, part: view.first, formats, color, aspects, clear: None })
     }
 
     fn attachments(&self, rendering: &Rendering) -> Supported<Vec<Bound>> {
         rendering.supported.clone()?;
         refuse([(rendering.colors.len() > limits::COLOR_ATTACHMENTS, "so many attachments")])?;
         let mut attachments = Vec::new();
-        for (location, target) in (0..).zip(&rendering.colors) {
+        for (index, target) in (0..).zip(&rendering.colors) {
             let Some(target) = *target else { continue };
-            let bound = self.bound(target.view, Some(location))?;
+            let bound = self.bound(target.view, Some(ColorSlot::new(index)))?;
             attachments.push(Bound { aspects: vec![(Aspects::COLOR, target)], ..bound });
         }
         if let Some(target) = rendering.depth.or(rendering.stencil) {
@@ -126,17 +128,14 @@ impl Translator<'_> {
             && rendering.flags.contains(RenderingFlags::RESUMING)
         {
             open.is_suspending = is_suspending;
-            return;
+            return self.map_outputs(&[]);
         }
         let (area, attachments) = (rect(rendering.area), self.attachments(rendering));
         let bounds = attachments.clone().unwrap_or_default();
-        let outputs = bounds.iter().filter_map(|bound| bound.location);
-        let used_outputs: u32 = outputs.map(|location| 1 << location).sum();
         let pass = Pass {
             name: self.labels.open.join(" / "),
             size: [0, 1].map(|axis| (area.corner[axis] + area.size[axis]).max(1)),
             samples: bounds.first().map_or(1, |bound| bound.image.description.samples),
-            skipped_outputs: !used_outputs & ((used_outputs + 1).next_power_of_two() - 1),
             ..Pass::default()
         };
         let label_depth = self.labels.open.len();
@@ -168,7 +167,7 @@ impl Translator<'_> {
     pub(super) fn clear_attachment(
         &mut self,
         aspects: Aspects,
-        location: u32,
+        color_index: u32,
         value: ClearValue,
         area: vk::Rect2D,
     ) {
@@ -181,8 +180,8 @@ impl Translator<'_> {
             Ok(bounds) => bounds,
             Err(cause) => return self.omit("vkCmdClearAttachments", cause),
         };
-        let location = aspects.contains(Aspects::COLOR).then_some(location);
-        if let Some(index) = bounds.iter().position(|bound| bound.location == location) {
+        let color = aspects.contains(Aspects::COLOR).then_some(color_index);
+        if let Some(index) = bounds.iter().position(|it| it.color.map(|it| it.index) == color) {
             let own = bounds[index].aspects.iter().fold(Aspects::empty(), |all, it| all | it.0);
             self.clear(index, aspects & own, value, intersection(rect(area), open.area));
         }
@@ -248,9 +247,10 @@ impl Translator<'_> {
     fn emit_pass(&mut self, finish: impl FnOnce(&mut Pass)) {
         let Some(open) = &mut self.pass else { return };
         let (mut pass, calls) = (open.pass.clone(), std::mem::take(&mut open.calls));
+        pass.skipped_outputs = open.attachments.as_deref().map_or(0, skipped_outputs);
         let mut has_work = !calls.is_empty();
         for bound in open.attachments.iter_mut().flatten() {
-            if bound.location.is_some() {
+            if bound.color.is_some() {
                 pass.colors.push(bound.attachment(|color| color));
             } else {
                 let value =

@@ -112,6 +112,7 @@ pub fn multisample(settings: &Settings) -> Supported<MultisampleState> {
     let invocations = (settings.shaded_share * settings.samples as f32).ceil() as u32;
     refuse([
         ((2..settings.samples).contains(&invocations), "shading only some of a pixel's samples"),
+        (settings.shading_rate.is_coarse() && !settings.discard, "variable shading rates"),
         (settings.alpha_to_one, "alpha to one"),
         (settings.sample_locations, "custom sample locations"),
     ])?;
@@ -150,18 +151,18 @@ pub fn stencil(settings: &Settings) -> Supported<Option<StencilState>> {
     settings.stencil_test.then(|| Ok(StencilState { front: face(0)?, back: face(1)? })).transpose()
 }
 
-pub fn color(settings: &Settings, location: usize, format: Format) -> Supported<ColorState> {
-    let mask = if settings.writes_disabled[location] {
-        0
-    } else {
-        settings.write_masks[location].as_raw()
-    };
+pub const UNWRITTEN: ColorState = ColorState { blend: None, write: [false; 4] };
+
+/// The state of the colour attachment of this index.
+pub fn color(settings: &Settings, index: usize, format: Format) -> Supported<ColorState> {
+    let mask =
+        if settings.writes_disabled[index] { 0 } else { settings.write_masks[index].as_raw() };
     // A logic operation turns blending off, and leaves float and sRGB attachments alone.
     let takes_logic = !matches!(format.numeric(), Numeric::Float | Numeric::Ufloat | Numeric::Srgb);
     let has_logic = settings.has_logic_op && settings.logic_op != vk::LogicOp::COPY;
     refuse([(has_logic && takes_logic && mask != 0, "logic operations")])?;
-    let blends = settings.blends[location] && !settings.has_logic_op && !format.is_integer();
-    let it = settings.blend_equations[location];
+    let blends = settings.blends[index] && !settings.has_logic_op && !format.is_integer();
+    let it = settings.blend_equations[index];
     let blend = || -> Supported<_> {
         Ok(Blend {
             color: equation(
