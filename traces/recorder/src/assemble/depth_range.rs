@@ -4,7 +4,8 @@
 //! done where the frame cannot otherwise observe the values. Any other such range is an omission.
 
 use super::references::{Reference, draw_references, transfer_references};
-use ::spirv::{BuiltIn, Decoration, Op};
+use crate::program::has_built_in;
+use ::spirv::BuiltIn::{FragCoord, FragDepth};
 use fragsim_trace::*;
 
 /// The depths that the commands give to an image: clear values, and the ends of viewports.
@@ -30,17 +31,6 @@ fn depths(frame: &mut Frame, image: ImageId) -> Vec<&mut f32> {
     depths
 }
 
-fn names_depth(shader: &Shader) -> bool {
-    let is_depth = |built_in| {
-        matches!(BuiltIn::from_u32(built_in), Some(BuiltIn::FragCoord | BuiltIn::FragDepth))
-    };
-    fragsim_trace::spirv::instructions(&shader.spirv).flatten().any(|(opcode, operands)| {
-        matches!(Op::from_u32(opcode), Some(Op::Decorate | Op::MemberDecorate))
-            && matches!(*operands, [.., decoration, value]
-                if decoration == Decoration::BuiltIn as u32 && is_depth(value))
-    })
-}
-
 /// Whether anything but the depth test gives or takes the image's values.
 fn is_observed(frame: &mut Frame, image: ImageId) -> bool {
     let (mut is_named, mut is_used) = (false, frame.images[image.0].bytes.is_some());
@@ -57,7 +47,9 @@ fn is_observed(frame: &mut Frame, image: ImageId) -> bool {
                     let mut shaders = pass.draws.iter().filter_map(|draw| draw.fragment_shader);
                     is_used |= pass.depth_stencil.as_ref().is_some_and(|it| it.resolve.is_some())
                         || pass.draws.iter().any(|it| it.raster.depth_bias.is_some())
-                        || shaders.any(|shader| names_depth(&frame.shaders[shader.0]));
+                        || shaders.any(|shader| {
+                            has_built_in(&frame.shaders[shader.0].spirv, &[FragCoord, FragDepth])
+                        });
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! Follows a batch's buffer contents, to resolve indirect draws and find the vertices read.
 
 use super::references::{Reference, draw_references, references, transfer_references};
-use crate::program::Counts;
+use crate::program::{Counts, QuadSplit, fresh_id};
 use crate::snapshot::{Memory, Ranges};
 use crate::translate::{Indirect, PendingDraw, trim_attributes};
 use crate::{Supported, refuse};
-use fragsim_trace::{BufferRange, Command, Draw, Indices, Transfer};
+use fragsim_trace::{BufferId, BufferRange, Command, Draw, Indices, Transfer, limits};
 
 pub struct Replay {
     memory: Memory,
@@ -54,12 +54,16 @@ impl Replay {
 
     /// The plain draws that one call makes.
     pub fn draws(&mut self, pending: Supported<PendingDraw>) -> Vec<Supported<Draw>> {
-        let expanded = pending.and_then(|PendingDraw { draw, indirect, stores }| {
+        let expanded = pending.and_then(|PendingDraw { draw, indirect, quads, stores }| {
             let draws = match indirect {
                 Some(indirect) => self.expand(&draw, &indirect)?,
                 None => vec![Ok(draw)],
             };
-            let draws = draws.into_iter().map(|draw| self.trim(draw?)).collect();
+            let draws = draws.into_iter().map(|draw| match (self.trim(draw?)?, quads) {
+                (draw, Some(split)) => self.triangulate(draw, split),
+                (draw, None) => Ok(draw),
+            });
+            let draws = draws.collect();
             stores.into_iter().for_each(|range| self.rendered.insert(range));
             Ok(draws)
         });
@@ -107,6 +111,36 @@ impl Replay {
         let highest = known.map(|indices| highest_index(self.memory.bytes(indices.range), indices));
         trim_attributes(&mut draw.geometry, highest);
         self.check_sources(|visit| draw_references(&mut draw, visit))?;
+        Ok(draw)
+    }
+
+    /// Gives a draw of quads the indices of its triangles, as a driver with no quads would.
+    fn triangulate(&mut self, mut draw: Draw, split: QuadSplit) -> Supported<Draw> {
+        let geometry = &mut draw.geometry;
+        let quads = geometry.vertex_count / 4;
+        let triangles = 2 * u64::from(quads) * u64::from(geometry.instance_count);
+        refuse([(triangles > limits::DRAW_TRIANGLES, "so many triangles")])?;
+        let vertices = (0..quads).flat_map(|quad| split.corners.map(|it| (4 * quad + it) as usize));
+        let (bytes_each, bytes): (_, Vec<u8>) = match geometry.indices {
+            Some(Indices { range, bytes_each, restart }) => {
+                refuse([
+                    (restart, "primitive restart among quads"),
+                    (self.rendered.overlaps(range), "quads whose indices the GPU computes"),
+                ])?;
+                let old = &*self.memory.bytes(range);
+                let indices = vertices.flat_map(|at| &old[at * bytes_each..][..bytes_each]);
+                (bytes_each, indices.copied().collect())
+            }
+            None => {
+                let bytes_each = if geometry.vertex_count <= 1 << 16 { 2 } else { 4 };
+                let indices = vertices.flat_map(|at| at.to_le_bytes().into_iter().take(bytes_each));
+                (bytes_each, indices.collect())
+            }
+        };
+        let range = BufferRange { buffer: BufferId(fresh_id()), offset: 0, length: bytes.len() };
+        self.memory.insert(range, bytes);
+        geometry.indices = Some(Indices { range, bytes_each, restart: false });
+        geometry.vertex_count = 6 * quads;
         Ok(draw)
     }
 

@@ -74,7 +74,10 @@ impl Reader<'_> {
             match shader.stage {
                 Kind::VERTEX => settings.vertex_shader = Some(stage(self.objects, shader)?),
                 Kind::FRAGMENT => settings.fragment_shader = Some(stage(self.objects, shader)?),
-                Kind::GEOMETRY => return Err("geometry shaders".into()),
+                Kind::GEOMETRY => {
+                    let split = QuadSplit::of(&stage(self.objects, shader)?.module.spirv);
+                    settings.quads = Some(split.ok_or("geometry shaders")?);
+                }
                 Kind::TASK_EXT | Kind::MESH_EXT => return Err("mesh shaders".into()),
                 _ => return Err("tessellation".into()),
             }

@@ -5,6 +5,7 @@ mod descriptors;
 mod images;
 mod ops;
 mod pipeline;
+mod quads;
 mod render_pass;
 mod shader;
 
@@ -12,6 +13,7 @@ pub use descriptors::*;
 pub use images::*;
 pub use ops::*;
 pub use pipeline::*;
+pub use quads::QuadSplit;
 pub use render_pass::*;
 pub use shader::*;
 

@@ -1,6 +1,6 @@
 //! Graphics pipelines, and the state that a command buffer builds up.
 
-use super::{DescriptorSet, SetLayout, Span, Stage, Update};
+use super::{DescriptorSet, QuadSplit, SetLayout, Span, Stage, Update};
 use crate::Supported;
 use ash::vk::{self, DynamicState as Dynamic};
 use fragsim_trace::{DepthBias, Step};
@@ -42,6 +42,7 @@ settings! {
     }
     Rasterization {
         vertex_shader: Option<Arc<Stage>>,
+        quads: Option<QuadSplit>,
         depth_clamp: bool = DEPTH_CLAMP_ENABLE_EXT,
         depth_clip: Option<bool> = DEPTH_CLIP_ENABLE_EXT,
         discard: bool = RASTERIZER_DISCARD_ENABLE,

@@ -1,7 +1,7 @@
 //! Shader modules, and which descriptors they use.
 
 use crate::Supported;
-use spirv::{Capability, Decoration, Op};
+use spirv::{BuiltIn, Capability, Decoration, Op};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
@@ -37,9 +37,21 @@ impl Module {
     }
 }
 
-fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
+pub(super) fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     let framed = fragsim_trace::spirv::instructions(spirv).flatten();
     framed.map(|(opcode, operands)| (Op::from_u32(opcode).unwrap_or(Op::Nop), operands))
+}
+
+/// Whether a module declares any of these.
+pub fn has_built_in(spirv: &[u32], built_ins: &[BuiltIn]) -> bool {
+    instructions(spirv).any(|instruction| match instruction {
+        (Op::Decorate, &[_, decoration, value])
+        | (Op::MemberDecorate, &[_, _, decoration, value]) => {
+            decoration == Decoration::BuiltIn as u32
+                && built_ins.iter().any(|&it| it as u32 == value)
+        }
+        _ => false,
+    })
 }
 
 fn uses(spirv: &[u32]) -> Supported<Uses> {

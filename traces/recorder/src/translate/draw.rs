@@ -3,8 +3,9 @@
 use super::pass::{Bound, intersection, rect};
 use super::usage::Access;
 use super::{Call, Indirect, PendingDraw, Translator, state};
-use crate::program::{Counts, DrawCall, Group, Span, Stage, format};
+use crate::program::{Counts, DrawCall, Group, Span, Stage, format, has_built_in};
 use crate::{Supported, refuse};
+use ::spirv::BuiltIn;
 use ash::vk::{self, Handle, ImageAspectFlags as Aspects};
 use fragsim_trace::*;
 use std::sync::Arc;
@@ -64,6 +65,10 @@ impl Translator<'_> {
         let settings = &self.state.settings;
         let vertex = settings.vertex_shader.clone().ok_or("drawing without a vertex shader")?;
         let fragment = settings.fragment_shader.clone().filter(|_| !settings.discard);
+        let quads = settings.quads;
+        let numbers_quads = quads.is_some()
+            && fragment.iter().any(|it| has_built_in(&it.module.spirv, &[BuiltIn::PrimitiveId]));
+        refuse([(numbers_quads, "gl_PrimitiveID of quads")])?;
         let scissor = if settings.discard {
             Rect::default()
         } else {
@@ -103,7 +108,7 @@ impl Translator<'_> {
         let depth = draw.depth.map_or(Aspects::empty(), |_| Aspects::DEPTH);
         let stencil = draw.stencil.map_or(Aspects::empty(), |_| Aspects::STENCIL);
         self.use_attachments(bounds, Aspects::COLOR | depth | stencil);
-        Ok(PendingDraw { draw, indirect, stores })
+        Ok(PendingDraw { draw, indirect, quads, stores })
     }
 
     fn shader(&mut self, stage: &Arc<Stage>, kind: &'static str) -> ShaderId {
@@ -113,7 +118,7 @@ impl Translator<'_> {
 
     fn geometry(&mut self, call: DrawCall, geometry: &mut Geometry) -> Supported<Option<Indirect>> {
         let (DrawCall::Direct { is_indexed, .. } | DrawCall::Indirect { is_indexed, .. }) = call;
-        geometry.topology = state::topology(self.state.settings.topology)?;
+        geometry.topology = state::topology(&self.state.settings)?;
         if is_indexed {
             let (span, kind) = self.state.index_buffer;
             let bytes_each = match kind {

@@ -18,7 +18,7 @@ pub use usage::Usage;
 pub use watch::{Picture, Watch};
 
 use crate::Supported;
-use crate::program::{Objects, Op, Plane, Stage, State};
+use crate::program::{Objects, Op, Plane, QuadSplit, Stage, State};
 use crate::snapshot::Wanted;
 use ash::vk;
 use fragsim_trace::{BufferRange, Draw, Pass, ShaderId, Subresource, Transfer};
@@ -47,6 +47,8 @@ pub struct Call {
 pub struct PendingDraw {
     pub draw: Draw,
     pub indirect: Option<Indirect>,
+    /// How its vertices, which are those of quads, are to become its triangles.
+    pub quads: Option<QuadSplit>,
     /// What its shaders may write.
     pub stores: Vec<BufferRange>,
 }

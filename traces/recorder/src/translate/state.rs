@@ -62,8 +62,12 @@ pub fn sampler(
     Ok(SamplerObject { sampler, has_cube_seams: info.flags.contains(seams) })
 }
 
-pub fn topology(topology: vk::PrimitiveTopology) -> Supported<Topology> {
+pub fn topology(&Settings { topology, quads, .. }: &Settings) -> Supported<Topology> {
     use Topology::*;
+    if quads.is_some() {
+        let is_quads = topology == vk::PrimitiveTopology::LINE_LIST_WITH_ADJACENCY;
+        return refuse([(!is_quads, "geometry shaders")]).map(|()| TriangleList);
+    }
     let all = [PointList, LineList, LineStrip, TriangleList, TriangleStrip, TriangleFan];
     nth(&all, topology.as_raw(), topology)
 }
@@ -78,7 +82,7 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
     use vk::LineRasterizationModeKHR as Mode;
     let Settings { polygon_mode, line_mode, cull, .. } = *settings;
     let fill = nth(&[Fill::Solid, Fill::Lines, Fill::Points], polygon_mode.as_raw(), polygon_mode)?;
-    let draws_lines = match topology(settings.topology)? {
+    let draws_lines = match topology(settings)? {
         Topology::PointList => false,
         Topology::LineList | Topology::LineStrip => true,
         _ => fill == Fill::Lines,
@@ -97,7 +101,8 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
         depth_bias: settings.depth_bias.filter(|_| settings.has_depth_bias),
         depth_clip: settings.depth_clip.unwrap_or(!settings.depth_clamp),
         depth_clamp: settings.depth_clamp,
-        z_from_minus_one: settings.z_from_minus_one,
+        z_from_minus_one: settings.z_from_minus_one
+            || settings.quads.is_some_and(|it| it.z_from_minus_one),
         last_vertex_provokes: settings.provoking_vertex == vk::ProvokingVertexModeEXT::LAST_VERTEX,
         line_width: if draws_lines { settings.line_width } else { 1.0 },
         line_shape: match line_mode {
