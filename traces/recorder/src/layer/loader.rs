@@ -44,8 +44,6 @@ struct Link {
 
 pub struct Instance {
     pub calls: ash::Instance,
-    /// The core function, or the extension's for a program of Vulkan 1.0.
-    pub get_features2: vk::PFN_vkGetPhysicalDeviceFeatures2,
     get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     get_physical_device_proc_addr: Option<Function>,
 }
@@ -160,18 +158,9 @@ unsafe extern "system" fn create_instance(
         transmute::<*const c_void, vk::PFN_vkCreateInstance>(create)(info, allocator, created);
     if result == vk::Result::SUCCESS {
         let calls = ash::Instance::load_with(|name| load(*created, name), *created);
-        let version = info.p_application_info.as_ref().map_or(0, |it| it.api_version);
-        let get_features2 = if version >= vk::API_VERSION_1_1 {
-            calls.fp_v1_1().get_physical_device_features2
-        } else {
-            ash::khr::get_physical_device_properties2::InstanceFn::load(|it| load(*created, it))
-                .get_physical_device_features2_khr
-        };
         let get_physical_device_proc_addr = link.get_other_proc_addr;
-        INSTANCES.insert(
-            *created,
-            Instance { calls, get_features2, get_proc_addr, get_physical_device_proc_addr },
-        );
+        INSTANCES
+            .insert(*created, Instance { calls, get_proc_addr, get_physical_device_proc_addr });
     }
     result
 }

@@ -187,3 +187,73 @@ impl QuadSplit {
             .then(|| Self { corners: vertices.map(|(corner, _)| corner), z_from_minus_one })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CORNERS: [u32; 6] = [0, 1, 3, 1, 2, 3];
+    // The constants 0 to 3 have themselves as ids.
+    const POSITION: [u32; 2] = [10, 11];
+    const COLOR: [u32; 2] = [12, 13];
+    const PRIMITIVE: [u32; 2] = [14, 15];
+
+    /// A shader in Zink's form, without its types.
+    fn shader() -> Vec<(Op, Vec<u32>)> {
+        let name = [*b"gfx_", *b"push", *b"cons", *b"t\0\0\0"].map(u32::from_le_bytes);
+        let mut code = vec![(Op::Name, [&[9], &name[..]].concat())];
+        for (ids, decoration, value) in [
+            (POSITION, Decoration::BuiltIn, BuiltIn::Position as u32),
+            (COLOR, Decoration::Location, 0),
+            (PRIMITIVE, Decoration::BuiltIn, BuiltIn::PrimitiveId as u32),
+        ] {
+            for (id, class) in ids.into_iter().zip([StorageClass::Input, StorageClass::Output]) {
+                code.push((Op::Decorate, vec![id, decoration as u32, value]));
+                code.push((Op::Variable, vec![0, id, class as u32]));
+            }
+        }
+        code.extend((0..4).map(|value| (Op::Constant, vec![0, value, value])));
+        code.push((Op::Function, Vec::new()));
+        for triangle in CORNERS.chunks(3) {
+            for &corner in triangle {
+                for (ids, index) in
+                    [(POSITION, Some(corner)), (COLOR, Some(corner)), (PRIMITIVE, None)]
+                {
+                    code.push((Op::AccessChain, [&[0, 20, ids[0]], index.as_slice()].concat()));
+                    code.extend([(Op::Load, vec![0, 21, 20]), (Op::Store, vec![ids[1], 21])]);
+                }
+                code.push((Op::EmitVertex, Vec::new()));
+            }
+            code.push((Op::EndPrimitive, Vec::new()));
+        }
+        code
+    }
+
+    /// With the first instruction that is `old` replaced.
+    fn split(old: (Op, &[u32]), new: (Op, &[u32])) -> Option<QuadSplit> {
+        let mut code = shader();
+        let at = code.iter().position(|(op, operands)| *op == old.0 && operands.starts_with(old.1));
+        code[at.unwrap()] = (new.0, new.1.into());
+        let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, 22, 0];
+        for (op, operands) in code {
+            words.push((operands.len() as u32 + 1) << 16 | op as u32);
+            words.extend(operands);
+        }
+        QuadSplit::of(&words)
+    }
+
+    #[test]
+    fn only_a_shader_of_zink_that_copies_whole_vertices_is_a_split() {
+        let (emit, nothing) = ((Op::EmitVertex, &[][..]), (Op::Label, &[][..]));
+        assert_eq!(
+            split(emit, emit),
+            Some(QuadSplit { corners: CORNERS, z_from_minus_one: false })
+        );
+        let color = (Op::AccessChain, &[0, 20, COLOR[0], 0][..]);
+        assert_eq!(split(color, (Op::AccessChain, &[0, 20, COLOR[0], 2])), None);
+        assert_eq!(split(color, (Op::AccessChain, &[0, 20, POSITION[0], 0])), None);
+        assert_eq!(split((Op::Load, &[]), (Op::FNegate, &[0, 21, 20])), None);
+        assert_eq!(split((Op::EndPrimitive, &[]), nothing), None);
+        assert_eq!(split((Op::Name, &[]), nothing), None);
+    }
+}

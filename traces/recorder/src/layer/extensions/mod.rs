@@ -9,7 +9,7 @@ use std::ffi::c_char;
 const FOR_ALL: &str = include_str!("for_all.txt");
 /// Likewise, but they would put Zink's work in a form that does not replay.
 const NOT_FOR_ZINK: &str = include_str!("not_for_zink.txt");
-/// The recorder notices when these are used, and can only refuse that work.
+/// Work that uses these is noticed, by the recorder or the simulator, and can only be refused.
 const HIDDEN: &str = include_str!("hidden.txt");
 
 pub fn is_known(extension: &str) -> bool {
@@ -83,7 +83,7 @@ pub unsafe extern "system" fn offer_features2(
     type Core12<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
     type Half<'a> = vk::PhysicalDeviceShaderFloat16Int8Features<'a>;
     type Protected<'a> = vk::PhysicalDeviceProtectedMemoryFeatures<'a>;
-    (INSTANCES.get(physical).get_features2)(physical, features);
+    INSTANCES.get(physical).calls.get_physical_device_features2(physical, features);
     hide_features(&mut features.features);
     let mut next = features.p_next.cast::<vk::BaseOutStructure>();
     while !next.is_null() {
