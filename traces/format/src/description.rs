@@ -5,7 +5,7 @@
 
 use crate::error::check_size;
 use crate::{Cause, limits};
-use fragsim_trace::{Command, Format, Frame, Omission, Subresource};
+use fragsim_trace::{Command, Format, Frame, Identities, Omission, Subresource};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ pub struct Description<'frame> {
     picture: Option<Subresource>,
     reference: Option<Image>,
     omissions: Cow<'frame, [Omission]>,
+    #[serde(default)]
+    identities: Cow<'frame, Identities>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,6 +73,7 @@ impl<'frame> Description<'frame> {
             picture,
             reference,
             omissions,
+            identities,
         } = frame;
         let buffers =
             buffers.iter().map(|buffer| store(&buffer.bytes)).collect::<Result<_, _>>()?;
@@ -95,6 +98,7 @@ impl<'frame> Description<'frame> {
             picture: *picture,
             reference: reference.as_ref().map(describe).transpose()?,
             omissions: omissions.into(),
+            identities: Cow::Borrowed(identities),
         })
     }
 
@@ -179,6 +183,7 @@ impl<'frame> Description<'frame> {
             picture: self.picture,
             reference: self.reference.as_ref().map(fill).transpose()?,
             omissions: self.omissions.into_owned(),
+            identities: self.identities.into_owned(),
         };
         check(&frame)?;
         Ok(frame)

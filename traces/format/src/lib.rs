@@ -42,7 +42,7 @@ pub use reader::Reader;
 pub use writer::{Writer, finish};
 
 /// The version of the format that is written. It and all before it are read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The largest things that a recording may hold, besides [`fragsim_trace::limits`].
 pub mod limits {

@@ -116,7 +116,7 @@ fn a_change_to_any_byte_is_noticed() {
     let whole = fs::read(&path).unwrap();
     for at in 0..whole.len() {
         let mut changed = whole.clone();
-        changed[at] ^= 2;
+        changed[at] ^= 0x40;
         fs::write(&path, changed).unwrap();
         let message = read_all(&path).expect_err(&format!("byte {at}")).to_string();
         let cause = match at {

@@ -39,6 +39,27 @@ pub struct Frame {
     pub reference: Option<Image>,
     /// The recorded work that `commands` lacks, because fragsim cannot replay it.
     pub omissions: Vec<Omission>,
+    /// Which of its images and buffers are those of the trace's other frames.
+    pub identities: Identities,
+}
+
+/// The program's objects behind a frame's resources. Each keeps its number through a recording, and
+/// no number is used again. A resource beyond the end of a list belongs to its frame alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identities {
+    /// For each of [`Frame::images`]. Two are equal if the host changed the image between their uses.
+    pub images: Vec<u64>,
+    /// For each of [`Frame::buffers`], which holds only the bytes that the frame uses.
+    pub buffers: Vec<MemoryAddress>,
+}
+
+/// Where a buffer starts in the program's memory. It names the same place in every frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MemoryAddress {
+    /// The allocation's number.
+    pub allocation: u64,
+    /// The distance from its start, in bytes.
+    pub offset: u64,
 }
 
 /// Work that is left out of a frame.

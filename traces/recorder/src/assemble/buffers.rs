@@ -5,7 +5,7 @@
 
 use super::references::{Reference, references};
 use crate::snapshot::{Address, Memory, Ranges, addresses};
-use fragsim_trace::{Buffer, BufferId, BufferRange, Command};
+use fragsim_trace::{Buffer, BufferId, BufferRange, Command, MemoryAddress};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -42,8 +42,11 @@ fn each_range(commands: &mut [Command], mut visit: impl FnMut(&mut BufferRange))
     }
 }
 
-/// Also points the commands at the buffers.
-pub fn make(commands: &mut [Command], batches: &[BatchMemory]) -> Vec<Buffer> {
+/// Also points the commands at the buffers, and gives the address of each.
+pub fn make(
+    commands: &mut [Command],
+    batches: &[BatchMemory],
+) -> (Vec<Buffer>, Vec<MemoryAddress>) {
     let mut runs = Ranges::default();
     each_range(commands, |range| {
         let offset = range.offset - range.offset % ALIGNMENT_BYTES;
@@ -54,6 +57,7 @@ pub fn make(commands: &mut [Command], batches: &[BatchMemory]) -> Vec<Buffer> {
     let key = |run| addresses(run).start;
 
     let mut buffers: Vec<Vec<u8>> = Vec::new();
+    let mut starts = Vec::new();
     let mut versions: HashMap<Address, Version> = HashMap::new();
     for batch in batches {
         for (range, bytes) in batch.read.runs() {
@@ -70,6 +74,10 @@ pub fn make(commands: &mut [Command], batches: &[BatchMemory]) -> Vec<Buffer> {
             let run = run_of(*range);
             let version = versions.entry(key(run)).or_insert_with(|| {
                 buffers.push(vec![0; run.length]);
+                starts.push(MemoryAddress {
+                    allocation: run.buffer.0 as u64,
+                    offset: run.offset as u64,
+                });
                 let (latest, known) = (vec![0; run.length], Ranges::default());
                 Version { id: BufferId(buffers.len() - 1), latest, known }
             });
@@ -92,5 +100,5 @@ pub fn make(commands: &mut [Command], batches: &[BatchMemory]) -> Vec<Buffer> {
             }
         }
     }
-    buffers.into_iter().map(Buffer::from).collect()
+    (buffers.into_iter().map(Buffer::from).collect(), starts)
 }

@@ -15,6 +15,8 @@ pub struct Images {
     current: HashMap<ImageId, usize>,
     /// The versions that commands name, in the order of the frame's images.
     named: Vec<usize>,
+    /// The program's image behind each of those.
+    identities: Vec<u64>,
 }
 
 /// An image gets a new version when the host changes it in the course of a frame.
@@ -106,6 +108,7 @@ impl Images {
         let index = self.current[&image];
         *self.versions[index].id.get_or_insert_with(|| {
             self.named.push(index);
+            self.identities.push(image.0 as u64);
             ImageId(self.named.len() - 1)
         })
     }
@@ -125,7 +128,9 @@ impl Images {
         })
     }
 
-    pub fn finish(self) -> Vec<Image> {
-        self.named.iter().map(|&index| self.versions[index].image.clone()).collect()
+    /// The frame's images, and their identities.
+    pub fn finish(self) -> (Vec<Image>, Vec<u64>) {
+        let images = self.named.iter().map(|&index| self.versions[index].image.clone());
+        (images.collect(), self.identities)
     }
 }

@@ -5,6 +5,9 @@ mod depth_range;
 mod draws;
 mod images;
 mod references;
+mod window_depth;
+
+pub use window_depth::discard_window_depth;
 
 use crate::snapshot::Snapshot;
 use crate::translate::{Step, Work};
@@ -133,10 +136,11 @@ impl Assembly {
     }
 
     pub fn finish(mut self, number: u32, device: String) -> Frame {
-        self.frame.buffers = buffers::make(&mut self.frame.commands, &self.batches);
+        (self.frame.buffers, self.frame.identities.buffers) =
+            buffers::make(&mut self.frame.commands, &self.batches);
         self.fold_depth_clears();
-        let mut frame =
-            Frame { number, device: Some(device), images: self.images.finish(), ..self.frame };
+        let mut frame = Frame { number, device: Some(device), ..self.frame };
+        (frame.images, frame.identities.images) = self.images.finish();
         depth_range::restrict(&mut frame);
         frame
     }

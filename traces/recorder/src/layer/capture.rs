@@ -3,7 +3,7 @@
 use super::hook::Function;
 use super::staging::Copies;
 use super::{Device, chain, end_program, fail, lock, session};
-use crate::assemble::Assembly;
+use crate::assemble::{Assembly, discard_window_depth};
 use crate::program::{Objects, Plane};
 use crate::schedule::{Ordering, Schedule};
 use crate::translate::{Context, Labels, Picture, Survey, Translator, Watch, Work, walk};
@@ -33,6 +33,7 @@ struct OpenFrame {
     assembly: Assembly,
     settled: HashSet<Plane>,
     has_ended: bool,
+    is_presented: bool,
 }
 
 #[derive(Default)]
@@ -78,7 +79,7 @@ impl Device {
         let recorded = is_wanted.then(|| {
             let is_held = capture.schedule.would_hold(&batch.ordering);
             let open = capture.frames.entry(frame).or_default();
-            open.has_ended = has_ended;
+            (open.has_ended, open.is_presented) = (has_ended, batch.presented.is_some());
             if has_ended && is_shared {
                 open.assembly.omit("the frame".into(), "work on a second device".into());
             }
@@ -161,13 +162,18 @@ impl Device {
             && open.get().has_ended
             && capture.schedule.held().all(|batch| batch.frame != *open.key())
         {
-            let (number, OpenFrame { mut assembly, .. }) = open.remove_entry();
+            let (number, OpenFrame { mut assembly, is_presented, .. }) = open.remove_entry();
             for extension in &self.unknown_extensions {
                 assembly.omit("the device".into(), format!("the extension {extension}"));
             }
             let properties = self.instance.calls.get_physical_device_properties(self.physical);
             let device = chain::text(properties.device_name.as_ptr());
-            let written = session().write(&assembly.finish(number, device));
+            let mut frame = assembly.finish(number, device);
+            // A Vulkan program says for itself what is stored, and its driver obeys.
+            if is_presented && session().request.is_zink {
+                discard_window_depth(&mut frame);
+            }
+            let written = session().write(&frame);
             match written {
                 Ok(true) => end_program(0),
                 Ok(false) => {}
