@@ -6,8 +6,8 @@ mod text;
 pub use export::export_shaders;
 
 use crate::Result;
-use crate::trace::OpenTrace;
-use fragsim_trace::{Attachment, Draw, Frame, Omission, Pass, Topology};
+use crate::trace::{self, OpenTrace};
+use fragsim_trace::{Attachment, Draw, Frame, Identities, Omission, Pass, Topology};
 use serde::Serialize;
 
 /// The contents of a trace. It prints as text for a person.
@@ -42,8 +42,10 @@ pub struct FrameInfo {
     pub passes: Vec<PassInfo>,
     /// In the order of their numbers.
     pub shaders: Vec<ShaderInfo>,
-    /// The recorded work that fragsim cannot replay.
+    /// The work that `fragsim run` would refuse.
     pub unsupported: Vec<Omission>,
+    /// Which of its images and buffers are those of other frames.
+    pub identities: Identities,
 }
 
 /// One render pass.
@@ -109,7 +111,7 @@ pub struct ShaderInfo {
 impl Info {
     /// Reads each chosen frame of a trace, with no edits.
     pub fn of(trace: &OpenTrace) -> Result<Self> {
-        let frames = (0..trace.numbers().len()).map(|at| Ok(FrameInfo::of(&trace.frame(at)?)));
+        let frames = (0..trace.numbers().len()).map(|at| FrameInfo::of(&trace.frame(at)?));
         Ok(Self {
             trace: trace.frames.name.clone(),
             cut_short: trace.frames.is_cut_short(),
@@ -124,9 +126,9 @@ impl Info {
 }
 
 impl FrameInfo {
-    fn of(frame: &Frame) -> Self {
+    fn of(frame: &Frame) -> Result<Self> {
         let size = frame.picture.map(|shown| frame.images[shown.image.0].level_size(shown.level));
-        Self {
+        Ok(Self {
             number: frame.number,
             size: size.map(|[width, height, _]| [width, height]),
             device: frame.device.clone(),
@@ -136,8 +138,9 @@ impl FrameInfo {
             image_bytes: frame.images.iter().map(|image| image.total_bytes()).sum(),
             passes: frame.passes().map(|pass| PassInfo::of(pass, frame)).collect(),
             shaders: ShaderInfo::of_all(frame),
-            unsupported: frame.omissions.clone(),
-        }
+            unsupported: trace::unsupported(frame)?,
+            identities: frame.identities.clone(),
+        })
     }
 }
 

@@ -3,11 +3,13 @@
 use super::Job;
 use crate::{Error, Result, measure};
 use fragsim_recorder::Channel;
-use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::{io, thread, time::Duration};
+use std::ffi::OsString;
+use std::process::{Child, Command, ExitStatus};
+use std::{io, time::Duration};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
+static CLOCK: &[u8] = fragsim_embed::shared_library!(fragsim_clock);
+
+pub const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Chooses Zink, even beside another vendor's OpenGL, and keeps its work in the program's order.
 const ZINK_VARIABLES: [(&str, &str); 5] = [
@@ -23,32 +25,45 @@ const ZINK_VARIABLES: [(&str, &str); 5] = [
 /// Makes Zink accept a software Vulkan device, and refuse any other.
 const SOFTWARE_VARIABLE: &str = "LIBGL_ALWAYS_SOFTWARE";
 
-/// There is no exit status if the program was interrupted.
-pub fn run(job: &Job, channel: &Channel, interrupted: &AtomicBool) -> Result<Option<ExitStatus>> {
-    let mut command = Command::new(&job.program);
-    command.args(&job.arguments).envs(channel.environment());
-    if job.is_opengl {
-        command.envs(ZINK_VARIABLES);
-        if std::env::var_os(SOFTWARE_VARIABLE).is_none() && !measure::has_hardware_device() {
-            command.env(SOFTWARE_VARIABLE, "1");
+/// A running program. Dropping it ends all of its processes.
+pub struct Program {
+    child: Child,
+    mark: OsString,
+}
+
+impl Program {
+    pub fn start(job: &Job, channel: &Channel) -> Result<Self> {
+        let mut command = Command::new(&job.program);
+        command.args(&job.arguments).envs(channel.environment());
+        if job.is_opengl {
+            command.envs(ZINK_VARIABLES);
+            if std::env::var_os(SOFTWARE_VARIABLE).is_none() && !measure::has_hardware_device() {
+                command.env(SOFTWARE_VARIABLE, "1");
+            }
         }
+        if job.clock_step.is_some() {
+            command.envs([channel.preload_clock(CLOCK).map_err(super::no_folder)?]);
+        }
+        let child = command.spawn().map_err(|error| {
+            let cause = match error.kind() {
+                io::ErrorKind::NotFound => "there is no such program".into(),
+                _ => format!("cannot run this: {error}"),
+            };
+            Error::at(job.program.display(), cause)
+        })?;
+        Ok(Self { child, mark: channel.mark() })
     }
-    let failed = |error: io::Error| {
-        let cause = match error.kind() {
-            io::ErrorKind::NotFound => "there is no such program".into(),
-            _ => format!("cannot run this: {error}"),
-        };
-        Error::at(job.program.display(), cause)
-    };
-    let mut child = command.spawn().map_err(failed)?;
-    loop {
-        let status = child.try_wait().map_err(failed)?;
-        if interrupted.load(Ordering::Relaxed) {
-            return child.kill().and_then(|()| child.wait()).map(|_| None).map_err(failed);
-        }
-        if status.is_some() {
-            return Ok(status);
-        }
-        thread::sleep(POLL_INTERVAL);
+
+    /// `None` while it runs.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        super::processes::end_all(self.status().is_none().then(|| self.child.id()), &self.mark);
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -8,7 +8,7 @@ mod replay;
 pub use frames::{Frames, is_recording};
 pub use left_out::LeftOut;
 pub use range::FrameRange;
-pub use replay::{Played, Replay};
+pub use replay::{Played, Replay, unsupported};
 
 use crate::Result;
 use crate::edit::Edits;

@@ -100,13 +100,29 @@ impl Replay {
     }
 }
 
+/// All that keeps a frame from running on the default GPU: its omissions, and then what the
+/// simulator refuses before it starts.
+pub fn unsupported(frame: &Frame) -> Result<Vec<Omission>> {
+    let config = crate::config::load(fragsim_configs::DEFAULT_PRESET, &[] as &[&str])?;
+    let refusals = CompiledFrame::refusals(frame, &config).unwrap_or_else(|it| vec![Some(it)]);
+    Ok(frame
+        .omissions
+        .iter()
+        .cloned()
+        .chain(refusals.into_iter().flatten().map(omission))
+        .collect())
+}
+
+fn omission(SimError { place, cause }: SimError) -> Omission {
+    Omission { place, cause }
+}
+
 /// Moves the draws that the simulator refuses to the frame's omissions, and tells if there were any.
 fn leave_out_refused(frame: &mut Frame, config: &Config) -> bool {
     let refusals = CompiledFrame::refusals(frame, config).unwrap_or_default();
     let mut is_kept = refusals.iter().map(Option::is_none);
     frame.passes_mut().for_each(|pass| pass.draws.retain(|_| is_kept.next() != Some(false)));
     let known = frame.omissions.len();
-    let omissions = refusals.into_iter().flatten();
-    frame.omissions.extend(omissions.map(|SimError { place, cause }| Omission { place, cause }));
+    frame.omissions.extend(refusals.into_iter().flatten().map(omission));
     frame.omissions.len() > known
 }

@@ -1,11 +1,12 @@
 //! How `fragsim record` and the layer talk: through files in a private folder.
 
+use crate::Selection;
 use fragsim_trace::{Frame, Omission};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs, ops::Range};
+use std::{env, fs, time::Duration};
 
 const LAYER_NAME: &str = "VK_LAYER_FRAGSIM_recorder";
 const FOLDER_VARIABLE: &str = "FRAGSIM_RECORDER_FOLDER";
@@ -13,6 +14,7 @@ const OUTPUT_VARIABLE: &str = "FRAGSIM_RECORDER_OUTPUT";
 /// Where the loader looks for layers, under each of `XDG_DATA_DIRS`.
 const LAYERS_FOLDER: &str = "vulkan/explicit_layer.d";
 const LIBRARY_FILE: &str = "libfragsim_recorder.so";
+const CLOCK_FILE: &str = "libfragsim_clock.so";
 const REQUEST_FILE: &str = "request";
 const EVENTS_FILE: &str = "events";
 const CLAIM_FILE: &str = "claim";
@@ -20,8 +22,10 @@ const CLAIM_FILE: &str = "claim";
 /// What to record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
-    /// Frame numbers, which count from 0.
-    pub frames: Range<u64>,
+    /// The frames to keep.
+    pub selection: Selection,
+    /// How far the program's clock moves with each frame. `None` leaves it alone.
+    pub clock_step: Option<Duration>,
     /// What ends a frame. `None` is a readback until the program makes a swapchain, and a present
     /// from then on.
     pub frame_end: Option<FrameEnd>,
@@ -51,6 +55,8 @@ pub enum Event {
     Ended(u32),
     /// A frame is in the file.
     Recorded(FrameSummary),
+    /// It waited for its stepped clock, which therefore moved by more than a step in one frame.
+    ClockOverran,
     /// The recording cannot go on, for this reason.
     Failed(String),
 }
@@ -64,7 +70,7 @@ pub struct FrameSummary {
     pub passes: usize,
     /// How many draws they have.
     pub draws: usize,
-    /// What it lacks.
+    /// The work in it that cannot be replayed.
     pub omissions: Vec<Omission>,
 }
 
@@ -84,6 +90,8 @@ impl From<&Frame> for FrameSummary {
 pub struct Channel {
     folder: PathBuf,
     pub(crate) output: PathBuf,
+    /// Of the file of events.
+    bytes_read: u64,
 }
 
 impl Channel {
@@ -95,8 +103,11 @@ impl Channel {
         output: &Path,
     ) -> io::Result<Self> {
         // The program may change its working directory.
-        let channel =
-            Self { folder: std::path::absolute(folder)?, output: std::path::absolute(output)? };
+        let channel = Self {
+            folder: std::path::absolute(folder)?,
+            output: std::path::absolute(output)?,
+            bytes_read: 0,
+        };
         let manifest = format!(
             r#"{{"file_format_version": "1.1.2", "layer": {{
                 "name": "{LAYER_NAME}", "type": "GLOBAL", "library_path": "./{LIBRARY_FILE}",
@@ -140,18 +151,41 @@ impl Channel {
         ]
     }
 
-    /// All that the layer has reported so far.
-    pub fn events(&self) -> io::Result<Vec<Event>> {
-        let bytes = fs::read(self.folder.join(EVENTS_FILE))?;
-        let mut unread = &bytes[..];
-        Ok(std::iter::from_fn(|| rmp_serde::from_read(&mut unread).ok()).collect())
+    /// Puts the stepped clock's shared `library` in the folder, and gives the variable that loads it.
+    pub fn preload_clock(&self, library: &[u8]) -> io::Result<(&'static str, OsString)> {
+        let path = self.folder.join(CLOCK_FILE);
+        fs::write(&path, library)?;
+        // Some preloaded libraries, such as the sanitizers', must come first.
+        let paths = env::var_os("LD_PRELOAD").into_iter().chain([path.into()]);
+        Ok(("LD_PRELOAD", Vec::from_iter(paths).join(":".as_ref())))
+    }
+
+    /// What the layer has reported since the last call.
+    pub fn events(&mut self) -> io::Result<Vec<Event>> {
+        let (mut file, mut bytes) = (fs::File::open(self.folder.join(EVENTS_FILE))?, Vec::new());
+        file.seek(io::SeekFrom::Start(self.bytes_read))?;
+        file.read_to_end(&mut bytes)?;
+        let (start, mut unread, mut events) = (self.bytes_read, &bytes[..], Vec::new());
+        while let Ok(event) = rmp_serde::from_read(&mut unread) {
+            events.push(event);
+            self.bytes_read = start + (bytes.len() - unread.len()) as u64;
+        }
+        Ok(events)
+    }
+
+    /// An entry that the environment of the program's processes has, and that of no others.
+    pub fn mark(&self) -> OsString {
+        [FOLDER_VARIABLE.as_ref(), self.folder.as_os_str()].join("=".as_ref())
     }
 
     /// The layer's end.
     pub(crate) fn inherited() -> Option<(Self, Request)> {
         let folder = PathBuf::from(env::var_os(FOLDER_VARIABLE)?);
         let request = rmp_serde::from_slice(&fs::read(folder.join(REQUEST_FILE)).ok()?).ok()?;
-        Some((Self { folder, output: env::var_os(OUTPUT_VARIABLE)?.into() }, request))
+        Some((
+            Self { folder, output: env::var_os(OUTPUT_VARIABLE)?.into(), bytes_read: 0 },
+            request,
+        ))
     }
 
     pub(crate) fn library(&self) -> PathBuf {

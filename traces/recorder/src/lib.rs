@@ -19,11 +19,13 @@ mod channel;
 mod layer;
 mod program;
 mod schedule;
+mod selection;
 mod session;
 mod snapshot;
 mod translate;
 
 pub use channel::{Channel, Event, FrameEnd, FrameSummary, Request};
+pub use selection::Selection;
 
 /// A value, or the feature that keeps the trace model from holding it.
 type Supported<T = ()> = Result<T, String>;

@@ -8,6 +8,7 @@ mod hook;
 
 mod capture;
 mod chain;
+mod clock;
 mod descriptors;
 mod draw_commands;
 mod extensions;
@@ -66,7 +67,14 @@ static SESSION: LazyLock<Option<Mutex<Session>>> = LazyLock::new(|| {
         Channel::inherited().inspect(|(channel, _)| channel.report(&failure));
         end_program(1)
     }));
-    Some(Mutex::new(Session::new(channel, request)))
+    let step_clock = request.clock_step.map(|step| {
+        unsafe { clock::start(step) }.unwrap_or_else(|| {
+            let cause = "--fps needs LD_PRELOAD to reach the program, and no space in TMPDIR";
+            channel.report(&Event::Failed(cause.into()));
+            end_program(1)
+        })
+    });
+    Some(Mutex::new(Session::new(channel, request, step_clock)))
 });
 
 static DEVICES: Registry<Device> = Registry::new();
