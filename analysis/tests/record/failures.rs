@@ -36,3 +36,29 @@ fn only_a_recording_is_ever_replaced() {
     assert_eq!(workspace.read("notes.ftrace"), "my notes");
     assert!(workspace.read("s.ron").contains("draws") && !workspace.path("ran").exists());
 }
+
+#[test]
+fn a_timeout_ends_all_that_the_program_started() {
+    let workspace = Workspace::new();
+    // An orphan in a session of its own, a child with no environment, and one that ignores SIGTERM.
+    let script = "(setsid sleep 100 & echo $! >ids)
+        env -i sleep 100 & echo $! >>ids
+        (trap '' TERM; exec sleep 100) & echo $! >>ids
+        wait";
+    workspace.write("script", format!("exec >/dev/null 2>&1\n{script}"));
+    workspace.fail("record --out a.ftrace --timeout 2 -- sh script", &["timeout of 2s"]);
+    let is_running = |id| {
+        std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|it| !it.contains(") Z"))
+    };
+    assert_eq!(Vec::from_iter(workspace.read("ids").lines().map(is_running)), [false; 3]);
+}
+
+#[test]
+fn bad_times_and_rates_are_explained() {
+    let workspace = Workspace::new();
+    for option in ["--fps=0", "--fps=nan", "--every=0", "--after=-1", "--timeout=1e99"] {
+        let mut command = workspace.command(&format!("record --out a.ftrace {option} -- true"));
+        let message = String::from_utf8(command.output().unwrap().stderr).unwrap();
+        assert!(message.contains("invalid value"), "{option}: {message}");
+    }
+}

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod failures;
+mod frame_choice;
+mod mesa_26;
 mod own_program;
 mod real_programs;
 mod tour;
@@ -11,6 +13,22 @@ use common::Workspace;
 use fragsim_format::Reader;
 use fragsim_trace::Frame;
 use std::process::Command;
+
+const PROGRAM_VARIABLE: &str = "FRAGSIM_TEST_IS_THE_PROGRAM";
+
+/// Whether this test has been started by [`record_self`], and so should draw.
+fn is_the_program() -> bool {
+    std::env::var_os(PROGRAM_VARIABLE).is_some()
+}
+
+/// Records the running test, which runs again as the program.
+fn record_self(workspace: &Workspace, options: &str) -> Command {
+    let test = std::thread::current();
+    let mut command = workspace.command(&format!("record {options} --"));
+    command.arg(std::env::current_exe().unwrap()).env(PROGRAM_VARIABLE, "1");
+    command.args(["--ignored", "--nocapture", "--exact", test.name().expect("a test's thread")]);
+    command
+}
 
 fn frames(workspace: &Workspace, name: &str) -> Vec<Frame> {
     let reader = Reader::open(workspace.path(name)).unwrap();

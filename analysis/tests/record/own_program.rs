@@ -1,10 +1,7 @@
 //! Records the tour, and checks each frame against what the program is known to do.
 
-use crate::{common::Workspace, frames, lowest_psnr, output, tour};
+use crate::{common::Workspace, frames, is_the_program, lowest_psnr, output, record_self, tour};
 use fragsim_trace::{Command, Frame, Omission};
-
-const ROLE_VARIABLE: &str = "FRAGSIM_TEST_DRAWS_THE_TOUR";
-const TEST_NAME: &str = "own_program::the_tour_is_recorded_as_it_was_drawn";
 
 /// The commands of a frame: each transfer's name, and each pass as its number of draws.
 fn outline(frame: &Frame) -> String {
@@ -63,19 +60,17 @@ fn check_unsupported(frame: &Frame) {
     assert_eq!(outline(frame), "1, download");
 }
 
-/// The test runs itself again as the program to record.
 #[test]
 #[ignore = "needs lavapipe and the validation layer"]
 fn the_tour_is_recorded_as_it_was_drawn() {
-    if std::env::var_os(ROLE_VARIABLE).is_some() {
+    if is_the_program() {
         return tour::run();
     }
     let workspace = Workspace::new();
     let record = |options: &str| {
-        let mut command = workspace.command(&format!("record {options} --"));
-        command.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", TEST_NAME]);
+        let mut command = record_self(&workspace, options);
         // This layer lies below the recorder, so it also judges the recorder's own commands.
-        command.env(ROLE_VARIABLE, "1").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
         command
     };
     let text = output(&mut record("--out tour.ftrace"));

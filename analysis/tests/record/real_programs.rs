@@ -78,10 +78,24 @@ fn vkcube_replays() {
 }
 
 #[test]
+#[ignore = "needs Xvfb, lavapipe and vulkan-tools"]
+fn a_script_is_ended_after_the_last_frame() {
+    let desk = Desk::new();
+    let mut command = desk.on_display(desk.workspace.command("record --out a.ftrace -- sh -c"));
+    output(command.arg("vkcube --width 64 --height 64; sleep 20; touch late"));
+    assert!(!desk.workspace.path("late").exists());
+}
+
+#[test]
 #[ignore = "needs Xvfb, lavapipe, Zink and mesa-utils"]
 fn glxgears_replays() {
     let desk = Desk::new();
     desk.check("--gl -- glxgears");
+    for frame in frames(&desk.workspace, "a.ftrace") {
+        assert_eq!(frame.draws().map(|draw| draw.geometry.primitives()).sum::<u64>(), 880);
+        let depth = frame.passes().last().and_then(|pass| pass.depth_stencil.as_ref());
+        assert!(!depth.unwrap().store, "nothing reads the window's depth");
+    }
     desk.check("--gl -- glxgears -samples 4");
 }
 
@@ -100,7 +114,12 @@ fn every_glmark2_scene_replays() {
     for scene in GLMARK2_SCENES {
         desk.check(&format!("--gl -- glmark2 -s 320x240 -b {scene}"));
     }
-    desk.check("--gl -- glmark2-es2 -b bump:bump-render=normals");
+}
+
+#[test]
+#[ignore = "needs Xvfb, lavapipe, Zink and glmark2"]
+fn opengl_es_replays() {
+    Desk::new().check("--gl -- glmark2-es2 -b bump:bump-render=normals");
 }
 
 #[test]

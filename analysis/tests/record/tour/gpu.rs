@@ -3,6 +3,7 @@
 
 use ash::vk::{self, ImageLayout as Layout};
 use fragsim_import::{Stage, compile_glsl};
+use std::ffi::CStr;
 
 pub const SIDE: u32 = 64;
 pub const COLOR: vk::Format = vk::Format::R8G8B8A8_UNORM;
@@ -10,6 +11,8 @@ pub const DEPTH: vk::Format = vk::Format::D24_UNORM_S8_UINT;
 
 pub struct Gpu {
     _library: ash::Entry,
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
     pub device: ash::Device,
     pub labels: ash::ext::debug_utils::Device,
     pub pushes: ash::khr::push_descriptor::Device,
@@ -52,8 +55,13 @@ pub fn square(
 
 impl Gpu {
     pub unsafe fn open() -> Self {
+        Self::open_with(vk::API_VERSION_1_3, &[], Default::default())
+    }
+
+    /// `chain` holds the features of the further extensions.
+    pub unsafe fn open_with(version: u32, further: &[&CStr], chain: vk::DeviceCreateInfo) -> Self {
         let library = ash::Entry::load().unwrap();
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().api_version(version);
         let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         let instance =
@@ -78,23 +86,26 @@ impl Gpu {
             .maintenance4(true)
             .inline_uniform_block(true);
         let mut multi_draw = vk::PhysicalDeviceMultiDrawFeaturesEXT::default().multi_draw(true);
-        let extensions =
-            [ash::khr::push_descriptor::NAME.as_ptr(), ash::ext::multi_draw::NAME.as_ptr()];
+        let extensions = [ash::khr::push_descriptor::NAME, ash::ext::multi_draw::NAME];
+        let extensions = Vec::from_iter(extensions.iter().chain(further).map(|it| it.as_ptr()));
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default()
+        let info = chain
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .enabled_features(&features)
             .push_next(&mut newer)
             .push_next(&mut newest)
             .push_next(&mut multi_draw);
-        let device = instance.create_device(physical.expect("lavapipe"), &info, None).unwrap();
+        let physical = physical.expect("lavapipe");
+        let device = instance.create_device(physical, &info, None).unwrap();
         Self {
             labels: ash::ext::debug_utils::Device::new(&instance, &device),
             pushes: ash::khr::push_descriptor::Device::new(&instance, &device),
             multi_draw: ash::ext::multi_draw::Device::new(&instance, &device),
             queue: device.get_device_queue(0, 0),
             pool: device.create_command_pool(&Default::default(), None).unwrap(),
+            instance,
+            physical,
             device,
             _library: library,
         }
@@ -137,8 +148,11 @@ impl Gpu {
         let handle = self.device.create_image(&info, None).unwrap();
         let memory = self.memory(self.device.get_image_memory_requirements(handle).size);
         self.device.bind_image_memory(handle, memory, 0).unwrap();
-        let aspects =
-            if info.format == DEPTH { Aspects::DEPTH | Aspects::STENCIL } else { Aspects::COLOR };
+        let aspects = match info.format {
+            DEPTH => Aspects::DEPTH | Aspects::STENCIL,
+            vk::Format::D32_SFLOAT => Aspects::DEPTH,
+            _ => Aspects::COLOR,
+        };
         let range = vk::ImageSubresourceRange::default()
             .aspect_mask(aspects)
             .level_count(info.mip_levels)
@@ -212,12 +226,17 @@ impl Gpu {
         self.device.cmd_pipeline_barrier2(buffer, &info);
     }
 
-    pub unsafe fn labelled(
-        &self,
-        buffer: vk::CommandBuffer,
-        name: &std::ffi::CStr,
-        commands: impl FnOnce(),
-    ) {
+    /// Ends the frame, with an image in the general layout.
+    pub unsafe fn read_back(&self, buffer: vk::CommandBuffer, image: Image) {
+        let to = self.buffer(vk::BufferUsageFlags::TRANSFER_DST, &[0u32; (SIDE * SIDE) as usize]);
+        let all = vk::BufferImageCopy::default()
+            .image_subresource(level(0))
+            .image_extent(area(0, 0, SIDE, SIDE).extent.into());
+        self.barrier(buffer, &[]);
+        self.device.cmd_copy_image_to_buffer(buffer, image.handle, Layout::GENERAL, to, &[all]);
+    }
+
+    pub unsafe fn labelled(&self, buffer: vk::CommandBuffer, name: &CStr, commands: impl FnOnce()) {
         self.labels.cmd_begin_debug_utils_label(
             buffer,
             &vk::DebugUtilsLabelEXT::default().label_name(name),

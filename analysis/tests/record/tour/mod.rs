@@ -1,7 +1,7 @@
 //! A Vulkan program with no window, whose frames tour what the recorder must follow.
 #![expect(unsafe_code, unsafe_op_in_unsafe_fn, reason = "Vulkan is a foreign interface")]
 
-mod gpu;
+pub mod gpu;
 mod stage;
 
 use ash::vk::{self, BufferUsageFlags as BufferUse, ImageLayout as Layout, ImageUsageFlags as Use};
