@@ -99,7 +99,7 @@ fn glxgears_replays() {
     desk.check("--gl -- glxgears -samples 4");
 }
 
-/// Without `--gl` nothing is hidden from Zink, which then sets nearly all state dynamically.
+/// Without `--gl` Zink is offered all that other programs are, and sets nearly all state dynamically.
 #[test]
 #[ignore = "needs Xvfb, lavapipe, Zink and glmark2"]
 fn zink_replays_with_every_extension() {

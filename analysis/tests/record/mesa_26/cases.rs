@@ -69,6 +69,12 @@ pub unsafe fn deep_range(bench: &Bench, body: &str) {
     });
 }
 
+/// Shows a depth of 20, with no depth test.
+pub unsafe fn deep_range_untested(bench: &Bench) {
+    let look = Look { far: 40.0, body: "color = gl_FragCoord / 64;", ..Look::default() };
+    bench.frame(1, Some(1.0), |buffer| bench.draw(buffer, bench.pipeline(look), red(0.5)));
+}
+
 /// A rate of 4×4, which `combiner` joins with that of an absent attachment. lavapipe ignores it.
 pub unsafe fn shading_rate(bench: &Bench, combiner: Combiner) {
     let pipeline = bench.describe(tested(), |info| {

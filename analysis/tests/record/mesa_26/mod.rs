@@ -70,6 +70,12 @@ fn depths_above_one_that_a_shader_sees_are_refused() {
 
 #[test]
 #[ignore = "needs Mesa 26"]
+fn depths_above_one_are_refused_even_with_no_depth_test() {
+    is_refused(cases::deep_range_untested, "depths outside 0 to 1");
+}
+
+#[test]
+#[ignore = "needs Mesa 26"]
 fn a_shading_rate_that_comes_to_one_pixel_is_accepted() {
     replays(|bench| unsafe { cases::shading_rate(bench, cases::Combiner::REPLACE) }, GREEN);
 }

@@ -8,6 +8,12 @@ use crate::program::has_built_in;
 use ::spirv::BuiltIn::{FragCoord, FragDepth};
 use fragsim_trace::*;
 
+const CAUSE: &str = "depths outside 0 to 1";
+
+fn names_depth(shader: &Shader) -> bool {
+    has_built_in(&shader.spirv, &[FragCoord, FragDepth])
+}
+
 /// The depths that the commands give to an image: clear values, and the ends of viewports.
 fn depths(frame: &mut Frame, image: ImageId) -> Vec<&mut f32> {
     let mut depths = Vec::new();
@@ -47,9 +53,7 @@ fn is_observed(frame: &mut Frame, image: ImageId) -> bool {
                     let mut shaders = pass.draws.iter().filter_map(|draw| draw.fragment_shader);
                     is_used |= pass.depth_stencil.as_ref().is_some_and(|it| it.resolve.is_some())
                         || pass.draws.iter().any(|it| it.raster.depth_bias.is_some())
-                        || shaders.any(|shader| {
-                            has_built_in(&frame.shaders[shader.0].spirv, &[FragCoord, FragDepth])
-                        });
+                        || shaders.any(|shader| names_depth(&frame.shaders[shader.0]));
                 }
             }
         }
@@ -58,6 +62,14 @@ fn is_observed(frame: &mut Frame, image: ImageId) -> bool {
 }
 
 pub fn restrict(frame: &mut Frame) {
+    let is_seen = |draw: &Draw| {
+        !draw.viewport.depth_range.iter().all(|depth| (0.0..=1.0).contains(depth))
+            && draw.fragment_shader.is_some_and(|shader| names_depth(&frame.shaders[shader.0]))
+    };
+    if frame.draws().filter(|draw| draw.depth.is_none()).any(is_seen) {
+        let place = "a draw with no depth test".into();
+        frame.omissions.push(Omission { place, cause: CAUSE.into() });
+    }
     for image in (0..frame.images.len()).map(ImageId) {
         let Image { format, size: [width, height, _], .. } = frame.images[image.0];
         if !format.has_depth() {
@@ -74,7 +86,7 @@ pub fn restrict(frame: &mut Frame) {
             depths(frame, image).into_iter().for_each(|depth| *depth /= scale);
         } else {
             let place = format!("a {width}×{height} image of {format:?}");
-            frame.omissions.push(Omission { place, cause: "depths outside 0 to 1".into() });
+            frame.omissions.push(Omission { place, cause: CAUSE.into() });
         }
     }
 }
