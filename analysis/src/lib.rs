@@ -13,6 +13,7 @@ pub mod compare;
 pub mod config;
 pub mod edit;
 mod error;
+pub mod explain;
 pub mod info;
 pub mod inspect;
 pub mod measure;
@@ -31,5 +32,6 @@ pub mod table;
 pub mod timeline;
 pub mod trace;
 pub mod validate;
+pub mod verify;
 
 pub use error::{Error, Result};

@@ -47,7 +47,14 @@ impl Run {
         let cautions = LeftOut::cautions(&self.left_out, self.cut_short, WARNING_LINES);
         let cautions = cautions.iter().map(|line| format!("! {line}")).collect();
         let mut sections = vec![
-            [top, self.picture_notes(), cautions, self.warnings()].concat(),
+            [
+                top,
+                Vec::from_iter(self.bin_sizes()),
+                self.picture_notes(),
+                cautions,
+                self.warnings(),
+            ]
+            .concat(),
             table::aligned("<><", &HEADLINES.map(headline)),
             side_by_side(funnel(totals), lanes(totals)),
         ];
@@ -166,7 +173,8 @@ fn duration(microseconds: f64) -> String {
     }
 }
 
-fn time(totals: &Stats, frames: usize) -> String {
+/// The cycles, the time and the limiter, on one line.
+pub fn time(totals: &Stats, frames: usize) -> String {
     let cycles = counted(totals.get("cycles").unwrap_or(0.0), "cycle");
     let microseconds = totals.get("microseconds").unwrap_or(0.0);
     let mut time = duration(microseconds);

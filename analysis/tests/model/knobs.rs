@@ -6,8 +6,8 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 /// A frame with some of everything.
-fn sampler() -> Canvas {
-    let mut canvas = Canvas::square(96);
+fn sampler(samples: u32) -> Canvas {
+    let mut canvas = Canvas::new([96; 2], samples, Format::RGBA8);
     let texture = canvas.texture(256, |level, x, y| [(x * 37 + y * 101 + level) as u8; 4]);
     let counter = canvas.frame.add_bytes(vec![0; 4]);
     let plain = tinted();
@@ -72,6 +72,9 @@ fn sampler() -> Canvas {
 }
 
 const BINNED: &str = "binner.enabled=true";
+/// Stands for a frame of four samples, where other knobs have one.
+const MULTISAMPLED: &str = "partition.parallel_samples=1";
+const SPLIT: &str = "partition.cores=1";
 const TILES: &str = "packer.policy=TileCoalescing";
 const DEFERRED: &str = "binner.enabled=true hidden_surface.enabled=true";
 
@@ -88,7 +91,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "geometry.reuse_window_indices=1", "+vertex_invocations"),
     ("", "geometry.triangles_per_cycle=0.01", "+cycles"),
     ("", "geometry.attributes_per_cycle=0.1", "+cycles"),
-    ("", "geometry.queued_batches=1", "+geometry.blocked_cycles"),
+    ("geometry.batch_triangles=1", "geometry.queued_batches=1", "+cycles"),
     ("", "setup.batch_cycles=900", "+cycles"),
     ("", "setup.triangles_per_cycle=0.01", "+cycles"),
     ("", "setup.vertices_per_cycle=0.01", "+cycles"),
@@ -101,6 +104,13 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     (BINNED, "binner.bin_width=16", "+binner.bins_drawn"),
     (BINNED, "binner.bin_height=16", "+binner.bins_drawn"),
     (BINNED, "binner.tile_memory_bytes=4096", "+binner.bins_drawn"),
+    (BINNED, "binner.square_side=16", "+binner.parameter_read_bytes"),
+    (BINNED, "binner.bins_in_flight=1", "+cycles"),
+    ("binner.enabled=true partition.cores=1 binner.bins_in_flight=1 partition.pattern=Stripes", "binner.assignment=Fixed", "+core.imbalance_cycles"),
+    ("", SPLIT, "-rop.busy_cycles"),
+    (MULTISAMPLED, "partition.parallel_samples=4", "-rop.busy_cycles"),
+    (SPLIT, "partition.tile_side=128", "+cycles"),
+    (SPLIT, "partition.pattern=Stripes", "+core.imbalance_cycles"),
     (BINNED, "binner.tile_bytes_per_cycle=1", "+cycles"),
     ("binner.enabled=true binner.bin_width=16 binner.bin_height=16 l2.cache.bytes=8192", "binner.traversal=Rows", "~cycles"),
     (BINNED, "binner.entries_per_cycle=0.01", "+cycles"),
@@ -128,6 +138,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "early_depth.strict=true", "+fragments_shaded"),
     ("hiz.enabled=false", "early_depth.rejects_before_late_update=false", "+fragments_shaded"),
     ("", "early_depth.drains_on_switch=true", "+cycles"),
+    ("", "early_depth.waiting_quads=0", "-early_depth.quads_waited"),
     ("", "early_depth.blocks_per_cycle=0.01", "+cycles"),
     (BINNED, "hidden_surface.enabled=true", "-fragments_shaded"),
     (DEFERRED, "hidden_surface.quads_per_cycle=0.01", "+cycles"),
@@ -176,8 +187,11 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("", "core.launch_lanes_per_cycle=1", "+cycles"),
     ("", "core.launch_cycles=900", "+cycles"),
     ("", "core.overhead_slots=90", "+cycles"),
+    ("", "core.dealing=NextWithRoom", "+texture.cache_misses"),
+    ("core.dealing.slack_lanes=900000", "core.dealing.tile_side=128", "+core.imbalance_cycles"),
+    ("core.dealing.tile_side=128", "core.dealing.slack_lanes=900000", "+core.imbalance_cycles"),
     (TILES, "core.dealing=GroupsInTurn", "~texture.cache_misses"),
-    (BINNED, "core.dealing=Bins", "+core.imbalance_cycles"),
+    ("binner.enabled=true core.dealing=NextWithRoom", "core.dealing=Bins", "+core.imbalance_cycles"),
     ("core.max_resident_lanes=128", "core.queued_warps=90", "-dispatch.blocked_cycles"),
     ("", "core.scheduler=RoundRobin", "~core.stalled_cycles"),
     ("", "core.scheduler=TwoLevel", "+core.warps_activated"),
@@ -249,6 +263,7 @@ const LINKS: &[(&str, &str)] = &[
     ("", "geometry.output"),
     ("", "setup.output"),
     (BINNED, "binner.output"),
+    (SPLIT, "partition.input"),
     ("", "coarse_raster.output"),
     ("", "hiz.output"),
     ("", "fine_raster.output"),
@@ -275,8 +290,9 @@ fn effects() -> Vec<(String, String, &'static str)> {
 
 #[test]
 fn each_knob_has_its_effect() {
-    let (canvas, mut failures) = (sampler(), Vec::new());
+    let (canvases, mut failures) = ([1, 4].map(sampler), Vec::new());
     for (first, change, effect) in effects() {
+        let canvas = &canvases[usize::from(first == MULTISAMPLED)];
         let (direction, counter) = effect.split_at(1);
         let [before, after] = ["", &change].map(|change| {
             let settings: Vec<_> =

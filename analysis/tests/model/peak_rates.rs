@@ -11,13 +11,16 @@ fn check(
     implied: impl Fn(&dyn Fn(&str) -> f64) -> f64,
 ) {
     for preset in PRESETS {
-        let fields = serde_json::to_value(config(preset.name, &[])).unwrap();
+        let gpu = config(preset.name, &[]);
+        let mut fields = serde_json::to_value(&gpu).unwrap();
+        fields["partitions"] = gpu.partitions().into();
         let field = |path: &str| {
             fields.pointer(&format!("/{}", path.replace('.', "/"))).unwrap().as_f64().unwrap()
         };
         // The difference of two runs leaves out the time to fill and drain the pipeline.
         let [few, many] = [1, 3].map(|layers| {
-            let mut canvas = Canvas::square(if field("core.count") > 16.0 { 512 } else { 256 });
+            // Bins come in whole numbers, so many partitions need many of them.
+            let mut canvas = Canvas::square(if gpu.partitions() > 1 { 512 } else { 256 });
             canvas.pass().depth_stencil = None;
             draw(&mut canvas, layers);
             // Memory is not what is measured.
@@ -51,7 +54,9 @@ fn fill() {
         let packet = field("pixel_path.packet_bytes");
         let path = field("pixel_path.write_bytes_per_cycle") * packet
             / (packet + field("pixel_path.header_bytes"));
-        path.min(field("rop.blocks_per_cycle") * field("pixel_path.block_bytes")) / 4.0
+        field("partitions")
+            * path.min(field("rop.blocks_per_cycle") * field("pixel_path.block_bytes"))
+            / 4.0
     });
 }
 

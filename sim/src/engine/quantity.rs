@@ -15,6 +15,8 @@ pub type Count = Within<1, { 1 << 24 }>;
 pub type Cycles = Within<0, 1_000_000>;
 
 impl<const MIN: u32, const MAX: u32> Within<MIN, MAX> {
+    pub(crate) const MOST: Self = Self(MAX);
+
     /// A constant, such as a default. It must be in range.
     pub const fn new(value: u32) -> Self {
         assert!(MIN <= value && value <= MAX);
@@ -112,6 +114,11 @@ impl Rate {
     #[inline(always)]
     pub fn time_for(self, count: u32) -> Time {
         self.each.times(count)
+    }
+
+    /// Likewise, but never rounded down, so that a long run of them cannot pass the rate.
+    pub fn time_at_least_for(self, count: u32) -> Time {
+        Time::at_least(f64::from(count) / self.per_cycle)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
-/// A whole cycle of the core clock, counted from the start of a pass. Stages act on whole cycles.
+/// A whole cycle of the core clock, counted from when the graph was built. Units act on whole cycles.
 pub type Cycle = u64;
 
 /// Time in fixed point, so that a rate need not divide the clock.
@@ -12,6 +12,8 @@ pub struct Time(u64);
 impl Time {
     /// No time.
     pub const ZERO: Self = Self(0);
+    /// Later than any other.
+    pub const NEVER: Self = Self(u64::MAX);
     const STEPS_PER_CYCLE: u64 = 1 << 16;
 
     /// The start of a cycle, or that many cycles.
@@ -23,6 +25,11 @@ impl Time {
     pub fn from_cycles(cycles: f64) -> Self {
         // Through i64, which the host converts in one instruction.
         Self((cycles * Self::STEPS_PER_CYCLE as f64 + 0.5) as i64 as u64)
+    }
+
+    /// The shortest span that is no less than `cycles`.
+    pub fn at_least(cycles: f64) -> Self {
+        Self((cycles * Self::STEPS_PER_CYCLE as f64).ceil() as u64)
     }
 
     /// The span in cycles.

@@ -1,12 +1,13 @@
-//! Counters: how stages declare them, and how results add up.
+//! The list of all counters, and how their values add up over draws, passes and frames.
 
 mod catalogue;
-mod counter;
+mod limiter;
+mod reader;
 mod table;
 
-pub use catalogue::counters;
-pub use counter::{Counter, Kind};
-pub(crate) use counter::{CounterSet, PerDraw, Tally, declare_counters};
-pub use table::{Limiter, Stats, Value};
+pub use catalogue::{Counter, Kind, counters};
+pub use limiter::Limiter;
+pub use reader::TableReader;
+pub use table::{Stats, Value};
 
-use catalogue::{busy_counters, find, position};
+use catalogue::{busy_counters, find, least_counters, position};

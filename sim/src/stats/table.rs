@@ -1,6 +1,6 @@
 //! The value of every counter for one draw, pass, frame or run.
 
-use super::{Counter, Kind, busy_counters, counters, find, position};
+use super::{Counter, Kind, counters, find, least_counters, position};
 use crate::engine::Cycle;
 use serde::{Serialize, Serializer};
 use std::ops::AddAssign;
@@ -34,16 +34,6 @@ pub enum Value {
     Real(f64),
 }
 
-/// What held a draw, pass or frame back most.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Limiter {
-    /// The prefix of the stage's or unit's counters, or `shader_latency` where no unit was near its
-    /// peak and the cores were waiting on results.
-    pub stage: &'static str,
-    /// The share of the cycles in which it was busy.
-    pub busy_share: f64,
-}
-
 impl Default for Stats {
     /// Nothing counted: the start of a sum.
     fn default() -> Self {
@@ -59,6 +49,11 @@ impl Stats {
     pub(crate) fn add_cycles(&mut self, cycles: Cycle, clock_mhz: f64) {
         self.clock_mhz = clock_mhz;
         self.add_at(position("cycles"), cycles as f64);
+    }
+
+    /// Adds to a counter that the simulator itself names.
+    pub(crate) fn add(&mut self, name: &str, value: f64) {
+        self.add_at(position(name), value);
     }
 
     pub(super) fn add_at(&mut self, position: usize, value: f64) {
@@ -78,9 +73,9 @@ impl Stats {
         self.get("cycles").map(|cycles| cycles / self.clock_mhz)
     }
 
-    fn number_at(&self, position: usize) -> Option<f64> {
+    pub(super) fn number_at(&self, position: usize) -> Option<f64> {
         match counters()[position].kind {
-            Kind::Count | Kind::Amount => known(self.sums[position]),
+            Kind::Count | Kind::Amount | Kind::Least => known(self.sums[position]),
             Kind::Derived(derive) => derive(self),
         }
     }
@@ -95,7 +90,7 @@ impl Stats {
         counters().iter().enumerate().map(|(position, counter)| {
             let value = match (self.number_at(position), counter.kind) {
                 (None, _) => Value::Null,
-                (Some(count), Kind::Count) => Value::Count(count as u64),
+                (Some(count), Kind::Count | Kind::Least) => Value::Count(count as u64),
                 (Some(real), _) => Value::Real(real),
             };
             (counter, value)
@@ -112,23 +107,6 @@ impl Stats {
         let sums = sums.iter().map(|&sum| f64::from_bits(sum)).collect();
         Self { sums, clock_mhz: f64::from_bits(*clock_mhz), is_draw: false }
     }
-
-    /// The stage or unit that was busy longest, if any time passed.
-    pub fn limiter(&self) -> Option<Limiter> {
-        /// Below this share, the busiest unit does not explain the time.
-        const NEAR_PEAK: f64 = 0.6;
-        let cycles = self.get("cycles").filter(|&cycles| cycles > 0.0)?;
-        let busiest = (busy_counters().iter())
-            .filter_map(|&(stage, position)| Some((stage, known(self.sums[position])?)))
-            .map(|(stage, busy)| Limiter { stage, busy_share: (busy / cycles).min(1.0) })
-            .max_by(|a, b| a.busy_share.total_cmp(&b.busy_share))?;
-        let stalled = self.sum("core.stalled_cycles") / cycles;
-        Some(if busiest.busy_share < NEAR_PEAK && stalled > busiest.busy_share {
-            Limiter { stage: "shader_latency", busy_share: stalled.min(1.0) }
-        } else {
-            busiest
-        })
-    }
 }
 
 impl PartialEq for Stats {
@@ -142,6 +120,12 @@ impl AddAssign<&Stats> for Stats {
     fn add_assign(&mut self, other: &Stats) {
         self.clock_mhz = self.clock_mhz.max(other.clock_mhz);
         self.is_draw = false;
+        for &at in least_counters() {
+            // The other's value is added below.
+            if let (Some(own), Some(others)) = (known(self.sums[at]), known(other.sums[at])) {
+                self.sums[at] = own.min(others) - others;
+            }
+        }
         self.sums.iter_mut().zip(&other.sums).for_each(|(sum, other)| *sum += other);
     }
 }

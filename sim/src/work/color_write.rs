@@ -1,12 +1,14 @@
 //! Which outputs of a fragment shader go to which attachment.
 
 use super::find_output;
-use crate::units::partition::rop::Colors;
 use crate::work::screen::{saturate, saturate_signed, vector_at};
-use fearless_simd::Simd;
+use fearless_simd::{Simd, f32x16};
 use fragsim_shader::Lanes;
 use fragsim_shader::ir::{Location, Output, Program};
 use fragsim_trace::{Blend, ColorState, Draw, Format, Frame, Numeric, Pass};
+
+/// Colours by channel.
+pub type Colors<S> = [f32x16<S>; 4];
 
 /// How a draw writes one colour attachment.
 pub struct ColorWrite {
@@ -49,8 +51,7 @@ impl ColorWrite {
         let writes =
             draw.colors.iter().zip(&pass.colors).enumerate().map(|(attachment, (state, color))| {
                 let format = color.format_in(frame);
-                let exists: [bool; 4] =
-                    std::array::from_fn(|channel| channel < format.channel_count());
+                let exists: [bool; 4] = std::array::from_fn(|channel| format.has_channel(channel));
                 let channels =
                     std::array::from_fn(|channel| exists[channel] && state.write[channel]);
                 let clamp = |value: f32| match format.numeric() {
