@@ -55,6 +55,12 @@ impl Desk {
 
     #[track_caller]
     fn check(&self, options_and_program: &str) {
+        self.check_replay(options_and_program);
+        assert_measured_exactly(&self.workspace, "a.ftrace --frames 3", 1);
+    }
+
+    #[track_caller]
+    fn check_replay(&self, options_and_program: &str) {
         let line = format!("record --out a.ftrace --frames 2..5 {options_and_program}");
         output(&mut self.on_display(self.workspace.command(&line)));
         let frames = frames(&self.workspace, "a.ftrace");
@@ -62,7 +68,6 @@ impl Desk {
         assert!(frames.iter().all(|frame| frame.passes().count() > 0), "{line}");
         let psnr = lowest_psnr(&self.workspace, "a.ftrace");
         assert!(psnr >= LEAST_DECIBELS, "{line}: {psnr} dB");
-        assert_measured_exactly(&self.workspace, "a.ftrace --frames 3", 1);
     }
 }
 
@@ -79,14 +84,37 @@ fn vkcube_replays() {
 }
 
 #[test]
+#[ignore = "needs Xvfb, lavapipe and vulkan-tools"]
+fn a_script_is_ended_after_the_last_frame() {
+    let desk = Desk::new();
+    let mut command = desk.on_display(desk.workspace.command("record --out a.ftrace -- sh -c"));
+    output(command.arg("vkcube --width 64 --height 64; sleep 20; touch late"));
+    assert!(!desk.workspace.path("late").exists());
+}
+
+#[test]
 #[ignore = "needs Xvfb, lavapipe, Zink and mesa-utils"]
 fn glxgears_replays() {
+    let desk = Desk::new();
+    desk.check_replay("--gl -- glxgears");
+    for frame in frames(&desk.workspace, "a.ftrace") {
+        assert_eq!(frame.draws().map(|draw| draw.geometry.primitives()).sum::<u64>(), 880);
+        let depth = frame.passes().last().and_then(|pass| pass.depth_stencil.as_ref());
+        assert!(!depth.unwrap().store, "nothing reads the window's depth");
+    }
+    desk.check_replay("--gl -- glxgears -samples 4");
+}
+
+/// Where Zink draws quads through a geometry shader, the recorded triangles differ by a few pixels.
+#[test]
+#[ignore = "needs Xvfb, mesa-utils, and lavapipe and Zink of Mesa 22"]
+fn quads_of_mesa_22_are_measured_exactly() {
     let desk = Desk::new();
     desk.check("--gl -- glxgears");
     desk.check("--gl -- glxgears -samples 4");
 }
 
-/// Without `--gl` nothing is hidden from Zink, which then sets nearly all state dynamically.
+/// Without `--gl` Zink is offered all that other programs are, and sets nearly all state dynamically.
 #[test]
 #[ignore = "needs Xvfb, lavapipe, Zink and glmark2"]
 fn zink_replays_with_every_extension() {
@@ -101,7 +129,12 @@ fn every_glmark2_scene_replays() {
     for scene in GLMARK2_SCENES {
         desk.check(&format!("--gl -- glmark2 -s 320x240 -b {scene}"));
     }
-    desk.check("--gl -- glmark2-es2 -b bump:bump-render=normals");
+}
+
+#[test]
+#[ignore = "needs Xvfb, lavapipe, Zink and glmark2"]
+fn opengl_es_replays() {
+    Desk::new().check("--gl -- glmark2-es2 -b bump:bump-render=normals");
 }
 
 #[test]

@@ -85,20 +85,17 @@ unsafe extern "system" fn get_instance_proc_addr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> Option<Function> {
-    let text = chain::text(name);
+    let (text, hides) = (chain::text(name), !session().request.offers_everything);
     function(match text.as_str() {
         "vkGetInstanceProcAddr" => get_instance_proc_addr as _,
         "vkGetDeviceProcAddr" => get_device_proc_addr as _,
         "vkCreateInstance" => create_instance as _,
         "vkDestroyInstance" => destroy_instance as _,
         "vkCreateDevice" => create_device as _,
-        "vkEnumerateDeviceExtensionProperties" if session().request.is_zink => {
-            extensions::offer_extensions as _
-        }
-        "vkGetPhysicalDeviceFeatures2" | "vkGetPhysicalDeviceFeatures2KHR"
-            if session().request.is_zink =>
-        {
-            extensions::offer_features as _
+        "vkEnumerateDeviceExtensionProperties" if hides => extensions::offer_extensions as _,
+        "vkGetPhysicalDeviceFeatures" if hides => extensions::offer_features as _,
+        "vkGetPhysicalDeviceFeatures2" | "vkGetPhysicalDeviceFeatures2KHR" if hides => {
+            extensions::offer_features2 as _
         }
         _ if instance.is_null() => return None,
         _ => {

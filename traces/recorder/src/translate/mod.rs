@@ -3,6 +3,7 @@
 mod bindings;
 mod draw;
 mod labels;
+mod outputs;
 mod pass;
 pub mod state;
 mod survey;
@@ -17,7 +18,7 @@ pub use usage::Usage;
 pub use watch::{Picture, Watch};
 
 use crate::Supported;
-use crate::program::{Objects, Op, Plane, Stage, State};
+use crate::program::{Objects, Op, Plane, QuadSplit, Stage, State};
 use crate::snapshot::Wanted;
 use ash::vk;
 use fragsim_trace::{BufferRange, Draw, Pass, ShaderId, Subresource, Transfer};
@@ -46,6 +47,8 @@ pub struct Call {
 pub struct PendingDraw {
     pub draw: Draw,
     pub indirect: Option<Indirect>,
+    /// How its vertices, which are those of quads, are to become its triangles.
+    pub quads: Option<QuadSplit>,
     /// What its shaders may write.
     pub stores: Vec<BufferRange>,
 }
@@ -128,9 +131,10 @@ impl<'a> Translator<'a> {
             Op::Set(change) => change(&mut self.state),
             Op::Begin(rendering) => self.begin_pass(rendering),
             Op::End => self.end_pass(),
+            Op::MapOutputs(locations) => self.map_outputs(locations),
             Op::Draw(call) => self.draw(*call),
-            &Op::ClearAttachment(aspects, location, value, rect) => {
-                self.clear_attachment(aspects, location, value, rect);
+            &Op::ClearAttachment(aspects, index, value, rect) => {
+                self.clear_attachment(aspects, index, value, rect);
             }
             Op::Barrier(transitions) => {
                 self.split_pass();

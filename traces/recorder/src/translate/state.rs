@@ -62,8 +62,12 @@ pub fn sampler(
     Ok(SamplerObject { sampler, has_cube_seams: info.flags.contains(seams) })
 }
 
-pub fn topology(topology: vk::PrimitiveTopology) -> Supported<Topology> {
+pub fn topology(&Settings { topology, quads, .. }: &Settings) -> Supported<Topology> {
     use Topology::*;
+    if quads.is_some() {
+        let is_quads = topology == vk::PrimitiveTopology::LINE_LIST_WITH_ADJACENCY;
+        return refuse([(!is_quads, "geometry shaders")]).map(|()| TriangleList);
+    }
     let all = [PointList, LineList, LineStrip, TriangleList, TriangleStrip, TriangleFan];
     nth(&all, topology.as_raw(), topology)
 }
@@ -78,7 +82,7 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
     use vk::LineRasterizationModeKHR as Mode;
     let Settings { polygon_mode, line_mode, cull, .. } = *settings;
     let fill = nth(&[Fill::Solid, Fill::Lines, Fill::Points], polygon_mode.as_raw(), polygon_mode)?;
-    let draws_lines = match topology(settings.topology)? {
+    let draws_lines = match topology(settings)? {
         Topology::PointList => false,
         Topology::LineList | Topology::LineStrip => true,
         _ => fill == Fill::Lines,
@@ -97,7 +101,8 @@ pub fn raster(settings: &Settings, strict_lines: bool) -> Supported<RasterState>
         depth_bias: settings.depth_bias.filter(|_| settings.has_depth_bias),
         depth_clip: settings.depth_clip.unwrap_or(!settings.depth_clamp),
         depth_clamp: settings.depth_clamp,
-        z_from_minus_one: settings.z_from_minus_one,
+        z_from_minus_one: settings.z_from_minus_one
+            || settings.quads.is_some_and(|it| it.z_from_minus_one),
         last_vertex_provokes: settings.provoking_vertex == vk::ProvokingVertexModeEXT::LAST_VERTEX,
         line_width: if draws_lines { settings.line_width } else { 1.0 },
         line_shape: match line_mode {
@@ -112,6 +117,7 @@ pub fn multisample(settings: &Settings) -> Supported<MultisampleState> {
     let invocations = (settings.shaded_share * settings.samples as f32).ceil() as u32;
     refuse([
         ((2..settings.samples).contains(&invocations), "shading only some of a pixel's samples"),
+        (settings.shading_rate.is_coarse() && !settings.discard, "variable shading rates"),
         (settings.alpha_to_one, "alpha to one"),
         (settings.sample_locations, "custom sample locations"),
     ])?;
@@ -150,18 +156,18 @@ pub fn stencil(settings: &Settings) -> Supported<Option<StencilState>> {
     settings.stencil_test.then(|| Ok(StencilState { front: face(0)?, back: face(1)? })).transpose()
 }
 
-pub fn color(settings: &Settings, location: usize, format: Format) -> Supported<ColorState> {
-    let mask = if settings.writes_disabled[location] {
-        0
-    } else {
-        settings.write_masks[location].as_raw()
-    };
+pub const UNWRITTEN: ColorState = ColorState { blend: None, write: [false; 4] };
+
+/// The state of the colour attachment of this index.
+pub fn color(settings: &Settings, index: usize, format: Format) -> Supported<ColorState> {
+    let mask =
+        if settings.writes_disabled[index] { 0 } else { settings.write_masks[index].as_raw() };
     // A logic operation turns blending off, and leaves float and sRGB attachments alone.
     let takes_logic = !matches!(format.numeric(), Numeric::Float | Numeric::Ufloat | Numeric::Srgb);
     let has_logic = settings.has_logic_op && settings.logic_op != vk::LogicOp::COPY;
     refuse([(has_logic && takes_logic && mask != 0, "logic operations")])?;
-    let blends = settings.blends[location] && !settings.has_logic_op && !format.is_integer();
-    let it = settings.blend_equations[location];
+    let blends = settings.blends[index] && !settings.has_logic_op && !format.is_integer();
+    let it = settings.blend_equations[index];
     let blend = || -> Supported<_> {
         Ok(Blend {
             color: equation(
