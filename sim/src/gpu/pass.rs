@@ -154,7 +154,7 @@ impl<'a> FrameRun<'a, '_> {
     }
 
     /// Runs the graph until a pass's log shows something, and returns that.
-        #[inline(never)]
+    #[inline(never)]
     fn run_until(
         &mut self,
         present: &Begun,

@@ -120,13 +120,10 @@ impl AddAssign<&Stats> for Stats {
     fn add_assign(&mut self, other: &Stats) {
         self.clock_mhz = self.clock_mhz.max(other.clock_mhz);
         self.is_draw = false;
-        for &at in least_counters() {
-            // The other's value is added below.
-            if let (Some(own), Some(others)) = (known(self.sums[at]), known(other.sums[at])) {
-                self.sums[at] = own.min(others) - others;
-            }
-        }
+        let least = |&at: &usize| Some((at, known(self.sums[at])?.min(known(other.sums[at])?)));
+        let least = Vec::from_iter(least_counters().iter().filter_map(least));
         self.sums.iter_mut().zip(&other.sums).for_each(|(sum, other)| *sum += other);
+        least.into_iter().for_each(|(at, value)| self.sums[at] = value);
     }
 }
 

@@ -12,8 +12,10 @@ pub struct Diagonal {}
 impl Diagonal {
     pub(super) fn build(&self, owners: u32) -> impl Interleaving + use<> {
         // A shift near the square root spreads each owner's tiles evenly in both directions.
-        let reaches_all =
-            |shift: &u32| (2..=*shift).all(|factor| shift % factor != 0 || owners % factor != 0);
+        let reaches_all = |shift: &u32| {
+            (2..=*shift)
+                .all(|factor| !(shift.is_multiple_of(factor) && owners.is_multiple_of(factor)))
+        };
         let shift = (owners.isqrt()..owners).find(reaches_all).unwrap_or(1);
         move |[column, row]: [u32; 2]| (column + row * shift) % owners
     }
