@@ -88,6 +88,7 @@ impl Table<'_> {
             }
             (_, Value::Bool(_)) => ("`true`, `false`".into(), default.to_string()),
             (_, Value::Null) => (format!("`None`, or {}", range()), "None".into()),
+            (_, Value::String(name)) => (range(), name.clone()),
             _ => (range(), default.to_string()),
         };
         assert!(!doc.is_empty(), "{path} has no doc comment");

@@ -81,3 +81,11 @@ fn the_limiter_is_what_would_help() {
     }
     figures.assert_at_least(17);
 }
+
+#[test]
+fn the_last_draw_is_not_blamed_for_the_frames_write_back() {
+    let run = Scene::new("demo", [960, 540]).run("simd32");
+    let sky = &run.draws().last().unwrap().totals;
+    assert!(count(sky, "dram.write_back_cycles") > 0.5 * count(sky, "cycles"));
+    assert_eq!(sky.limiter().unwrap().stage, "core");
+}

@@ -22,6 +22,8 @@ declare_counters! {
         "dram." {
             /// Time in which it moved data.
             busy_cycles: Time = "cycles",
+            /// The part of it that wrote back what the frame left in L2. It counts for the last draw.
+            write_back_cycles: Time = "cycles",
             /// Bytes read. A line that was cleared and not written since costs none.
             read_bytes: u64 = "bytes",
             /// Bytes written, with those that the frame leaves in L2.
@@ -96,9 +98,10 @@ impl Dram {
 
     /// Moves what `write` asks for in the time that the bus has been idle in this frame, and returns
     /// when the bus is done with all.
-    pub fn in_idle_time(&mut self, write: impl FnOnce(&mut Self)) -> Time {
-        let before = self.bus.free_at();
+    pub fn in_idle_time(&mut self, draw: usize, write: impl FnOnce(&mut Self)) -> Time {
+        let (before, busy_before) = (self.bus.free_at(), self.busy_until);
         write(self);
+        self.counters.of(draw).write_back_cycles += self.busy_until - busy_before;
         self.bus = Throttle::default();
         self.bus.reserve(before.max(self.busy_until), Time::ZERO)
     }

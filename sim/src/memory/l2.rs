@@ -169,7 +169,7 @@ impl Memory {
     /// L2 still holds counts as written by `draw`. L2 cleans lines while DRAM is idle, so only what
     /// did not fit in that time makes the frame longer.
     pub fn write_back(&mut self, at: Time, draw: usize) -> Time {
-        let written = self.dram.in_idle_time(|dram| {
+        let written = self.dram.in_idle_time(draw, |dram| {
             self.cache.clean(|line, client| _ = dram.transfer(at, line, client, true, draw))
         });
         at.max(written).max(self.port.free_at())

@@ -89,9 +89,13 @@ impl Stats {
             (share("phase.geometry_only_cycles"), share("phase.both_cycles"));
         let (neither, issuing) = (share("phase.neither_cycles"), share("core.busy_cycles"));
         let fragments = both + share("phase.fragment_only_cycles");
+        // The frame's last write-back counts for one draw, but is hidden behind them all.
+        let hidden = self.sum("dram.write_back_cycles") - self.sum("phase.neither_cycles");
+        let not_own = |unit| if unit == "dram" && self.is_draw() { hidden.max(0.0) } else { 0.0 };
         let units = busy_counters().iter().filter(|(name, _)| *name != "core");
         let mut inquiry = Inquiry(Vec::from_iter(units.filter_map(|&(name, position)| {
-            let (busy, place) = ((self.number_at(position)? / cycles).min(1.0), Place::of(name));
+            let busy = ((self.number_at(position)? - not_own(name)) / cycles).min(1.0);
+            let place = Place::of(name);
             let phases = match place {
                 Command | Memory => 1.0,
                 Geometry => geometry_only + both,
