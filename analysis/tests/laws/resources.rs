@@ -83,9 +83,9 @@ fn the_limiter_is_what_would_help() {
 }
 
 #[test]
-fn the_last_draw_is_not_blamed_for_the_frames_write_back() {
+fn geometry_that_ended_before_a_draw_does_not_hide_its_limiter() {
     let run = Scene::new("demo", [960, 540]).run("simd32");
     let sky = &run.draws().last().unwrap().totals;
-    assert!(count(sky, "dram.write_back_cycles") > 0.5 * count(sky, "cycles"));
+    assert!(count(sky, "core.busy_cycles") > 0.95 * count(sky, "cycles"));
     assert_eq!(sky.limiter().unwrap().stage, "core");
 }

@@ -105,9 +105,9 @@ impl Stats {
             Some(Suspect { name, place: Some(place), busy, load, waited_for: 0.0 })
         })));
 
-        // Geometry holds fragments up only where the two run together.
+        // Geometry holds fragments up only where the two mostly run together.
         let anywhere = [Geometry, Command, BeforeCores, Pipe, Texture, AfterCores, Memory];
-        let anywhere = &anywhere[usize::from(both < 0.5 * geometry_only)..];
+        let anywhere = &anywhere[usize::from(both < 0.5 * fragments)..];
         let issuing_vertices = share("core.vertex_cycles").min(geometry_only);
         let issuing_vertices = issuing_vertices * geometry_only / (geometry_only + both).max(1e-9);
         inquiry.charge(geometry_only - issuing_vertices, &[Command, Geometry, Memory], None);
@@ -146,9 +146,9 @@ impl Stats {
 mod tests {
     use super::*;
 
-    /// The limiter of 100 cycles with these counts of cycles.
+    /// The limiter of a draw of 100 cycles with these counts of cycles.
     fn limiter(times: &[(&str, f64)]) -> &'static str {
-        let mut stats = Stats::default();
+        let mut stats = Stats::for_draw();
         stats.add_cycles(100, 1000.0);
         times.iter().for_each(|(name, cycles)| stats.add(&format!("{name}_cycles"), *cycles));
         stats.limiter().unwrap().stage
@@ -166,6 +166,19 @@ mod tests {
             ])
         };
         assert_eq!([waiting(20.0), waiting(90.0)], ["memory_latency", "dram"]);
+    }
+
+    #[test]
+    fn a_draw_is_not_blamed_for_the_frames_last_write_back() {
+        let with = |write_back| {
+            limiter(&[
+                ("phase.fragment_only", 100.0),
+                ("core.busy", 90.0),
+                ("dram.busy", 99.0),
+                ("dram.write_back", write_back),
+            ])
+        };
+        assert_eq!([with(0.0), with(80.0)], ["dram", "core"]);
     }
 
     #[test]
